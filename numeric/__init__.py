@@ -1,0 +1,1 @@
+"""Arrays, solvers, tables and figures. Nothing here knows about symbols."""
