@@ -1,0 +1,1 @@
+"""The cost and its derivatives, as checked steps."""

@@ -1,0 +1,1 @@
+"""Text to the frozen, parsed problem that every other layer takes."""

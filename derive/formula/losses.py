@@ -1,0 +1,48 @@
+"""The named losses and the target domains. Adding a loss is one entry in `LOSSES`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Loss:
+    formula: str
+    target: str = "real"
+    constants: Mapping[str, str] = field(default_factory=dict)
+
+
+LOSSES = {
+    "squared": Loss("(yhat - y)^2/2"),
+    "absolute": Loss("abs(yhat - y)"),
+    "huber": Loss(
+        "where(abs(yhat - y) <= delta, (yhat - y)^2/2, delta*(abs(yhat - y) - delta/2))",
+        constants={"delta": "1"},
+    ),
+    "quantile": Loss("max(tau*(y - yhat), (tau - 1)*(y - yhat))", constants={"tau": "1/2"}),
+    "logcosh": Loss("log(cosh(yhat - y))"),
+    "cross-entropy": Loss("-y*log(yhat) - (1 - y)*log(1 - yhat)", "binary"),
+    "hinge": Loss("max(0, 1 - y*yhat)", "sign"),
+    "poisson": Loss("yhat - y*log(yhat)", "nonnegative"),
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    words: str
+    """Completes "y must be …"."""
+    values: tuple[int, ...] = ()
+    """Every value, if there are only a few."""
+    assumption: str = "real"
+    """What SymPy may assume of y."""
+    holds: Callable[[Any], Any] | None = None
+    """The test, for a number or an array, if not every real number passes."""
+
+
+TARGETS = {
+    "real": Target("a real number"),
+    "binary": Target("0 or 1", (0, 1), "nonnegative", lambda y: (y == 0) | (y == 1)),
+    "sign": Target("-1 or 1", (-1, 1), "nonzero", lambda y: abs(y) == 1),
+    "nonnegative": Target("0 or more", (), "nonnegative", lambda y: y >= 0),
+    "positive": Target("more than 0", (), "positive", lambda y: y > 0),
+}

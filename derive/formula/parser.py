@@ -1,0 +1,201 @@
+"""Text to a tree. Nothing is executed, and a mistake is pointed at."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from difflib import get_close_matches
+from functools import reduce
+from typing import NamedTuple
+
+from derive.formula import tree
+from derive.formula.functions import FUNCTIONS
+from derive.formula.names import is_input
+from derive.formula.tree import Node
+from numeric.errors import InputError
+
+MAX_LENGTH = 5000
+MAX_NESTING = 30
+
+_TOKEN = re.compile(
+    r"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?)"
+    r"|(?P<name>(y\u0302|ŷ|[A-Za-zΑ-ΡΣ-Ωα-ωµϵϑϕ])[A-Za-zΑ-ΡΣ-Ωα-ω0-9_₀-₉]*)"
+    r"|(?P<raised>⁻?[⁰¹²³⁴-⁹]+)"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),<>·⋅×∗−–÷≤≥≠])"
+    r"|(?P<other>\S)"
+)
+_SAME = dict.fromkeys("·⋅×∗", "*") | dict.fromkeys("−–", "-") | {"**": "^", "÷": "/", "==": "="}
+_SAME |= {"≤": "<=", "≥": ">=", "≠": "!=", "ŷ": "yhat", "y_hat": "yhat", "π": "pi"}
+_OTHER_NAMES = {"ln": "log", "σ": "sigmoid", "arctan": "atan", "maximum": "max", "minimum": "min"}
+_HINTS = {
+    "=": "Give only the right-hand side, as in w*x + b.",
+    "|": "Write abs(...) for an absolute value.",
+    ".": "Write functions without a prefix, as in exp(x).",
+    "[": "Use round brackets, and x1, x2, ... for several inputs.",
+}
+
+
+class FormulaError(InputError):
+    """A mistake at one place in a formula."""
+
+    def __init__(self, role: str, text: str, position: int, problem: str, hint: str = "") -> None:
+        start = max(0, position - 50)
+        excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 25])
+        lines = [f"in the {role}, at character {position + 1}: {problem}", f"  {excerpt}"]
+        lines += [f"  {' ' * (position - start)}^", hint]
+        super().__init__("\n  ".join(lines).rstrip())
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def tokens(text: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
+        kind, start = match.lastgroup or "", match.start()
+        word = match[0] if kind in ("sign", "other") else unicodedata.normalize("NFKC", match[0])
+        if kind == "raised":
+            yield Token("sign", "^", start)
+            if word.startswith("−"):
+                yield Token("sign", "-", start)
+            yield Token("number", word.lstrip("−"), start)
+        else:
+            yield Token(kind, _SAME.get(word, word).replace("−", "-"), start)
+    yield Token("end", "", len(text))
+
+
+class _Parser:
+    def __init__(self, text: str, role: str) -> None:
+        self.text, self.role = text, role
+        self.rest = tokens(text)
+        self.next = self.last = next(self.rest)
+        self.depth = 0
+
+    def error(self, problem: str, hint: str = "", at: Token | None = None) -> FormulaError:
+        return FormulaError(self.role, self.text, (at or self.next).position, problem, hint)
+
+    def advance(self) -> Token:
+        self.last, self.next = self.next, next(self.rest, self.next)
+        return self.last
+
+    def take(self, *signs: str) -> bool:
+        return self.next.kind == "sign" and self.next.text in signs and bool(self.advance())
+
+    def unexpected(self, wanted: str) -> FormulaError:
+        kind, text, _ = self.next
+        if kind == "end":
+            return self.error(f"the formula ends where {wanted} should follow.")
+        if (kind in ("name", "number") or text == "(") and (
+            self.last.kind != "sign" or self.last.text == ")"
+        ):
+            return self.error("an operator is missing.", f"To multiply, write {self.last.text}*{text}.")
+        comparing = text[0] in "<>" and "Comparisons go in where(condition, a, b)."
+        return self.error(f"expected {wanted}, not {text!r}.", comparing or _HINTS.get(text, ""))
+
+    def expect(self, sign: str) -> None:
+        if not self.take(sign):
+            raise self.unexpected(repr(sign))
+
+    def deeper(self) -> None:
+        self.depth += 1
+        if self.depth > MAX_NESTING:
+            raise self.error(f"the formula is nested more than {MAX_NESTING} deep.")
+
+    def sum(self) -> Node:
+        terms = [self.product()]
+        while self.take("+", "-"):
+            terms.append(tree.neg(self.product()) if self.last.text == "-" else self.product())
+        return tree.add(*terms)
+
+    def product(self) -> Node:
+        depth = self.depth
+        if self.take("-"):
+            self.deeper()
+            node = tree.neg(self.product())
+        else:
+            factors = [self.factor()]
+            while self.take("*", "/"):
+                if self.last.text == "*":
+                    factors.append(self.factor())
+                else:
+                    factors = [tree.div(tree.mul(*factors), self.factor())]
+                    self.deeper()
+            node = tree.mul(*factors)
+        self.depth = depth
+        return node
+
+    def factor(self) -> Node:
+        self.deeper()
+        if self.take("-", "+"):
+            node = tree.neg(self.factor()) if self.last.text == "-" else self.factor()
+        else:
+            node = self.atom()
+            if self.take("^"):
+                exponent = self.factor()
+                node = tree.call("exp", exponent) if node == tree.name("e") else tree.power(node, exponent)
+        self.depth -= 1
+        return node
+
+    def atom(self) -> Node:
+        if self.take("("):
+            node = self.sum()
+            self.expect(")")
+            return node
+        if self.next.kind not in ("number", "name"):
+            raise self.unexpected("a number, a name or '('")
+        token = self.advance()
+        word = token.text
+        if token.kind == "number":
+            digits, _, exponent = word.lower().partition("e")
+            if len(word) > 100 or abs(int(exponent or 0)) + len(digits.partition(".")[0]) > 301:
+                raise self.error("a number may have 100 digits and lie between 1e-300 and 1e300.", at=token)
+            return Node("number", text=word)
+        if self.take("("):
+            return self.call(token)
+        if word in FUNCTIONS:
+            raise self.error(f"{word} is a function.", f"Give it an argument: {word}(x).", token)
+        return tree.data(word) if is_input(word) or word in ("y", "yhat") else tree.name(word)
+
+    def call(self, token: Token) -> Node:
+        word = token.text
+        if word not in FUNCTIONS:
+            close = get_close_matches(_OTHER_NAMES.get(word, word.lower()), FUNCTIONS, 1, 0.8)
+            hint = f"To multiply, write {word}*(...). The functions are: {' '.join(FUNCTIONS)}."
+            hint = f"Did you mean {close[0]}?" if close else hint
+            raise self.error(f"there is no function {word}.", hint, token)
+        wanted = FUNCTIONS[word].arguments
+        args = [self.condition() if wanted[0] == "c" else self.sum()]
+        while self.take(","):
+            args.append(self.sum())
+        self.expect(")")
+        if len(wanted) == 2 and 2 < len(args) <= MAX_NESTING - self.depth:
+            return reduce(lambda u, v: tree.call(word, u, v), args)
+        if len(args) != len(wanted):
+            raise self.error(f"{word} takes {len(wanted)} argument(s), not {len(args)}.", at=token)
+        return tree.call(word, *args)
+
+    def condition(self) -> Node:
+        left = self.sum()
+        if not self.take("<", "<=", ">", ">=", "=", "!="):
+            raise self.unexpected("a comparison such as < or >=")
+        sign = self.last.text
+        return tree.compare(left, sign, self.sum())
+
+
+def parse(text: str, role: str = "formula") -> Node:
+    """The tree of `text`. `role` names it in messages."""
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f'the {role} must be a formula as text, such as "w*x + b".')
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"the {role} has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    parser = _Parser(text, role)
+    node = parser.sum()
+    if parser.next.kind != "end":
+        raise parser.unexpected("an operator")
+    return node
+
+
+def fill(template: str, **parts: Node) -> Node:
+    """A formula from one of the tables, with trees in place of its names."""
+    return parse(template).replace({tree.name(key): part for key, part in parts.items()})

@@ -1,0 +1,136 @@
+"""Formulas as their author wrote them.
+
+SymPy reorders terms and simplifies on construction, so whatever people read is kept in this
+small tree, and SymPy supplies its meaning (see `symbolic`).
+
+    number, name      leaves; `text` is the spelling
+    data              a name that differs from example to example: x, y, ŷ, z
+    add, mul          any number of arguments; a − b is add(a, neg(b))
+    neg, div, pow
+    call              `text` is the function's name
+    compare           `text` is <, <=, >, >=, = or !=; chains nest to the right
+
+These appear in results only:
+
+    sum, mean         over the examples
+    partial           partial(u, v) is ∂u/∂v, not yet worked out
+    matrix, row, transpose
+    mark              the part of a line that a step changed
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Node(NamedTuple):
+    op: str
+    args: tuple["Node", ...] = ()
+    text: str = ""
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for arg in self.args:
+            yield from arg.walk()
+
+    def names(self) -> list[str]:
+        """In order of first appearance."""
+        return list(dict.fromkeys(node.text for node in self.walk() if node.op in ("name", "data")))
+
+    def size(self) -> int:
+        return sum(1 for _ in self.walk())
+
+    def map(self, change: Callable[["Node"], "Node"]) -> "Node":
+        """This node with `change` applied to each argument."""
+        return Node(self.op, tuple(map(change, self.args)), self.text) if self.args else self
+
+    def replace(self, table: Mapping["Node", "Node"]) -> "Node":
+        return table[self] if self in table else self.map(lambda arg: arg.replace(table))
+
+
+ZERO, ONE = Node("number", text="0"), Node("number", text="1")
+
+
+def number(value: int | Fraction) -> Node:
+    if value < 0:
+        return neg(number(-value))
+    top = Node("number", text=str(value.numerator))
+    return top if value.denominator == 1 else div(top, number(value.denominator))
+
+
+def name(text: str) -> Node:
+    return Node("name", text=text)
+
+
+def data(text: str) -> Node:
+    return Node("data", text=text)
+
+
+def add(*terms: Node) -> Node:
+    return Node("add", terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def mul(*factors: Node) -> Node:
+    return Node("mul", factors) if len(factors) > 1 else factors[0] if factors else ONE
+
+
+def neg(u: Node) -> Node:
+    return Node("neg", (u,))
+
+
+def div(top: Node, bottom: Node) -> Node:
+    return Node("div", (top, bottom))
+
+
+def power(base: Node, exponent: Node) -> Node:
+    return Node("pow", (base, exponent))
+
+
+def call(function: str, *args: Node) -> Node:
+    return Node("call", args, function)
+
+
+def compare(left: Node, sign: str, right: Node) -> Node:
+    return Node("compare", (left, right), sign)
+
+
+def equal(first: Node, *rest: Node) -> Node:
+    return compare(first, "=", equal(*rest)) if rest else first
+
+
+def total(term: Node) -> Node:
+    return Node("sum", (term,))
+
+
+def mean(term: Node) -> Node:
+    return Node("mean", (term,))
+
+
+def partial(u: Node, *variables: Node) -> Node:
+    return Node("partial", (u, *variables))
+
+
+def matrix(rows: list[list[Node]]) -> Node:
+    return Node("matrix", tuple(Node("row", tuple(row)) for row in rows))
+
+
+def transpose(u: Node) -> Node:
+    return Node("transpose", (u,))
+
+
+def unmarked(node: Node) -> Node:
+    return unmarked(node.args[0]) if node.op == "mark" else node.map(unmarked)
+
+
+class Statement(NamedTuple):
+    """A sentence with maths in it, and the formula that it leads up to."""
+
+    words: tuple[str | Node, ...]
+    formula: Node | None = None
+
+
+def say(*words: str | Node, formula: Node | None = None) -> Statement:
+    return Statement(words, formula)
+
+
+YHAT, Y = data("yhat"), data("y")

@@ -1,0 +1,70 @@
+"""The textbook's notation, as far as TeX and terminal text share it."""
+
+from derive.formula import tree
+from derive.formula.names import fresh
+from derive.formula.printing import ATOM, POWER, PRODUCT, Printer
+from derive.formula.spec import Spec
+from derive.formula.tree import Node, Statement
+
+
+def _first(node: Node) -> Node:
+    return _first(node.args[0]) if node.op in ("mul", "pow", "mark") else node
+
+
+def _reaches_right(node: Node) -> bool:
+    """Whether a factor written after this one would seem to fall under its Σ or ∂."""
+    if node.op in ("mul", "mark"):
+        return _reaches_right(node.args[-1])
+    return node.op == "sum" or (node.op == "partial" and bool(node.args[0].args))
+
+
+class Notation(Printer):
+    """Inside a Σ, a name that differs from example to example gets its superscript (i)."""
+
+    dot = ""
+
+    def __init__(self, spec: Spec) -> None:
+        self.letter = fresh("i k j", spec.order)
+        self.first = spec.first_index
+        count = tree.name(spec.count)
+        self.last = count if self.first else tree.add(count, tree.neg(tree.ONE))
+        self.summing = False
+
+    def level(self, node: Node) -> int:
+        if node.op == "number" and "e" in node.text.lower():
+            return PRODUCT
+        return POWER if node.op == "data" and self.summing else super().level(node)
+
+    def beside(self, left: Node, right: Node) -> str:
+        """What stands between two factors that need no dot."""
+        raise NotImplementedError
+
+    def sigma(self) -> str:
+        raise NotImplementedError
+
+    def inline(self, node: Node) -> str:
+        return self(node)
+
+    def words(self, text: str) -> str:
+        return text
+
+    def mul(self, node: Node) -> str:
+        text = ""
+        for k, factor in enumerate(node.args):
+            closed = k < len(node.args) - 1
+            shown = self.held(factor, ATOM if closed and _reaches_right(factor) else PRODUCT)
+            if k:
+                lead, before = _first(factor), node.args[k - 1]
+                dotted = lead.op == "number" or (lead.op == "div" and not before.names())
+                text += self.dot if dotted else self.beside(before, factor)
+            text += shown
+        return text
+
+    def sum(self, node: Node) -> str:
+        outer, self.summing = self.summing, True
+        body = self.held(node.args[0], PRODUCT)
+        self.summing = outer
+        return self.sigma() + body
+
+    def sentence(self, statement: Statement) -> str:
+        return "".join(self.words(w) if isinstance(w, str) else self.inline(w) for w in statement.words)

@@ -1,0 +1,149 @@
+"""Trees to TeX that KaTeX, MathJax, LaTeX with amsmath, and the site's typesetter all read."""
+
+import re
+
+from derive.formula.functions import FUNCTIONS
+from derive.formula.names import GREEK, split
+from derive.formula.printing import ATOM, POWER, PRODUCT
+from derive.formula.spec import Spec
+from derive.formula.tree import Node
+from derive.render.notation import Notation
+
+_BREAK = "\v"  # Where a line may break. It never leaves this module.
+_LONG = 110
+_COMMANDS = {letter: f"\\{word} " for word, letter in GREEK.items()}
+_COMMANDS |= {"_": r"\_", "ς": r"\varsigma "}
+_COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True))
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
+_OPERATORS = {"sigmoid": r"\sigma", "atan": r"\arctan"}
+_OPERATORS |= {name: f"\\{name}" for name in ("exp", "log", "sin", "cos", "tanh", "cosh", "max", "min")}
+
+
+def _whole(text: str) -> str:
+    return text.replace(_BREAK, "")
+
+
+def _letters(word: str, style: str) -> str:
+    text = "".join(_COMMANDS.get(letter, letter) for letter in word)
+    return text if len(word) == 1 or word.isdigit() else f"\\{style}{{{text}}}"
+
+
+def name_tex(name: str) -> str:
+    stem, subscript, primes = split(name)
+    text = r"\hat{y}" if stem == "yhat" else _letters(stem, "mathit")
+    return text + (f"_{{{_letters(subscript, 'mathrm')}}}" if subscript else "") + primes
+
+
+class Tex(Notation):
+    """`mark` is a TeX template, with # for the part that a step changed."""
+
+    dot = f" {_BREAK}\\cdot "
+
+    def __init__(self, spec: Spec, mark: str = "#") -> None:
+        super().__init__(spec)
+        self.marking = mark
+
+    def tex(self, node: Node) -> str:
+        return _whole(self(node))
+
+    def pieces(self, node: Node) -> list[str]:
+        """The same TeX, cut where a line may break. Each piece is valid by itself."""
+        pieces = [piece.strip() for piece in self(node).split(_BREAK) if piece.strip()]
+        return [("{}" if k and piece[0] in "+-" else "") + piece for k, piece in enumerate(pieces)]
+
+    def inline(self, node: Node) -> str:
+        return f"${self.tex(node).strip()}$"
+
+    def bracket(self, text: str) -> str:
+        tall = any(command in text for command in (r"\frac", r"\sum", r"\begin"))
+        if len(text) > _LONG and r"\begin" not in text:
+            size = "bigg" if tall else "big"
+            return f"\\{size}l({text}\\{size}r)"
+        if tall:
+            return f"\\left({_whole(text)}\\right)"
+        return f"\\bigl({_whole(text)}\\bigr)" if "(" in text else f"({_whole(text)})"
+
+    def join(self, sign: str, term: str) -> str:
+        return f" {_BREAK}{sign} {term}"
+
+    def beside(self, left: Node, right: Node) -> str:
+        worded = any(n.op == "name" and len(split(n.text)[0]) > 1 for n in (left, right))
+        space = r"\," if worded or right.op == "call" else ""
+        return f"{space} {_BREAK if left.args else ''}"
+
+    def sigma(self) -> str:
+        return f"\\sum_{{{self.letter}={self.first}}}^{{{self.tex(self.last)}}} "
+
+    def number(self, node: Node) -> str:
+        digits, _, exponent = node.text.lower().partition("e")
+        if not exponent:
+            return digits
+        return ("" if digits == "1" else rf"{digits} \times ") + f"10^{{{int(exponent)}}}"
+
+    def name(self, node: Node) -> str:
+        return name_tex(node.text)
+
+    def data(self, node: Node) -> str:
+        return self.name(node) + (f"^{{({self.letter})}}" if self.summing else "")
+
+    def div(self, node: Node) -> str:
+        return f"\\frac{{{self.tex(node.args[0])}}}{{{self.tex(node.args[1])}}}"
+
+    def pow(self, node: Node) -> str:
+        base, exponent = node.args
+        raised = base.op == "call" and self._raises_e(base)
+        shown = self.bracket(self(base)) if raised else self.held(base, ATOM)
+        simple = exponent.op == "div" and not any(arg.args for arg in exponent.args)
+        return f"{shown}^{{{'/'.join(map(self, exponent.args)) if simple else self.tex(exponent)}}}"
+
+    def _raises_e(self, node: Node) -> bool:
+        argument = node.args[0]
+        return node.text == "exp" and argument.size() < 9 and all(n.op != "div" for n in argument.walk())
+
+    def call(self, node: Node) -> str:
+        if node.text == "where":
+            return self._cases(node)
+        if self._raises_e(node):
+            return f"\\mathrm{{e}}^{{{self.tex(node.args[0])}}}"
+        inside = ", ".join(map(self, node.args))
+        if node.text in FUNCTIONS and FUNCTIONS[node.text].tex:
+            return FUNCTIONS[node.text].tex.replace("#", _whole(inside))
+        letter = len(split(node.text)[0]) == 1
+        head = name_tex(node.text) if letter else f"\\operatorname{{{node.text}}}"
+        return _OPERATORS.get(node.text, head) + self.bracket(inside)
+
+    def _cases(self, node: Node) -> str:
+        rows = []
+        while node.text == "where":
+            condition, value, node = node.args
+            rows.append(rf"{self.tex(value)} & \text{{if }} {self.tex(condition)}")
+        rows.append(rf"{self.tex(node)} & \text{{otherwise}}")
+        return r"\left\{\begin{array}{ll}" + r" \\ ".join(rows) + r"\end{array}\right\}"
+
+    def compare(self, node: Node) -> str:
+        return self(node.args[0]) + self.join(_SIGNS.get(node.text, node.text), self(node.args[1]))
+
+    def partial(self, node: Node) -> str:
+        u, *variables = node.args
+        order = f"^{{{len(variables)}}}" if len(variables) > 1 else ""
+        below = r" \, ".join(rf"\partial {self.tex(v)}" for v in variables)
+        if order and len(set(variables)) == 1:
+            below = rf"\partial {{{self.tex(variables[0])}}}{order}"
+        if not u.args:
+            return rf"\frac{{\partial{order} {self.tex(u)}}}{{{below}}}"
+        return rf"\frac{{\partial{order}}}{{{below}}} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
+
+    def mean(self, node: Node) -> str:
+        return f"\\overline{{{self.tex(node.args[0])}}}"
+
+    def transpose(self, node: Node) -> str:
+        return self.held(node.args[0], ATOM) + r"^{\top}"
+
+    def matrix(self, node: Node) -> str:
+        rows = [" & ".join(map(self.tex, row.args)) for row in node.args]
+        if any(re.search(r"\\(sum|frac)", row) for row in rows):
+            rows = [r"\displaystyle " + row.replace(" & ", r" & \displaystyle ") for row in rows]
+        return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+
+    def mark(self, node: Node) -> str:
+        return _BREAK.join(self.marking.replace("#", piece) for piece in self(node.args[0]).split(_BREAK))

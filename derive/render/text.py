@@ -1,0 +1,83 @@
+"""Trees to Unicode text that reads well in a terminal."""
+
+from derive.formula.names import split
+from derive.formula.printing import ATOM, POWER, PRODUCT
+from derive.formula.tree import Node
+from derive.render.notation import Notation
+
+_RAISED = str.maketrans("0123456789ijk", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏ")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
+
+
+def _head(node: Node) -> Node:
+    return _head(node.args[0]) if node.op in ("pow", "mark") else node
+
+
+class Text(Notation):
+    minus = "−"
+    dot = "·"
+
+    def beside(self, left: Node, right: Node) -> str:
+        sides = [_head(left), _head(right)]
+        if any(n.op == "name" and len(self.name(n).rstrip("₀₁₂₃₄₅₆₇₈₉")) > 1 for n in sides):
+            return "·"
+        return "" if all(n.op in ("name", "data", "number") for n in sides) else " "
+
+    def mul(self, node: Node) -> str:
+        return super().mul(
+            node.map(lambda f: Node("closed", (f,)) if _head(f).op == "div" and f.op != "pow" else f)
+        )
+
+    def closed(self, node: Node) -> str:
+        """A fraction among factors: a/b c would be ambiguous."""
+        return self.bracket(self(node.args[0]))
+
+    def sigma(self) -> str:
+        return "Σ "
+
+    def name(self, node: Node) -> str:
+        stem, subscript, primes = split(node.text)
+        below = subscript.translate(_LOWERED) if subscript.isdigit() else subscript and f"_{subscript}"
+        return ("ŷ" if stem == "yhat" else stem) + below + primes.replace("''", "″").replace("'", "′")
+
+    def data(self, node: Node) -> str:
+        return self.name(node) + (f"⁽{self.letter.translate(_RAISED)}⁾" if self.summing else "")
+
+    def pow(self, node: Node) -> str:
+        base, exponent = (self.held(arg, ATOM) for arg in node.args)
+        return base + (exponent.translate(_RAISED) if exponent.isdigit() else f"^{exponent}")
+
+    def call(self, node: Node) -> str:
+        if node.text == "abs":
+            return f"|{self(node.args[0])}|"
+        if node.text != "where":
+            head = self.name(node) if len(split(node.text)[0]) == 1 else node.text
+            return super().call(node._replace(text="σ" if head == "sigmoid" else head))
+        cases = []
+        while node.text == "where":
+            condition, value, node = node.args
+            cases.append(f"{self(value)} if {self(condition)}")
+        return "{" + "; ".join([*cases, f"{self(node)} otherwise"]) + "}"
+
+    def compare(self, node: Node) -> str:
+        return self(node.args[0]) + self.join(_SIGNS.get(node.text, node.text), self(node.args[1]))
+
+    def partial(self, node: Node) -> str:
+        u, *variables = node.args
+        order = str(len(variables)).translate(_RAISED) if len(variables) > 1 else ""
+        below = "".join(f"∂{self(v)}" for v in variables)
+        if order and len(set(variables)) == 1:
+            below = f"∂{self(variables[0])}{order}"
+        if not u.args:
+            return f"∂{order}{self(u)}/{below}"
+        return f"∂{order}/{below} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
+
+    def mean(self, node: Node) -> str:
+        return "mean" + self.bracket(self(node.args[0]))
+
+    def transpose(self, node: Node) -> str:
+        return self.held(node.args[0], ATOM) + "ᵀ"
+
+    def matrix(self, node: Node) -> str:
+        return "[" + "; ".join(", ".join(map(self, row.args)) for row in node.args) + "]"
