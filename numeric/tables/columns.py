@@ -1,0 +1,137 @@
+"""The used columns of any table, read cell by cell, and the number format of each."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numeric.data import Array
+from numeric.errors import InputError
+from numeric.tables.cells import Cell, Number, decimal_marks, is_missing, number, quoted
+from numeric.tables.layout import Table
+
+SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
+"""How the label of a summary row starts."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    values: Mapping[int, Array]
+    """By position in the table."""
+    skipped: int
+    place: Callable[[int], str]
+    labels: Mapping[int, str]
+    """By example: text in an unused column that starts like `SUMMARY`."""
+
+
+def assumed_marks(table: Table) -> set[str]:
+    """The decimal mark, for numbers that do not show it: other cells say, or else the separator may."""
+    return table.layout.decimal_marks() or (set() if table.separator in ("", ";") else {"."})
+
+
+def read_columns(table: Table, used: Sequence[int]) -> Columns:
+    width, summary = table.layout.width, re.compile(SUMMARY)
+    unused = [j for j in range(width) if j not in used]
+    # Only separators under a header show which cells a short row lacks.
+    may_be_short = not unused or (table.layout.header and not table.separator.startswith(" "))
+    cells: dict[int, list[Cell]] = {j: [] for j in used}
+    lines: list[int] = []
+    labels = {}
+    for line, row in table.rows():
+        if len(row) != width:
+            if any(row[width:]) or (len(row) < width and not may_be_short):
+                raise InputError(
+                    f"{table.where(line)} has {len(row)} value{'s' * (len(row) > 1)}, not {width}: "
+                    f"{quoted(table.separator.join(map(str, row)))}.\n"
+                    "  Quote a value that holds the separator, write NA for a gap, or remove the line."
+                )
+            row = [*row, *[""] * (width - len(row))]
+        for j in used:
+            cells[j].append(row[j])
+        for j in unused:
+            if isinstance(label := row[j], str) and summary.match(label):
+                labels[line] = label
+        lines.append(line)
+    values = {j: _Column(table, j, cells[j], lines).floats() for j in used}
+    keep = ~np.any([np.isnan(column) for column in values.values()], axis=0)
+    if not keep.any():
+        names = ", ".join(quoted(table.layout.name(j)) for j in used)
+        raise InputError(f"no row has a value in each of {names}.\n  Fill them in, or choose other columns.")
+    kept = np.array(lines)[keep]
+    return Columns(
+        {j: column[keep] for j, column in values.items()},
+        len(lines) - len(kept),
+        lambda i: table.where(kept[i]),
+        {i: labels[line] for i, line in enumerate(kept.tolist()) if line in labels},
+    )
+
+
+@dataclass(frozen=True)
+class _Column:
+    table: Table
+    j: int
+    cells: Sequence[Cell]
+    lines: Sequence[int]
+
+    def refusal(self, i: int, problem: str, advice: str) -> InputError:
+        name = self.table.layout.name(self.j)
+        column = name if name == f"column {self.j + 1}" else f"column {quoted(name)}"
+        return InputError(
+            f"{self.table.where(self.lines[i])}, {column}: {quoted(self.cells[i])} {problem}.\n  {advice}"
+        )
+
+    def floats(self) -> Array:
+        """NaN stands for a missing value."""
+        numbers: dict[int, Number] = {}
+        for i, cell in enumerate(self.cells):
+            if found := number(cell):
+                numbers[i] = found
+            elif not is_missing(cell):
+                raise self.refusal(
+                    i,
+                    "is not a number",
+                    "Correct it, or leave it empty to skip the row. Remove rows of totals, units or notes.",
+                )
+        self.require_one("currency", {i: n.currency for i, n in numbers.items()})
+        self.require_one("decimal mark", {i: "".join(decimal_marks([n])) for i, n in numbers.items()})
+        reading = 1 if self.mark(numbers) == "," else 0
+        values = np.full(len(self.cells), math.nan)
+        values[list(numbers)] = [n[reading] for n in numbers.values()]
+        if np.isinf(values).any():
+            raise self.refusal(int(np.isinf(values).argmax()), "is too large", "Use larger units.")
+        return values
+
+    def require_one(self, what: str, kinds: Mapping[int, str]) -> None:
+        firsts = {kind: i for i, kind in reversed(list(kinds.items())) if kind}
+        if len(firsts) > 1:
+            a, b, *_ = sorted(firsts.values())
+            other = f"{quoted(self.cells[a])} on {self.table.where(self.lines[a])}"
+            raise self.refusal(b, f"has another {what} than {other}", f"Keep to one {what} in a column.")
+
+    def mark(self, numbers: Mapping[int, Number]) -> str:
+        """The decimal mark: this column shows it, or the others do, or the separator implies it."""
+        if shown := decimal_marks(numbers.values()):
+            return shown.pop()
+        doubtful = [i for i, n in numbers.items() if n.point != n.comma]
+        if not doubtful:
+            return "."
+        marks, separator = self.table.layout.decimal_marks(), self.table.separator
+        with_comma = [str(self.cells[i]) for i in doubtful if "," in str(self.cells[i])]
+        if not with_comma and separator == ",":
+            marks.add(".")  # 1.234 is ordinary here, so decimal commas elsewhere only raise a doubt.
+        elif not with_comma:
+            marks = assumed_marks(self.table)
+        elif not marks and separator == ",":
+            # Beside a separating comma, one more hint will do: round amounts, or 950 next to 1,234.
+            small = any(re.fullmatch(r"\d{1,3}", str(cell)) for cell in self.cells)
+            marks = {"."} if small or all(cell.endswith("0") for cell in with_comma) else set()
+        if len(marks) == 1:
+            return marks.pop()
+        n = numbers[doubtful[0]]
+        raise self.refusal(
+            doubtful[0],
+            f"is ambiguous: it may be {n.point:g} or {n.comma:g}",
+            "Remove the thousands separators or, if these are decimals, add a fourth decimal to one of them.",
+        )
