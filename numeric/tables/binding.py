@@ -10,7 +10,8 @@ _LISTED = 30
 
 
 def _listing(layout: Layout) -> str:
-    shown = [j for j in range(layout.width) if j in layout.numeric or not layout.header or layout.header[j]]
+    numeric = set(layout.numeric)
+    shown = [j for j in range(layout.width) if j in numeric or not layout.header or layout.header[j]]
     entries = [
         f"{j + 1}"
         + (f" {quoted(layout.header[j])}" if layout.header and layout.header[j] else "")
@@ -66,9 +67,12 @@ def bind(layout: Layout, inputs: Sequence[str], x: Sequence[str], y: str | None)
     free = [j for j in layout.numeric if j not in bound.values()]
     if unbound and len(unbound) != len(free):
         options = " and ".join(dict.fromkeys("--y" if role == "y" else "--x" for role in unbound))
+        advice = f"Choose with {options}, by name or position."
+        if layout.width == 1 and "," in str(layout.data[0][1][0]):
+            advice = "If the commas separate columns, put a header such as x,y above them."
         raise InputError(
             f"found {len(free)} {'other ' * bool(bound)}numeric column{'s' * (len(free) != 1)} "
-            f"for {', '.join(unbound)}.\n  {_listing(layout)}\n  Choose with {options}, by name or position."
+            f"for {', '.join(unbound)}.\n  {_listing(layout)}\n  {advice}"
         )
     bound |= dict(zip(unbound, free, strict=False))
     return {role: bound[role] for role in roles}

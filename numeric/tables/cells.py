@@ -13,14 +13,14 @@ MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "no
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[£¥\u20a0-\u20bf]|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)(?:(?P<before>{_CURRENCY})\s?(?P<inner>-?))?"
-    rf"(?P<digits>[\d.][\d.,'’\s]*+(?:[eE][-+]?\d+)?)(?P<after>{_CURRENCY})?"
+    rf"(?P<digits>[\d.,][\d.,'’\s]*+(?:[eE][-+]?\d+)?)(?P<after>{_CURRENCY})?"
 )
 _OWED = re.compile(rf"({_CURRENCY}?)\s?\((.+)\)")
 # Thousands come in threes, or as in India: 12,34,567.
 _POINT = re.compile(
     r"(?:(?:\d+|[1-9]\d{0,2}(?:[,'’\s]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 )
-_COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,\d+)?(?:[eE][-+]?\d+)?")
+_COMMA = re.compile(r"(?:(?:\d+|[1-9]\d{0,2}(?:[.'’\s]\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d+)?")
 _POINT_GROUPS = re.compile(r"[,'’\s]")
 _COMMA_GROUPS = re.compile(r"[.'’\s]")
 
@@ -31,6 +31,11 @@ class Number(NamedTuple):
     point: float | None
     comma: float | None
     currency: str = ""
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark that this number proves to be in use, if any."""
+        return "," if self.point is None else "." if self.comma is None else ""
 
 
 @lru_cache(maxsize=4096)
@@ -65,8 +70,7 @@ def is_text(cell: Cell) -> bool:
 
 
 def decimal_marks(numbers: Iterable[Number | None]) -> set[str]:
-    """The decimal marks that these numbers prove to be in use."""
-    return {"," if n.point is None else "." for n in numbers if n and (n.point is None or n.comma is None)}
+    return {n.mark for n in numbers if n} - {""}
 
 
 def quoted(cell: Cell) -> str:

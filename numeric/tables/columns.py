@@ -14,6 +14,7 @@ from numeric.tables.layout import Table
 
 SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
 """How the label of a summary row starts."""
+_PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,14 @@ class Columns:
 
 def assumed_marks(table: Table) -> set[str]:
     """The decimal mark, for numbers that do not show it: other cells say, or else the separator may."""
-    return table.layout.decimal_marks() or (set() if table.separator in ("", ";") else {"."})
+    layout = table.layout
+    if (marks := layout.decimal_marks()) or table.separator in ("", ";"):
+        return marks
+    for j in layout.numeric if table.separator != "," else ():
+        cells = "\n".join(str(row[j]) for _, row in layout.data if j < len(row))
+        if re.search(r"(?m)^\d{3}$", cells) and re.search(r"(?m)\.\d\d0$", cells):
+            return set()  # Beside 950, the zero in 1.250 suggests thousands.
+    return {"."}
 
 
 def read_columns(table: Table, used: Sequence[int]) -> Columns:
@@ -68,6 +76,10 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
     )
 
 
+def _is_plain(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool(_PLAIN.fullmatch(cell)) or is_missing(cell)
+
+
 @dataclass(frozen=True)
 class _Column:
     table: Table
@@ -84,6 +96,15 @@ class _Column:
 
     def floats(self) -> Array:
         """NaN stands for a missing value."""
+        if assumed_marks(self.table) == {"."} and all(map(_is_plain, self.cells)):
+            values = np.array([math.nan if is_missing(cell) else float(cell) for cell in self.cells])
+        else:
+            values = self.formatted()
+        if np.isinf(values).any():
+            raise self.refusal(int(np.isinf(values).argmax()), "is too large", "Use larger units.")
+        return values
+
+    def formatted(self) -> Array:
         numbers: dict[int, Number] = {}
         for i, cell in enumerate(self.cells):
             if found := number(cell):
@@ -95,12 +116,10 @@ class _Column:
                     "Correct it, or leave it empty to skip the row. Remove rows of totals, units or notes.",
                 )
         self.require_one("currency", {i: n.currency for i, n in numbers.items()})
-        self.require_one("decimal mark", {i: "".join(decimal_marks([n])) for i, n in numbers.items()})
+        self.require_one("decimal mark", {i: n.mark for i, n in numbers.items()})
         reading = 1 if self.mark(numbers) == "," else 0
         values = np.full(len(self.cells), math.nan)
         values[list(numbers)] = [n[reading] for n in numbers.values()]
-        if np.isinf(values).any():
-            raise self.refusal(int(np.isinf(values).argmax()), "is too large", "Use larger units.")
         return values
 
     def require_one(self, what: str, kinds: Mapping[int, str]) -> None:

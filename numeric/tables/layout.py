@@ -20,6 +20,7 @@ SAMPLE_ROWS = 200
 class Layout:
     header: Sequence[str]
     """Empty if there is none."""
+    header_line: int
     width: int
     data: Sequence[Row]
     """The first rows of data."""
@@ -121,7 +122,7 @@ def find_layout(sample: Sequence[Row], wanted: Sequence[str], spaced: bool = Fal
         return None
     width = len(header) or width
     numeric = _numeric([row[:width] for row in rows[start:] if any(map(number, row))])
-    return Layout(header, width, sample[start:], numeric)
+    return Layout(header, sample[best[2]][0] if best else 0, width, sample[start:], numeric)
 
 
 def _is_decoration(row: Sequence[Cell], width: int, spaced: bool, headed: bool) -> bool:

@@ -14,7 +14,8 @@ from numeric.tables.layout import SAMPLE_ROWS, Layout, Row, Table, checked, find
 SPACES = " "
 GAPS = "  "
 """Two spaces or more, so that a cell may hold one."""
-_SAMPLE_CHARACTERS = 100_000
+SAMPLE_CHARACTERS = 100_000
+_SPLIT_NUMBERS = re.compile(r"\d,|,\d|^[\W\d]*\d\W*$")
 
 
 def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
@@ -47,15 +48,24 @@ def _layout(head: str, separator: str, wanted: Sequence[str]) -> Layout | None:
     return layout
 
 
-def _merit(separator: str, layout: Layout) -> tuple[bool, int, int, int]:
+def _merit(separator: str, layout: Layout) -> tuple[int, ...]:
     """A true separator leaves no other behind, suits the header, and gives even rows and whole numbers."""
     rows = [[str(cell) for cell in row] for _, row in layout.data]
     stray = sum(any(c.endswith((",", ";")) and number(c[:-1]) for c in row) for row in rows)
     even = [row for row in rows if len(row) >= layout.width and not any(row[layout.width :])]
     digits = [sum(sum(map(str.isdigit, cell)) for cell in row if number(cell)) for row in even]
-    headed = 0 if not layout.header else 1 if separator in (SPACES, GAPS) else 2
+    # A row of numbers that is split wrongly can pass for a header, as can any title that is split at spaces.
+    named = layout.header and not any(map(_SPLIT_NUMBERS.search, layout.header))
+    aloof = layout.start > layout.header_line + 1 and len(layout.numeric) < 2
+    headed = 0 if not named or aloof else 1 if separator in (SPACES, GAPS) else 2
     numeric = sum(any(map(number, row)) for row in rows)
-    return 2 * stray < len(rows) <= 2 * numeric, headed, sum(map(bool, digits)), sum(digits)
+    return (
+        2 * stray < len(rows) <= 2 * numeric,
+        headed,
+        2 * sum(map(bool, digits)) - len(rows),
+        separator == "\t",
+        sum(digits),
+    )
 
 
 def _decode(content: bytes) -> str:
@@ -73,7 +83,7 @@ def text_table(content: bytes, wanted: Sequence[str]) -> Table:
     text = _decode(content)
     if not text or text.isspace():
         raise InputError("it is empty.\n  Give a table with a row for each example.")
-    head = text[:_SAMPLE_CHARACTERS]
+    head = text[:SAMPLE_CHARACTERS]
     if len(text) > len(head):  # Whole lines only.
         head = head[: max(head.rfind("\n"), head.rfind("\r"))]
     separators = [*(s for s in "\t;|," if s in head), SPACES, GAPS]

@@ -26,7 +26,7 @@ def _sheets(content: bytes) -> Iterator[tuple[str, list[Row]]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                sheet = book.get_sheet_by_name(about.name)
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                 grid: Sequence[Sequence[object]] = sheet.to_python(False, preserve_errors=True)
                 rows = ((i, list(map(_cell, row))) for i, row in enumerate(grid, 1))
                 yield about.name, [(i, row) for i, row in rows if row.count("") < len(row)]
