@@ -1,0 +1,93 @@
+"""The data, the model through it, and the residuals between them."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from numeric.data import Array, Data
+from numeric.figures.landscape import mesh
+from numeric.figures.marks import label, padded
+from numeric.figures.palette import COST, DATA, MODEL, PAPER
+from numeric.figures.panel import Panel, number, point
+from numeric.figures.space import Space, strokes
+from numeric.objective import Objective, Vector
+
+_MOST_DOTS, _FEW = 400, 60
+
+
+def axis_names(data: Data) -> list[str]:
+    """The inputs' columns, then the target's; their roles where the columns have no names."""
+    count = len(data.inputs)
+    roles = [role for role in data.columns if role != "y"]
+    if len(roles) != count:
+        roles = ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
+    return [data.columns.get(role) or role for role in (*roles, "y")]
+
+
+def _examples(ax: Axes, dots: Array, feet: Array | None) -> None:
+    few = len(dots) <= _FEW
+    if feet is not None:
+        strokes(ax, np.stack([dots, feet], axis=1), COST, 1 if few else 0.25, 1.6 if few else 0.6)
+    if few:
+        ax.plot(*dots.T, "o", ms=7.5, mfc=DATA, mec=PAPER, mew=0.8, zorder=4)
+    else:
+        ax.plot(*dots.T, "o", ms=3.5, color=DATA, mew=0, alpha=0.55)
+
+
+def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
+    """A curve for one input and a sheet for two; for more, predicted against observed."""
+    data = objective.data.thinned(_MOST_DOTS)
+    *inputs, target = axis_names(data)
+
+    @np.errstate(all="ignore")
+    def predict(*columns: Array) -> Array:
+        values = np.broadcast_to(objective.predict(theta, columns), (columns or [data.y])[0].shape)
+        return np.where(np.abs(values) < 1e150, values, np.nan)
+
+    predicted = predict(*data.inputs)
+    # A model that is far off may leave the plot, so that the data stays readable.
+    limits = padded([*data.y, *predicted.clip(*padded(data.y, 1.5))], 0.1)
+
+    def curve(ax: Axes) -> None:
+        x = data.inputs[0] if inputs else np.arange(1.0, data.m + 1)
+        along = np.linspace(*padded(x), 200)
+        line = predict(along) if inputs else np.full(200, predicted[0])
+        ax.set(xlim=padded(x), ylim=limits)
+        ax.plot(along, line.clip(*padded(limits, 50)), color=MODEL, zorder=3)
+        feet = np.column_stack([x, predicted.clip(*padded(limits))])
+        _examples(ax, np.column_stack([x, data.y]), feet if residuals else None)
+        if len(visible := np.flatnonzero((limits[0] < line) & (line < limits[1]))):
+            k = visible[len(visible) * 5 // 6]
+            label(ax, (along[k], line[k]), "model", MODEL)
+        gaps = np.nan_to_num(np.abs(feet[:, 1] - data.y))
+        if residuals and data.m <= _FEW and gaps.max() > 0.04 * np.ptp(limits):
+            k = gaps.argmax()
+            label(ax, (x[k], (feet[k, 1] + data.y[k]) / 2), "residual", COST)
+
+    def sheet(ax: Axes) -> None:
+        floor = np.column_stack(data.inputs)
+        points = mesh(np.transpose([padded(x) for x in data.inputs]), 13)
+        heights = predict(*points.reshape(-1, 2).T).reshape(13, 13).clip(*padded(limits, 0.5))
+        corners = np.column_stack([[points[0, 0], points[-1, -1]], padded([*limits, *heights.flat], 0.01)])
+        space = Space(ax, corners, [*inputs, target])
+        space.sheet(space(points, heights), MODEL, (2, 2))
+        _examples(ax, space(floor, data.y), space(floor, predicted.clip(*limits)) if residuals else None)
+
+    def agreement(ax: Axes) -> None:
+        ax.set(xlim=limits, ylim=limits)
+        ax.plot(limits, limits, color=MODEL, zorder=3)
+        feet = np.column_stack([predicted, predicted])
+        _examples(ax, np.column_stack([predicted, data.y]), feet if residuals else None)
+        label(ax, [np.interp(0.85, [0, 1], limits)] * 2, "exact", MODEL)
+
+    values = point(objective.names, list(theta))
+    count = f"{data.m} of {objective.data.m:,}" if data.m < objective.data.m else str(data.m)
+    title = values if len(values) <= 40 else "The model and the data"
+    title += f" ({count} shown)" * (data.m < objective.data.m)
+    alt = f"{count} examples of {target} against {', '.join(inputs) or 'their number'}, and the model"
+    alt += f" with {values}." if len(theta) <= 6 else "."
+    alt += f" The residuals give the cost {number(objective.cost(theta))}." * residuals
+    if len(inputs) == 2:
+        return Panel(title, alt, sheet)
+    if len(inputs) > 2:
+        return Panel(title, f"Observed against predicted: {alt}", agreement, f"predicted {target}", target)
+    return Panel(title, alt, curve, inputs[0] if inputs else "example", target)

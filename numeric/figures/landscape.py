@@ -1,0 +1,182 @@
+"""The cost around some descents: where its minimum is, which part to show, and its values there."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from numeric.data import Array
+from numeric.figures.marks import steps
+from numeric.figures.panel import ASPECT, point
+from numeric.objective import Objective, Vector
+
+_MOST_ROWS = 2000
+
+
+def lowest(objective: Objective, theta: Array) -> Array | None:
+    """The minimum that damped Newton steps settle in from here, if they do."""
+    for _ in range(30):
+        cost, gradient, hessian = objective.local(theta)
+        if not (np.isfinite(cost + gradient.sum() + hessian.sum()) and hessian.any()):
+            return None
+        curvatures, axes = np.linalg.eigh(hessian)
+        top = np.abs(curvatures).max()
+        slopes = axes.T @ gradient
+        slopes[(np.abs(curvatures) < 1e-12 * top) & objective.quadratic] = 0
+        step = objective.basis @ axes @ (slopes / np.abs(curvatures).clip(1e-12 * top))
+        if objective.quadratic or np.abs(step).max() <= 1e-6 * max(np.abs(theta).max(), 1e-6):
+            return theta - step if curvatures[0] > -1e-8 * top else None
+        tries = (theta - step / 2**k for k in range(40))
+        theta = next((tried for tried in tries if objective.cost(tried) <= cost), theta)
+    return None
+
+
+def outcome(objective: Objective, path: Array) -> Array:
+    """The last point of a descent, or its start if it ran away."""
+    return path[-1] if objective.cost(path[-1]) <= objective.cost(path[0]) else path[0]
+
+
+class Landscape:
+    """J over the parameters `pair`, the others being held at the minimum, or the best point seen."""
+
+    @np.errstate(all="ignore")
+    def __init__(
+        self,
+        objective: Objective,
+        paths: Sequence[Array] = (),
+        minimum: Vector | None = None,
+        pair: Sequence[int] = (0, 1),
+    ) -> None:
+        self.objective = objective
+        self.pair = list(pair)[: len(objective.names)]
+        self.names = [objective.names[k] for k in self.pair]
+        self.paths = [path[steps(len(path))] for path in map(np.atleast_2d, paths)]
+        ends = [outcome(objective, path) for path in self.paths]
+        ends = ends or [np.zeros(len(objective.names)), np.ones(len(objective.names))]
+        best = np.array(min(ends, key=lambda end: np.nan_to_num(objective.cost(end), nan=np.inf)), float)
+        self.minimum = lowest(objective, best) if minimum is None else np.array(minimum, float)
+        self.centre = best if self.minimum is None else self.minimum
+        self.floor, self._slope = objective.evaluate(self.centre)
+
+    @cached_property
+    def _sample(self) -> tuple[Objective, float, Array]:
+        """The cost on fewer examples, and the plane that makes it agree with J at the centre."""
+        m = self.objective.data.m
+        if m <= _MOST_ROWS:
+            return self.objective, 0.0, np.zeros_like(self.centre)
+        sample = self.objective.on(np.sort(np.random.default_rng(0).choice(m, _MOST_ROWS, replace=False)))
+        cost, slope = sample.evaluate(self.centre)
+        return sample, self.floor - cost, self._slope - slope
+
+    @np.errstate(all="ignore")
+    def costs(self, thetas: Array) -> Array:
+        """J along the last axis, for drawing. It is NaN where undefined or too large to draw."""
+        away = thetas - self.centre
+        if self.objective.quadratic:
+            curved = (away @ self.objective.hessian(self.centre) * away).sum(axis=-1)
+            values = self.floor + away @ self._slope + curved / 2
+        else:
+            sample, lift, tilt = self._sample
+            values = np.apply_along_axis(sample.cost, -1, thetas) + lift + away @ tilt
+        return np.where(np.abs(values) < 1e150, values, np.nan)
+
+    def gradient(self, theta: Array) -> Array:
+        """∇J, for drawing."""
+        sample, _, tilt = self._sample
+        return sample.evaluate(theta)[1] + tilt
+
+    def lifted(self, points: Array) -> Array:
+        """Points of the section as whole parameter vectors."""
+        thetas = np.tile(self.centre, (*points.shape[:-1], 1))
+        thetas[..., self.pair] = points
+        return thetas
+
+    def heights(self, points: Array) -> Array:
+        return self.costs(self.lifted(points))
+
+    @cached_property
+    def anchors(self) -> Array:
+        """What must be in view: each path until it runs away, or else the origin."""
+        kept = [self.centre[None]]
+        for path in self.paths:
+            rises = self.costs(path) - self.floor
+            kept.append(path[(rises <= 2 * rises[0]) | (np.arange(len(path)) == 0)])
+        points = np.concatenate(kept)[:, self.pair]
+        if np.allclose(points, points[0], rtol=1e-3, atol=1e-9):
+            points = np.array([points[0], 0 * points[0]])
+        return points
+
+    @cached_property
+    def rise(self) -> float:
+        """How far above the floor the part of interest goes."""
+        rise = np.nan_to_num(self.heights(self.anchors) - self.floor).max()
+        size = abs(np.nan_to_num(self.floor))
+        return float(rise if rise > 1e-6 * size else size or 1.0)
+
+    def reach(self, direction: Array, rise: float) -> float:
+        """The multiple of `direction` at which J has risen by `rise` or ends; infinite if it never does."""
+
+        def below(t: float) -> bool:
+            return bool(self.heights(self.centre[self.pair] + t * direction) - self.floor < rise)
+
+        low, high = -40.0, 40.0
+        if below(2**high):
+            return np.inf
+        for _ in range(17):
+            middle = (low + high) / 2
+            low, high = (middle, high) if below(2**middle) else (low, middle)
+        return 2**low
+
+    def window(self, aspect: float = ASPECT, stretch: float = 3, centred: bool = True) -> Array:
+        """The low and high corners. Both axes get one scale if that stretches neither more than `stretch`."""
+        centre = self.centre[self.pair]
+        spread = np.abs(self.anchors - centre).max(axis=0)
+        natural = np.array([min(self.reach(s * e, self.rise) for s in (1, -1)) for e in np.eye(len(centre))])
+        natural = np.where((natural > 1e-11) & (natural < np.inf), natural, np.maximum(np.abs(centre), 1))
+        half = np.maximum(0.5 * spread * centred, 0.6 * natural)
+        points = np.vstack([self.anchors, centre - half, centre + half])
+        middle, half = (points.max(axis=0) + points.min(axis=0)) / 2, 0.6 * np.ptp(points, axis=0)
+        if len(half) == 2:
+            even = max(half[0] / aspect, half[1]) * np.array([aspect, 1])
+            half = even if (even / half).max() <= stretch else half
+        return np.array([middle - half, middle + half])
+
+    @cached_property
+    def trough(self) -> Array | None:
+        """The direction of the line of minima, if there is one."""
+        if self.minimum is None or not self.objective.quadratic or len(self.centre) != 2:
+            return None
+        curvatures, axes = np.linalg.eigh(self.objective.local(self.centre).hessian)
+        return self.objective.basis @ axes[:, 0] if curvatures[0] <= 1e-12 * curvatures[1] else None
+
+    def describe(self) -> str:
+        """For alt text: what is held, and where the minimum is."""
+        words = " The other parameters are held fixed." * (len(self.centre) > len(self.pair))
+        where = point(self.names, self.centre[self.pair].tolist())
+        if self.trough is not None:
+            return f" Every point of a line through {where} is a minimum."
+        return words if self.minimum is None else f"{words} The minimum is at {where}."
+
+
+def vantage(objective: Objective, minimum: Vector | None = None) -> Array:
+    """A start from which descent shows its character: up one wall of the valley, and far along it.
+
+    From zeros the path may run straight down the steepest wall, and hide its zigzag.
+    """
+    land = Landscape(objective, (), minimum)
+    start = np.zeros(len(land.centre))
+    if land.minimum is None or len(start) != 2 or not objective.quadratic:
+        return start if np.isfinite(objective.cost(start)) else start + 1
+    gentle, steep = np.linalg.eigh(objective.hessian(land.centre))[1].T
+    steep = steep * np.sign(-steep @ land.centre or 1) * land.reach(steep, land.rise / 2)
+    gentle = (
+        gentle * np.sign(gentle[1] or 1) * min(land.reach(gentle, land.rise / 16), 2e4 * np.hypot(*steep))
+    )
+    if land.trough is not None:
+        gentle *= np.hypot(*steep) / np.hypot(*gentle)
+    return np.array([float(f"{value:.1e}") for value in land.centre + steep + gentle])
+
+
+def mesh(window: Array, count: int) -> Array:
+    """Evenly spaced points of a window, as (count, count, 2)."""
+    return np.stack(np.meshgrid(*np.linspace(window[0], window[1], count).T), axis=-1)

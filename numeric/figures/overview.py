@@ -1,0 +1,44 @@
+"""The figures of a descent or a fit, by name."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from numeric.data import Array
+from numeric.errors import InputError
+from numeric.figures.curves import cost_curve
+from numeric.figures.fits import fit
+from numeric.figures.landscape import outcome
+from numeric.figures.maps import contours, gradients
+from numeric.figures.panel import Figure, Panel
+from numeric.figures.slices import profile, tangent_slice
+from numeric.figures.surfaces import surface
+from numeric.objective import Objective, Vector
+
+
+def _overview(objective: Objective, path: Array) -> list[Panel]:
+    one = len(objective.names) == 1
+    cost = profile(objective, path) if one else contours(objective, [path])
+    panels = [fit(objective, outcome(objective, path)), cost]
+    if len(path) == 1:
+        return panels
+    return [*panels, *([] if one else [surface(objective, [path])]), cost_curve(objective, path)]
+
+
+KINDS: dict[str, Callable[[Objective, Array], list[Panel]]] = {
+    "overview": _overview,
+    "fit": lambda objective, path: [fit(objective, outcome(objective, path))],
+    "contours": lambda objective, path: [contours(objective, [path])],
+    "surface": lambda objective, path: [surface(objective, [path])],
+    "cost": lambda objective, path: [cost_curve(objective, path)],
+    "slice": lambda objective, path: tangent_slice(objective, path[0]),
+    "gradients": lambda objective, path: [gradients(objective, [path])],
+}
+
+
+@np.errstate(all="ignore")
+def plot(objective: Objective, path: Vector, kind: str | None = None) -> Figure:
+    """A descent, given as one row of parameters for each step, or a fit, given as one row."""
+    if (kind := kind or "overview") not in KINDS:
+        raise InputError(f"there is no plot called {kind!r}.\n  Choose from: {', '.join(KINDS)}.")
+    return Figure(KINDS[kind](objective, np.array(path, float, ndmin=2)))
