@@ -1,0 +1,238 @@
+"""The Hessian of J, for symbolic m.
+
+With the loss φ(z) and z = Aθ, one example contributes AᵀGA, where G holds φ's second derivatives.
+The algebra is done on stand-ins for whatever depends on the data, so a feature may be any formula.
+"""
+
+from functools import cached_property, lru_cache
+
+import sympy as sp
+
+from derive.calculus.indices import indexed
+from derive.formula import tree
+from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.spec import Spec
+from derive.formula.symbolic import Datum, from_sympy, to_sympy
+from derive.formula.tree import Node, Statement, say
+
+MAX_SPELLED = 3
+"""The most parameters for which every entry is written out."""
+
+
+class IdentityError(ArithmeticError):
+    """A formula that was about to be shown is false. This is a fault in the program."""
+
+
+class Mean(sp.Function):
+    """The mean over the examples. It is linear, and a mean is the same for every example."""
+
+    @classmethod
+    def eval(cls, term: sp.Expr) -> sp.Expr | None:
+        if term.is_Add:
+            return sp.Add(*map(cls, term.args))
+        factors = sp.Mul.make_args(term)
+        fixed = sp.Mul(*(factor for factor in factors if not _varies(factor)))
+        if not _varies(term):
+            return term
+        return None if fixed == 1 else fixed * cls(sp.Mul(*filter(_varies, factors)))
+
+
+def _varies(expr: sp.Expr) -> bool:
+    return not isinstance(expr, Mean) and (isinstance(expr, Datum) or any(map(_varies, expr.args)))
+
+
+def check(left: sp.Expr, right: sp.Expr) -> None:
+    """Raise unless algebra shows that the two are equal."""
+    gap = (left - right).replace(Mean, lambda term: Mean(sp.expand(term)))
+    gap = gap.replace(Select, lambda t, a, b: b + (a - b) * Select(t, 1, 0))
+    if gap != 0 and sp.expand(gap) != 0 and sp.cancel(sp.together(sp.expand(gap))) != 0:
+        raise IdentityError(f"{left} is not {right}")
+
+
+def _kink(expr: sp.Expr) -> tuple[str, sp.Expr] | None:
+    """The function of one argument that this `Select` spells, if there is one."""
+    kinked = (name for name, function in FUNCTIONS.items() if function.kink and function.arguments == "u")
+    return next(
+        ((name, expr.args[0]) for name in kinked if FUNCTIONS[name].meaning(expr.args[0]) == expr), None
+    )
+
+
+class SecondOrder:
+    """The parts of the Hessian, and how to show them."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.indexed = spec, indexed(spec)
+        self.z = [index.symbol for index in self.indexed.indices]
+        self.stands_for: dict[sp.Symbol, sp.Expr] = {}
+        self.name = tree.name(spec.fresh("H K"))
+        self.vector_name = tree.data(spec.fresh("a f g"))
+        self.features = sp.Matrix(
+            len(self.z),
+            len(spec.symbols),
+            [self.stand_in(i.features.get(p, sp.S.Zero)) for i in self.indexed.indices for p in spec.symbols],
+        )
+
+    def stand_in(self, expr: sp.Expr) -> sp.Expr:
+        scale, rest = expr.as_coeff_Mul()
+        if rest.is_Symbol or not rest.free_symbols:
+            return expr
+        known = {value: key for key, value in self.stands_for.items()}
+        key = known.get(rest, Datum(f"_{len(known)}", real=True))
+        self.stands_for[key] = rest
+        return scale * key
+
+    def _second(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
+        raw = self.indexed.loss.diff(a).diff(b)
+        if raw.has(Select) or sp.count_ops(raw) > 150 or any(abs(n) > 12 for n in raw.atoms(sp.Rational)):
+            return raw
+        short = min(raw, sp.factor(raw), key=sp.count_ops)
+        check(short, raw)
+        return short
+
+    @cached_property
+    def bends(self) -> sp.Matrix:
+        """G."""
+        upper = {
+            (j, k): self._second(a, b) for j, a in enumerate(self.z) for k, b in enumerate(self.z) if j <= k
+        }
+        return sp.Matrix(len(self.z), len(self.z), lambda j, k: self.stand_in(upper[min(j, k), max(j, k)]))
+
+    @cached_property
+    def penalty(self) -> sp.Expr:
+        """With constants by name, unless one is an exponent or the like."""
+        spec = self.spec
+        named = to_sympy(spec.penalty) if spec.penalty else sp.S.Zero
+        return named if named.is_polynomial(*spec.symbols) else spec.meaning(spec.penalty)
+
+    @cached_property
+    def stiffness(self) -> sp.Matrix:
+        """The Hessian of the penalty."""
+        slopes = [self.penalty.diff(p) for p in self.spec.symbols]
+        return sp.Matrix([[s.diff(p) if s.has(p) else 0 for p in self.spec.symbols] for s in slopes])
+
+    @cached_property
+    def matrix(self) -> sp.Matrix:
+        """H, checked against the second derivatives of the loss's own second-order term."""
+        each = self.features.T * self.bends * self.features
+        steps = sp.Matrix(sp.symbols(f"_d:{each.rows}"))
+        moved = self.features * steps
+        check((steps.T * each * steps)[0], (moved.T * self.bends * moved)[0] if self.z else sp.S.Zero)
+        return each.applyfunc(Mean) + self.stiffness
+
+    def real(self, expr: sp.Expr) -> sp.Expr:
+        return expr.xreplace(self.stands_for)
+
+    def summed(self, term: Node, scale: sp.Expr = sp.S.One) -> Node:
+        """(scale/m) Σ term."""
+        node = tree.mul(self.show(abs(scale) / self.spec.m), tree.total(term))
+        return tree.neg(node) if scale < 0 else node
+
+    def show(self, expr: sp.Expr, bars: bool = False, names: dict[sp.Expr, Node] | None = None) -> Node:
+        """A mean is a sum over m, or has a bar over it."""
+        order = (*self.spec.order[: -len(self.spec.columns)], *map(str, self.z), *self.spec.order)
+
+        def known(part: sp.Expr) -> Node | None:
+            scale, rest = part.as_coeff_Mul()
+            if names and part in names:
+                return names[part]
+            if isinstance(rest, Mean) and not bars:
+                return self.summed(self.show(rest.args[0], True, names), scale)
+            if isinstance(part, Mean):  # As plain names, so that they get no (i) inside a sum.
+                inside = self.show(part.args[0], True, names)
+                return tree.mean(inside.replace({tree.data(n): tree.name(n) for n in inside.names()}))
+            if part.is_Mul and names and (lead := [f for f in part.args if f in names]) and scale == 1:
+                return tree.mul(names[lead[0]], self.show(part / lead[0], bars, names))
+            if isinstance(part, Select) and (kink := _kink(part)):
+                return tree.call(kink[0], self.show(kink[1]))
+            if not isinstance(part, Mean) and part.has(*hidden) and not part.has(Mean, *(names or ())):
+                return self.show(self.real(part), bars)
+            return None
+
+        hidden = list(self.stands_for)
+        return from_sympy(expr, order, known)
+
+    def table(self, matrix: sp.Matrix, names: dict[sp.Expr, Node] | None = None) -> Node:
+        return tree.matrix([[self.show(entry, names=names) for entry in row] for row in matrix.tolist()])
+
+    def vector(self, letter: Node, entries: list[sp.Expr]) -> Node:
+        return tree.equal(letter, tree.transpose(self.table(sp.Matrix([entries]))))
+
+    def compact(self, weight: Node | None = None) -> tuple[Node, list[Statement]]:
+        """H for one index, as a mean of aaᵀ, and what the letters mean."""
+        a = self.vector_name
+        scale, rest = (sp.S.One, sp.S.One) if weight else self.bends[0].as_coeff_Mul()
+        factors = [weight] if weight else [self.show(rest)] * (rest != 1)
+        total = self.summed(tree.mul(*factors, a, tree.transpose(a)), scale)
+        words = [
+            say("The factors of the parameters on one example are", formula=self.vector(a, [*self.features]))
+        ]
+        return self._penalised(total, words)
+
+    def _penalised(self, total: Node, words: list[Statement]) -> tuple[Node, list[Statement]]:
+        extra = tree.name(self.spec.fresh("P R Q"))
+        if not any(self.stiffness):
+            return total, words
+        if self.stiffness.is_diagonal():
+            shown = self.table(self.stiffness.diagonal())
+            words.append(say("The penalty's Hessian ", extra, " is 0 but for its diagonal,", formula=shown))
+        else:
+            words.append(
+                say("The penalty's Hessian is", formula=tree.equal(extra, self.table(self.stiffness)))
+            )
+        return tree.add(total, extra), words
+
+    def general(self, phi: str) -> tuple[Node, list[Statement]]:
+        """H for several indices, as a mean of AᵀGA."""
+        a, g = (tree.data(self.spec.fresh(letters)) for letters in ("A F B", "G D E"))
+        words = say(
+            "Row by row, ", a, " holds the factor of each parameter in these quantities, and ", g,
+            " holds the second derivatives of ", tree.name(phi), " in them.",
+        )  # fmt: skip
+        total = self.summed(tree.mul(tree.transpose(a), g, a))
+        return self._penalised(total, [words])
+
+
+@lru_cache(maxsize=64)
+def second_order(spec: Spec) -> SecondOrder:
+    return SecondOrder(spec)
+
+
+@lru_cache(maxsize=64)
+def hessian(spec: Spec) -> tuple[Statement, ...]:
+    """The Hessian of J: entry by entry for a few parameters, and compactly for more."""
+    parts, phi = second_order(spec), spec.fresh("phi psi ell")
+    small, single = len(spec.parameters) <= MAX_SPELLED, len(parts.z) == 1
+    z = [parts.show(symbol) for symbol in parts.z]
+    words: list[Statement] = []
+    weight, names = None, {}
+    if z and (not (small or single) or parts.real(parts.bends).has(*parts.z)):
+        words.append(say("The loss sees the parameters only through"))
+        words += [
+            say(formula=tree.equal(u, parts.show(i.definition)))
+            for u, i in zip(z, parts.indexed.indices, strict=True)
+        ]
+        words[:2] = [words[0]._replace(formula=words[1].formula)]
+        words.append(
+            say(
+                "On one example it is", formula=tree.equal(tree.call(phi, *z), parts.show(parts.indexed.loss))
+            )
+        )
+        if single:
+            weight, (scale, rest) = tree.call(f"{phi}''", *z), parts.bends[0].as_coeff_Mul()
+            names = {rest: weight} if scale == 1 and rest in parts.stands_for else {}
+            words.append(
+                say("Its second derivative is", formula=tree.equal(weight, parts.show(parts.bends[0])))
+            )
+    if small or not z:
+        total = parts.table(parts.matrix, names)
+    else:
+        total, letters = parts.compact(weight) if single else parts.general(phi)
+        words += letters
+    order: list[str | Node] = [w for name in spec.parameters for w in (", ", tree.name(name))][1:]
+    kinked = any(
+        part.args[0].has(*parts.z, *spec.symbols)
+        for part in (parts.indexed.loss + parts.penalty).atoms(Select)
+    )
+    opening = "Away from the kinks, the" if kinked else "The"
+    closing = say(opening, " Hessian in ", *order, " is", formula=tree.equal(parts.name, total))
+    return (*words, closing)
