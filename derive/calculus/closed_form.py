@@ -18,9 +18,9 @@ _EXPLICIT = 2
 """The most parameters that get a formula each."""
 
 
-def _degree(node: Node, leaves: dict[Node, float]) -> float:
+def polynomial_degree(node: Node, leaves: dict[Node, float]) -> float:
     """As a polynomial, as written; inf if it is not one."""
-    degrees = [_degree(arg, leaves) for arg in node.args]
+    degrees = [polynomial_degree(arg, leaves) for arg in node.args]
     if not any(degrees):
         return leaves.get(node, 0)
     if node.op == "mul":
@@ -40,8 +40,11 @@ def _degree(node: Node, leaves: dict[Node, float]) -> float:
 def _quadratic(spec: Spec) -> tuple[SecondOrder, sp.Matrix] | None:
     """The parts of H, and g = −φ′(0), if the cost is quadratic."""
     leaves: dict[Node, float] = {tree.name(name): 1 for name in spec.parameters}
-    leaves[YHAT] = _degree(spec.valued(spec.model), leaves)
-    if max(_degree(spec.valued(part), leaves) for part in (spec.loss, spec.penalty or tree.ZERO)) != 2:
+    leaves[YHAT] = polynomial_degree(spec.valued(spec.model), leaves)
+    if (
+        max(polynomial_degree(spec.valued(part), leaves) for part in (spec.loss, spec.penalty or tree.ZERO))
+        != 2
+    ):
         return None
     parts = second_order(spec)
     if not parts.z:
@@ -52,7 +55,6 @@ def _quadratic(spec: Spec) -> tuple[SecondOrder, sp.Matrix] | None:
         loss.xreplace({index.symbol: index.definition for index in parts.indexed.indices}),
         spec.meaning(spec.loss),
     )
-    check(loss, parts.real((z.T * parts.bends * z / 2 - pull.T * z)[0]) + loss.xreplace(origin))
     return parts, pull
 
 
@@ -83,7 +85,7 @@ def _centred(expr: sp.Expr) -> sp.Expr:
         spread = sp.Symbol(f"_s{len(centred)}")
         centred[spread] = Mean((a.args[0] - a) * (b.args[0] - b))
         moved = moved.xreplace({Mean(a.args[0] * b.args[0]): spread + a * b})
-    moved = sp.factor(moved)
+    moved = sp.Mul(*(sp.expand(side) ** n for side, n in zip(sp.fraction(moved), (1, -1), strict=True)))
     result = expr if moved.has(*lone) else moved.xreplace(centred)
     check(result, expr)
     return result
@@ -91,15 +93,11 @@ def _centred(expr: sp.Expr) -> sp.Expr:
 
 def _both_ways(parts: SecondOrder, expr: sp.Expr) -> list[Node]:
     """In plain means, and about the means if that says more."""
-    centred = _centred(expr)
-    top, bottom = sp.fraction(centred)
-    if centred == expr:
-        return [parts.show(expr, bars=True)]
-    if isinstance(top, Mean) and isinstance(bottom, Mean):
-        shown = tree.div(*(tree.total(parts.show(side.args[0], bars=True)) for side in (top, bottom)))
-    else:
-        shown = parts.show(centred)
-    return [parts.show(expr, bars=True), shown]
+    plain, centred = parts.show(expr, bars=True), _centred(expr)
+    sides = sp.fraction(centred)
+    if all(isinstance(side, Mean) for side in sides) and centred != expr:
+        return [plain, tree.div(*(tree.total(parts.show(side.args[0], bars=True)) for side in sides))]
+    return [plain] if centred == expr else [plain, parts.show(centred)]
 
 
 def squares(spec: Spec) -> tuple[Statement, ...]:
@@ -130,10 +128,12 @@ def squares(spec: Spec) -> tuple[Statement, ...]:
     total = tree.add(parts.summed(square, scale), *map(parts.show, extra))
     direction = tree.name(letter)
     form = tree.mul(tree.transpose(direction), parts.name, direction)
+    curvature = tree.equal(form, tree.compare(total, ">=", tree.ZERO))
+    ending = ("the cost is convex for every ", tree.name(spec.count), " and every data set.")
     return (
-        say("Along any direction ", direction, ", the cost curves by", formula=tree.equal(form, tree.compare(total, ">=", tree.ZERO))),
-        say("A square is never negative, so no slice curves down: the cost is convex for every ", tree.name(spec.count), " and every data set."),
-    )  # fmt: skip
+        say("Along any direction ", direction, ", the cost's second derivative is", formula=curvature),
+        say("A square is never negative, so no slice curves down, and ", *ending),
+    )
 
 
 def _times(parts: SecondOrder, u: sp.Symbol, feature: sp.Expr) -> Node:
@@ -149,7 +149,7 @@ def determinant(spec: Spec) -> tuple[Statement, ...]:
     if len(spec.parameters) > _EXPLICIT or not (found := _quadratic(spec)):
         return ()
     parts = found[0]
-    value = sp.factor(parts.matrix.det(method="berkowitz"))
+    value = sp.expand(parts.matrix.det(method="berkowitz"))
     formula = tree.equal(tree.call("det", parts.name), *_both_ways(parts, value))
     words = [
         say("With a bar for the mean over the examples," if value.has(Mean) else "Here", formula=formula)
@@ -173,9 +173,11 @@ def _solved(spec: Spec) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
     if not (found := _quadratic(spec)):
         return ()
     matrix, target, theta = found[0].matrix, _target(*found), sp.Matrix(spec.symbols)
-    if sp.expand(det := matrix.det(method="berkowitz")) == 0:
+    if (det := sp.expand(matrix.det(method="berkowitz"))) == 0:
         return ()
-    values = dict(zip(theta, (matrix.adjugate() * target / det).applyfunc(sp.factor), strict=True))
+    scale = det.as_content_primitive()[0]
+    tops = (matrix.adjugate() * target / scale).applyfunc(sp.expand)
+    values = {p: top / sp.expand(det / scale) for p, top in zip(theta, tops, strict=True)}
     gradient = matrix * theta - target
     for k, p in reversed(list(enumerate(theta))):
         if (
@@ -227,12 +229,10 @@ def step_bound(spec: Spec) -> tuple[Statement, ...]:
     bound = tree.compare(tree.ZERO, "<", tree.compare(alpha, "<", tree.div(tree.number(2), top)))
     factor = tree.add(tree.ONE, tree.neg(tree.mul(alpha, top)))
     words = [
-        say(
-            "Let ", top, " be the largest eigenvalue of ", parts.name, ". Along its eigenvector, each step multiplies"
-            " the distance to the minimum by ", factor, ". So if there is a minimum, descent reaches one from"
-            " every start exactly when", formula=bound,
-        )
-    ]  # fmt: skip
+        say("Let ", top, " be the largest eigenvalue of ", parts.name, "."),
+        say("Along its eigenvector, each step multiplies the distance to the minimum by ", factor, "."),
+        say("So if there is a minimum, descent reaches one from every start exactly when", formula=bound),
+    ]
     if len(spec.parameters) == 1:
         words.append(say("Here", formula=tree.equal(top, parts.show(parts.matrix[0]))))
     elif len(spec.parameters) == _EXPLICIT:

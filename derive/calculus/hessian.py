@@ -13,7 +13,7 @@ from derive.formula import tree
 from derive.formula.functions import FUNCTIONS, Select
 from derive.formula.spec import Spec
 from derive.formula.symbolic import Datum, from_sympy, to_sympy
-from derive.formula.tree import Node, Statement, say
+from derive.formula.tree import YHAT, Node, Statement, say
 
 MAX_SPELLED = 3
 """The most parameters for which every entry is written out."""
@@ -41,11 +41,32 @@ def _varies(expr: sp.Expr) -> bool:
     return not isinstance(expr, Mean) and (isinstance(expr, Datum) or any(map(_varies, expr.args)))
 
 
-def check(left: sp.Expr, right: sp.Expr) -> None:
-    """Raise unless algebra shows that the two are equal."""
+def _hidden(expr: sp.Expr, names: dict[sp.Expr, sp.Symbol]) -> sp.Expr:
+    """With a symbol for each call, and for each sum of data in brackets, which need not be multiplied out."""
+    if expr.is_Add:
+        return sp.Add(*(_hidden(term, names) for term in expr.args))
+    factors = []
+    for factor in sp.Mul.make_args(expr):
+        base, n = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
+        if base.is_Add and not all(isinstance(s, Datum) for s in base.free_symbols):
+            base = _hidden(base, names)
+        elif base.args:
+            base = names.setdefault(base, sp.Symbol(f"_h{len(names)}"))
+        factors.append(base**n)
+    return sp.Mul(*factors)
+
+
+def equal(left: sp.Expr, right: sp.Expr) -> bool:
+    """Whether algebra shows that the two are equal."""
     gap = (left - right).replace(Mean, lambda term: Mean(sp.expand(term)))
+    if gap == 0 or sp.expand(_hidden(gap, {})) == 0:
+        return True
     gap = gap.replace(Select, lambda t, a, b: b + (a - b) * Select(t, 1, 0))
-    if gap != 0 and sp.expand(gap) != 0 and sp.cancel(sp.together(sp.expand(gap))) != 0:
+    return sp.expand(sp.together(gap).as_numer_denom()[0]) == 0
+
+
+def check(left: sp.Expr, right: sp.Expr) -> None:
+    if not equal(left, right):
         raise IdentityError(f"{left} is not {right}")
 
 
@@ -83,11 +104,11 @@ class SecondOrder:
 
     def _second(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
         raw = self.indexed.loss.diff(a).diff(b)
-        if raw.has(Select) or sp.count_ops(raw) > 150 or any(abs(n) > 12 for n in raw.atoms(sp.Rational)):
+        simple = sp.count_ops(raw) < 150 and all(max(abs(n.p), n.q) <= 4 for n in raw.atoms(sp.Rational))
+        if len(self.z) > 1 or raw.has(Select) or not raw.has(a) or not simple:
             return raw
         short = min(raw, sp.factor(raw), key=sp.count_ops)
-        check(short, raw)
-        return short
+        return short if equal(short, raw) else raw
 
     @cached_property
     def bends(self) -> sp.Matrix:
@@ -135,6 +156,8 @@ class SecondOrder:
             scale, rest = part.as_coeff_Mul()
             if names and part in names:
                 return names[part]
+            if part in lone:
+                return tree.name(lone[part].name)
             if isinstance(rest, Mean) and not bars:
                 return self.summed(self.show(rest.args[0], True, names), scale)
             if isinstance(part, Mean):  # As plain names, so that they get no (i) inside a sum.
@@ -149,6 +172,9 @@ class SecondOrder:
             return None
 
         hidden = list(self.stands_for)
+        lone = {
+            index.symbol: index.definition for index in self.indexed.indices if index.definition.is_Symbol
+        }
         return from_sympy(expr, order, known)
 
     def table(self, matrix: sp.Matrix, names: dict[sp.Expr, Node] | None = None) -> Node:
@@ -185,7 +211,7 @@ class SecondOrder:
         """H for several indices, as a mean of AᵀGA."""
         a, g = (tree.data(self.spec.fresh(letters)) for letters in ("A F B", "G D E"))
         words = say(
-            "Row by row, ", a, " holds the factor of each parameter in these quantities, and ", g,
+            "Row by row, ", a, " holds the factor of each parameter in each argument, and ", g,
             " holds the second derivatives of ", tree.name(phi), " in them.",
         )  # fmt: skip
         total = self.summed(tree.mul(tree.transpose(a), g, a))
@@ -197,42 +223,36 @@ def second_order(spec: Spec) -> SecondOrder:
     return SecondOrder(spec)
 
 
+def _introduction(parts: SecondOrder, phi: str) -> list[Statement]:
+    """The loss as φ of the quantities that are linear in the parameters."""
+    spec, z = parts.spec, [parts.show(symbol) for symbol in parts.z]
+    pairs = zip(z, (parts.show(index.definition) for index in parts.indexed.indices), strict=True)
+    named = [word for u, value in pairs if u != value for word in (", ", tree.equal(u, value))][1:]
+    loss = spec.valued(spec.loss).replace({YHAT: parts.show(parts.indexed.model)})
+    opening = ("With ", *named, ", the") if named else ("The",)
+    return [say(*opening, " loss on one example is", formula=tree.equal(tree.call(phi, *z), loss))]
+
+
 @lru_cache(maxsize=64)
 def hessian(spec: Spec) -> tuple[Statement, ...]:
     """The Hessian of J: entry by entry for a few parameters, and compactly for more."""
     parts, phi = second_order(spec), spec.fresh("phi psi ell")
-    small, single = len(spec.parameters) <= MAX_SPELLED, len(parts.z) == 1
-    z = [parts.show(symbol) for symbol in parts.z]
-    words: list[Statement] = []
+    small, single = len(spec.parameters) <= MAX_SPELLED or not parts.z, len(parts.z) == 1
+    varying = not (small or single) or parts.real(parts.bends).has(*parts.z)
+    words = _introduction(parts, phi) if varying else []
     weight, names = None, {}
-    if z and (not (small or single) or parts.real(parts.bends).has(*parts.z)):
-        words.append(say("The loss sees the parameters only through"))
-        words += [
-            say(formula=tree.equal(u, parts.show(i.definition)))
-            for u, i in zip(z, parts.indexed.indices, strict=True)
-        ]
-        words[:2] = [words[0]._replace(formula=words[1].formula)]
-        words.append(
-            say(
-                "On one example it is", formula=tree.equal(tree.call(phi, *z), parts.show(parts.indexed.loss))
-            )
-        )
-        if single:
-            weight, (scale, rest) = tree.call(f"{phi}''", *z), parts.bends[0].as_coeff_Mul()
-            names = {rest: weight} if scale == 1 and rest in parts.stands_for else {}
-            words.append(
-                say("Its second derivative is", formula=tree.equal(weight, parts.show(parts.bends[0])))
-            )
-    if small or not z:
+    if varying and single:
+        weight = tree.call(f"{phi}''", parts.show(parts.z[0]))
+        names = {parts.bends[0]: weight} if parts.bends[0] in parts.stands_for else {}
+        words.append(say("Its second derivative is", formula=tree.equal(weight, parts.show(parts.bends[0]))))
+    if small:
         total = parts.table(parts.matrix, names)
     else:
         total, letters = parts.compact(weight) if single else parts.general(phi)
         words += letters
-    order: list[str | Node] = [w for name in spec.parameters for w in (", ", tree.name(name))][1:]
-    kinked = any(
-        part.args[0].has(*parts.z, *spec.symbols)
-        for part in (parts.indexed.loss + parts.penalty).atoms(Select)
+    kinks = (parts.indexed.loss + parts.penalty).atoms(Select)
+    opening = (
+        "Away from the kinks, the" if any(k.args[0].has(*parts.z, *spec.symbols) for k in kinks) else "The"
     )
-    opening = "Away from the kinks, the" if kinked else "The"
-    closing = say(opening, " Hessian in ", *order, " is", formula=tree.equal(parts.name, total))
-    return (*words, closing)
+    order = [word for name in spec.parameters for word in (", ", tree.name(name))][1:]
+    return (*words, say(opening, " Hessian in ", *order, " is", formula=tree.equal(parts.name, total)))

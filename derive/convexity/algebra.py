@@ -120,7 +120,8 @@ def _quotient(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], Any, Any]:
             raise TooHard
         return gens[atoms.index(e)], polys.one
 
-    return atoms or [sp.S.One], *convert(expr)
+    top, bottom = convert(expr)
+    return atoms or [sp.S.One], top, bottom
 
 
 def factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
@@ -135,7 +136,8 @@ def factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
         return [(base, int(n)) for base, n in parts]
     if not top:
         return [(sp.S.Zero, 1)]
-    scale, powers = sp.S.One, {}
+    scale = sp.S.One
+    powers: dict[Any, int] = {}
     for poly, side in ((top, 1), (bottom, -1)):
         used = sum(map(bool, poly.degrees()))
         budget.spend(len(poly) * comb(max(map(sum, poly)) + used, min(used, 2)) // 2)
@@ -147,8 +149,8 @@ def factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
     return [(scale, 1)] * (scale != 1 or not found) + found
 
 
-def atoms_of(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], sp.Poly | None]:
-    """Its atoms and the polynomial that it is in them, if it is one."""
+def atoms_of(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], sp.Poly]:
+    """Its atoms and the polynomial that it is in them. No atoms if it is not one."""
     try:
         atoms, top, bottom = _quotient(expr, budget)
     except TooHard:

@@ -96,9 +96,9 @@ class Curve:
                     yield -factor.xreplace({self.u: sp.S.Zero}) / slope
                 continue
             atoms, poly = atoms_of(factor, self.signs.budget)
-            if poly is not None and atoms == [self.u] and poly.degree() == 2:
+            if atoms == [self.u] and poly.degree() == 2:
                 a, b, c = poly.all_coeffs()
-                if 0 < (gap := b * b - 4 * a * c) and max(gap.p, gap.q) < 10**24:
+                if (gap := b * b - 4 * a * c) > 0 and max(gap.p, gap.q) < 10**24:
                     yield from ((side * sp.sqrt(gap) - b) / (2 * a) for side in (-1, 1))
 
     def _slope(self, expr: sp.Expr) -> sp.Expr:
@@ -162,23 +162,17 @@ class Curve:
         """Whether it never falls (1) or never rises (−1)."""
         return self.joints is not None and self._all(self.slopes, sign, strict)
 
+    def _bent(self, bend: sp.Expr, piece: Piece) -> bool:
+        """φ″ is analytic on a piece, so if it is positive somewhere its zeros are isolated."""
+        lo, hi, _ = piece
+        if (lo, hi) == (-sp.oo, sp.oo):
+            inside = sp.Add(1, *(bend.free_symbols - {self.u}))
+        else:
+            inside = lo + 1 if hi == sp.oo else hi - 1 if lo == -sp.oo else (lo + 2 * hi) / 3
+        return (
+            self.sign(bend, piece, True).positive
+            or self.signs.of(bend.xreplace({self.u: inside}), self.box, True).positive
+        )
+
     def strictly_convex(self) -> bool:
-        """The zeros of an analytic φ″ are isolated, so it need only be positive somewhere on each piece."""
-
-        def bent(bend: sp.Expr, piece: Piece) -> bool:
-            lo, hi, _ = piece
-            start = sp.S.Zero if lo == -sp.oo else lo
-            inside = start + 1 if hi == sp.oo else hi - 1 if lo == -sp.oo else (lo + 2 * hi) / 3
-            return (
-                self.sign(bend, piece, True).positive
-                or self.signs.of(bend.xreplace({self.u: inside}), self.box, True).positive
-                or self.signs.of(
-                    bend.xreplace({self.u: inside + self._offset(bend)}), self.box, True
-                ).positive
-                and len(self.pieces) == 1
-            )
-
-        return self.curves(1) and all(map(bent, self.bends, self.pieces))
-
-    def _offset(self, expr: sp.Expr) -> sp.Expr:
-        return sp.Add(*(expr.free_symbols - {self.u}))
+        return self.curves(1) and all(map(self._bent, self.bends, self.pieces))

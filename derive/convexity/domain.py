@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.convexity.algebra import TooHard
-from derive.convexity.frame import Frame
+from derive.convexity.frame import Frame, linear_parts
 from derive.convexity.intervals import point
 from derive.convexity.ranges import Known, assuming, doubts, holds, opposite, satisfies
 from derive.convexity.signs import Signs
@@ -36,7 +36,7 @@ def _proved(condition: Node, known: Known, frame: Frame, signs: Signs) -> bool:
 def domain(frame: Frame, signs: Signs) -> Domain:
     spec, needs, assumed = frame.spec, [], frame.known
     constants = {name for name, _ in spec.constants} | {"pi"}
-    parts = (*(value for _, value in frame.definitions), frame.loss, spec.penalty or tree.ZERO)
+    parts = (*linear_parts(spec.model, spec), frame.loss, spec.penalty or tree.ZERO)
     for case in [frame.given(point(y)) for y in spec.domain.values] or [frame]:
         for whole in parts:
             signs.budget.spend(whole.size())

@@ -7,6 +7,7 @@ with 30 features is no harder than the straight line.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from math import inf
 
 import sympy as sp
@@ -14,7 +15,7 @@ import sympy as sp
 from derive.calculus.indices import degree, indexed
 from derive.convexity.algebra import Budget, TooHard
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, Interval, point
-from derive.convexity.ranges import Box, Known, bounds, template
+from derive.convexity.ranges import Box, Known, assuming, bounds, template
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
 from derive.formula.spec import Spec
@@ -23,6 +24,7 @@ from derive.formula.tree import YHAT, Node, Y
 from numeric.errors import InputError
 
 _MAX_WEIGHT, _MAX_SIZE = 3000, 10_000
+_PREDICTION = tree.name(YHAT.text)
 
 
 def weight(node: Node) -> int:
@@ -42,7 +44,7 @@ class Frame:
     definitions: tuple[tuple[Node, Node], ...]
     known: Known
 
-    @property
+    @cached_property
     def variables(self) -> tuple[str, ...]:
         return (*(name.text for name, _ in self.definitions), *self.spec.parameters)
 
@@ -51,12 +53,42 @@ class Frame:
         leaves = (tree.name(self.spec.count), Y, *map(tree.data, self.spec.inputs))
         return {symbol(leaf): self.known[leaf] for leaf in leaves if leaf in self.known}
 
+    def names(self, node: Node) -> list[str]:
+        return [name for name in node.names() if name in self.variables]
+
+    def scaled(self, node: Node) -> tuple[Node, Node]:
+        """A factor without variables, and the rest."""
+        if node.op == "neg":
+            factor, rest = self.scaled(node.args[0])
+            return tree.neg(factor), rest
+        if node.op == "div" and not self.names(node.args[1]):
+            factor, rest = self.scaled(node.args[0])
+            return tree.div(factor, node.args[1]), rest
+        fixed = [arg for arg in node.args if node.op == "mul" and not self.names(arg)]
+        if 0 < len(fixed) < len(node.args):
+            factor, rest = self.scaled(tree.mul(*(arg for arg in node.args if arg not in fixed)))
+            return tree.mul(*fixed, *[factor] * (factor != tree.ONE)), rest
+        return tree.ONE, node
+
+    def terms(self, node: Node) -> list[Node]:
+        """With factors multiplied through the brackets."""
+        factor, rest = self.scaled(node)
+        if rest.op != "add":
+            return [node]
+        found = [term for arg in rest.args for term in self.terms(arg)]
+        if factor == tree.neg(tree.ONE):
+            return [tree.neg(term) for term in found]
+        return found if factor == tree.ONE else [tree.mul(factor, term) for term in found]
+
     def given(self, y: Interval) -> "Frame":
         return replace(self, known={**self.known, Y: y})
 
+    def assuming(self, condition: Node) -> "Frame":
+        return replace(self, known=assuming(condition, self.known))
+
     def written_out(self, node: Node) -> Node:
         """In the author's own names."""
-        return node.replace({name: value for name, value in self.definitions if name.text != "yhat"})
+        return node.replace({name: value for name, value in self.definitions if name != _PREDICTION})
 
     def meaning(self, node: Node, budget: Budget) -> sp.Expr:
         y = self.known[Y].value
@@ -80,48 +112,63 @@ def _targets(spec: Spec) -> Interval:
     return {"positive": POSITIVE, "nonnegative": NONNEGATIVE}.get(spec.domain.assumption, REALS)
 
 
-def _linear_parts(node: Node, spec: Spec) -> Iterator[Node]:
+def linear_parts(node: Node, spec: Spec) -> Iterator[Node]:
+    """The largest parts that are linear in the parameters, other than a lone parameter."""
     if degree(node, spec.parameters) > 1 or node.op in ("compare", "neg"):
         for arg in node.args:
-            yield from _linear_parts(arg, spec)
+            yield from linear_parts(arg, spec)
     elif node.args and degree(node, spec.parameters):
         yield node
 
 
-def _residual_named(frame: Frame, prediction: Node) -> Frame:
-    r, residual = tree.name(frame.spec.fresh("r d q")), tree.add(prediction, tree.neg(Y))
-    loss = frame.loss.replace({residual: r, tree.add(Y, tree.neg(prediction)): tree.neg(r)})
-    if prediction.text in loss.names():
-        return frame
-    return replace(frame, loss=loss, definitions=(*frame.definitions, (r, residual)))
+def _model_named(spec: Spec) -> tuple[Node, list[tuple[Node, Node]]]:
+    """The model in its new names, and their definitions."""
+    if degree(spec.model, spec.parameters) < 2 and spec.model.args:
+        return _PREDICTION, [(_PREDICTION, spec.model)]
+    parts, letter = list(dict.fromkeys(linear_parts(spec.model, spec))), spec.fresh("z u s t")
+    names = {part: tree.name(f"{letter}{k + 1}" if parts[1:] else letter) for k, part in enumerate(parts)}
+    alike = len({frozenset(part.names()) & {*spec.parameters} for part in parts}) == 1 and len(parts) > 1
+    small = alike and max(weight(spec.model), weight(spec.loss.replace({YHAT: spec.model}))) < _MAX_WEIGHT
+    if not small or len(indices := indexed(spec).indices) != 1:
+        return spec.model.replace(names), [(name, part) for part, name in names.items()]
+    # One quantity, spelled in several ways.
+    z, origin = tree.name(letter), dict.fromkeys(spec.symbols, sp.S.Zero)
+    p, feature = next(iter(indices[0].features.items()))
+    for part in parts:
+        expr = spec.meaning(part)
+        names[part] = from_sympy(expr.diff(p) / feature * symbol(z) + expr.xreplace(origin), [letter])
+    return spec.model.replace(names), [(z, from_sympy(indices[0].definition, spec.order))]
+
+
+def _margin_named(node: Node, margin: Node) -> Node:
+    if node.op == "mul" and node.args.count(Y) == node.args.count(_PREDICTION) == 1:
+        rest = (_margin_named(arg, margin) for arg in node.args if arg not in (Y, _PREDICTION))
+        return tree.mul(*rest, margin)
+    return node.map(lambda arg: _margin_named(arg, margin))
+
+
+def _loss_named(frame: Frame) -> Frame:
+    """With a name for the residual or the margin, if the loss sees ŷ through that alone."""
+    r, s = (tree.name(frame.spec.fresh(letters)) for letters in ("r d q", "s t k"))
+    residual, reverse = tree.add(_PREDICTION, tree.neg(Y)), tree.add(Y, tree.neg(_PREDICTION))
+    for name, value, loss in (
+        (r, reverse, frame.loss.replace({reverse: r})),
+        (r, residual, frame.loss.replace({residual: r, reverse: tree.neg(r)})),
+        (s, tree.mul(Y, _PREDICTION), _margin_named(frame.loss, s)),
+    ):
+        if _PREDICTION.text not in loss.names() and loss != frame.loss:
+            return replace(frame, loss=loss, definitions=(*frame.definitions, (name, value)))
+    return frame
 
 
 def frames(spec: Spec) -> Iterator[Frame]:
-    """Ways to name the parts, the most readable first. There are none if the cost is huge."""
+    """With names, and then without, so that the loss can meet the penalty. None if the cost is huge."""
     known = {tree.name(name): bounds(value, {}) for name, value in spec.constants}
     known |= {Y: _targets(spec), tree.name(spec.count): Interval(Fraction(1), inf, False, True)}
-    letter = spec.fresh("z u s t")
-    if degree(spec.model, spec.parameters) < 2 and spec.model.args:
-        parts, names = [spec.model], [tree.name("yhat")]
-    else:
-        parts = list(dict.fromkeys(_linear_parts(spec.model, spec)))
-        names = [tree.name(f"{letter}{k + 1}" if parts[1:] else letter) for k in range(len(parts))]
-    model, uses = (
-        spec.model.replace(dict(zip(parts, names, strict=True))),
-        sum(n == YHAT for n in spec.loss.walk()),
-    )
-    if uses * model.size() > _MAX_SIZE:
-        return
-    named = Frame(spec, spec.loss.replace({YHAT: model}), tuple(zip(names, parts, strict=True)), known)
-    yield _residual_named(named, model) if model.text == "yhat" else named
-    if not parts or uses * spec.model.size() > _MAX_SIZE:
-        return
-    plain = Frame(spec, spec.loss.replace({YHAT: spec.model}), (), known)
-    if parts[1:] and weight(plain.loss) < _MAX_WEIGHT and len((found := indexed(spec)).indices) == 1:
-        # One quantity, spelled in several ways.
-        (index,), z = found.indices, tree.name(letter)
-        loss = from_sympy(found.loss, spec.order).replace({tree.data(letter): z})
-        if all(part.text in FUNCTIONS for part in loss.walk() if part.op == "call"):
-            yield Frame(spec, loss, ((z, from_sympy(index.definition, spec.order)),), known)
-    if spec.penalty or set(spec.loss.names()) & set(spec.parameters):
-        yield plain
+    uses = sum(part == YHAT for part in spec.loss.walk())
+    fits = uses * spec.model.size() <= _MAX_SIZE
+    if fits or degree(spec.model, spec.parameters) < 2:
+        model, definitions = _model_named(spec)
+        yield _loss_named(Frame(spec, spec.loss.replace({YHAT: model}), tuple(definitions), known))
+        if fits and definitions and (spec.penalty or set(spec.loss.names()) & set(spec.parameters)):
+            yield Frame(spec, spec.loss.replace({YHAT: spec.model}), (), known)

@@ -77,7 +77,9 @@ class Interval:
         return _spanning([(Fraction(0) if e == inf else 1 / e if e else inf, o) for e, o in self.ends()])
 
     def __abs__(self) -> "Interval":
-        return (self | -self).meet(NONNEGATIVE) or REALS if self.lo < 0 < self.hi else _unsigned(self)
+        if self.lo < 0 < self.hi:
+            return (self | -self).meet(NONNEGATIVE) or NONNEGATIVE
+        return self if self.lo >= 0 else -self
 
     def __pow__(self, exponent: "Interval") -> "Interval":
         n = exponent.value
@@ -116,15 +118,11 @@ def point(value: int | Fraction) -> Interval:
 
 def between(lo: End, hi: End) -> Interval:
     """Without its ends."""
-    return Interval(*(e if e in (inf, -inf) else Fraction(e) for e in (lo, hi)), True, True)  # type: ignore[call-arg]
+    return Interval(lo if lo == -inf else Fraction(lo), hi if hi == inf else Fraction(hi), True, True)
 
 
 REALS, POSITIVE = between(-inf, inf), between(0, inf)
 NONNEGATIVE = Interval(Fraction(0), inf, False, True)
-
-
-def _unsigned(span: Interval) -> Interval:
-    return span if span.lo >= 0 else -span
 
 
 def _plus(a: End, b: End) -> End:

@@ -15,6 +15,11 @@ from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, Y, say
 
+_UNDEFINED = (
+    ", and that was not shown for all parameters and all allowed data."
+    " A cost that may be undefined is never called convex."
+)
+
 
 class Attempt(NamedTuple):
     words: tuple[Statement, ...]
@@ -81,7 +86,7 @@ def _proved(frame: Frame, signs: Signs) -> tuple[list[Statement], bool] | Node:
 
 def _culprit(node: Node, frame: Frame, signs: Signs) -> Node:
     rules = Rules(frame, signs)
-    return next((term for term in rules.terms(node) if rules.shape(term, 1) is None), node)
+    return next((term for term in frame.terms(node) if rules.shape(term, 1) is None), node)
 
 
 @lru_cache(maxsize=64)
@@ -90,14 +95,11 @@ def attempt(spec: Spec) -> Attempt:
     needs: tuple[Node, ...] | None = None
     try:
         for frame in frames(spec):
-            if needs is None:  # Only the first frame is sure to keep every part as written.
+            if needs is None:
                 frame, needs, doubt = domain(frame, signs)
                 if doubt:
                     part, condition = map(frame.written_out, doubt)
-                    words = (
-                        part, " is defined only where ", condition, ", and that was not shown for all parameters"
-                        " and all allowed data. A cost that may be undefined is never called convex.",
-                    )  # fmt: skip
+                    words = (part, " is defined only where ", condition, _UNDEFINED)
                     return Attempt((say(*words),))
             found = _proved(frame, signs)
             if not isinstance(found, Node):

@@ -6,6 +6,7 @@ A rule returns the sentences of a proof, or None for "not by this rule".
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
+from derive.calculus.closed_form import polynomial_degree
 from derive.calculus.indices import degree
 from derive.convexity import wording
 from derive.convexity.algebra import TooHard, derivative, tidy
@@ -13,7 +14,7 @@ from derive.convexity.curve import Curve
 from derive.convexity.frame import Frame
 from derive.convexity.intervals import REALS, Interval
 from derive.convexity.lemmas import CASES, ENVELOPES, EXPONENTIAL, KNOWN_CURVES, LOGARITHM, ROOT, U
-from derive.convexity.ranges import bounds
+from derive.convexity.ranges import bounds, opposite
 from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
 from derive.convexity.wording import SHAPE
@@ -40,14 +41,8 @@ class Rules:
         self.variables = frame.variables
         self.proofs: dict[tuple[Node, int], Proof] = {}
         self.curves: dict[tuple[Node, Node, Interval], Curve] = {}
-        self.stuck: Node | None = None
-        """The first part that no rule decided."""
-
-    def names(self, node: Node) -> list[str]:
-        return [name for name in node.names() if name in self.variables]
 
     def sign(self, node: Node) -> Interval:
-        """Of a part without variables."""
         span = bounds(node, self.frame.known)
         if span.lo < 0 < span.hi and node.args:
             return self.signs.of(self.frame.meaning(node, self.budget), self.frame.box)
@@ -71,32 +66,8 @@ class Rules:
                     continue
         return self.proofs[node, sign]
 
-    def scaled(self, node: Node) -> tuple[Node, Node]:
-        """A factor without variables, and the rest."""
-        if node.op == "neg":
-            factor, rest = self.scaled(node.args[0])
-            return tree.neg(factor), rest
-        if node.op == "div" and not self.names(node.args[1]):
-            factor, rest = self.scaled(node.args[0])
-            return tree.div(factor, node.args[1]), rest
-        fixed = [arg for arg in node.args if node.op == "mul" and not self.names(arg)]
-        if 0 < len(fixed) < len(node.args):
-            factor, rest = self.scaled(tree.mul(*(arg for arg in node.args if arg not in fixed)))
-            return tree.mul(*fixed, *[factor] * (factor != tree.ONE)), rest
-        return tree.ONE, node
-
-    def terms(self, node: Node) -> list[Node]:
-        """With factors multiplied through the brackets."""
-        factor, rest = self.scaled(node)
-        if rest.op != "add":
-            return [node]
-        found = [term for arg in rest.args for term in self.terms(arg)]
-        if factor == tree.neg(tree.ONE):
-            return [tree.neg(term) for term in found]
-        return found if factor == tree.ONE else [tree.mul(factor, term) for term in found]
-
     def _multiple(self, node: Node, sign: int) -> Proof:
-        factor, rest = self.scaled(node)
+        factor, rest = self.frame.scaled(node)
         if rest == node:
             return None
         span = self.sign(factor)
@@ -114,10 +85,10 @@ class Rules:
             return None
         terms = list(node.args)
         if any(self.shape(term, sign) is None for term in terms):
-            terms, pending = [], self.terms(node)
+            terms, pending = [], self.frame.terms(node)
             while failed := [term for term in pending if self.shape(term, sign) is None]:
-                names = set(max(map(self.names, failed), key=len))
-                group = [term for term in pending if names.issuperset(self.names(term))]
+                names = max((set(self.frame.names(term)) for term in failed), key=len)
+                group = [term for term in pending if names.issuperset(self.frame.names(term))]
                 pending = [term for term in pending if term not in group]
                 terms.append(tree.add(*group))
                 if not (pending or terms[1:]) or self.shape(terms[-1], sign) is None:
@@ -131,7 +102,7 @@ class Rules:
         """Parts that differ only in their variables' names share one proof."""
         alike: dict[Node, list[Node]] = {}
         for node in nodes:
-            renamed = {tree.name(name): tree.name(f"_{k}") for k, name in enumerate(self.names(node))}
+            renamed = {tree.name(name): tree.name(f"_{k}") for k, name in enumerate(self.frame.names(node))}
             alike.setdefault(node.replace(renamed), []).append(node)
         return _every(
             proof and [*proof, *[say("The same holds for ", *wording.listed(rest), ".")] * bool(rest)]
@@ -140,9 +111,11 @@ class Rules:
         )
 
     def _envelope(self, node: Node, sign: int) -> Proof:
-        if node.op == "call" and node.text == CASES and not self.names(node.args[0]):
+        if node.op == "call" and node.text == CASES and not self.frame.names(node.args[0]):
             reason = f" is {SHAPE[sign]} in both cases, and the parameters do not choose the case."
-            return _every([self._each(node.args[1:], sign)], node, reason)
+            cases = zip(node.args[1:], (node.args[0], opposite(node.args[0])), strict=True)
+            proofs = (Rules(self.frame.assuming(case), self.signs).shape(part, sign) for part, case in cases)
+            return _every(proofs, node, reason)
         if node.op == "call" and ENVELOPES.get(node.text, (0,))[0] == sign:
             reason = f" is {SHAPE[sign]}, as {ENVELOPES[node.text][1]} always is."
             return _every([self._each(node.args, sign)], node, reason)
@@ -159,10 +132,10 @@ class Rules:
         """Every term is a constant or a multiple of something that passes `part`, and none is negative."""
 
         def term(node: Node) -> Proof:
-            factor, rest = self.scaled(node) if self.names(node) else (node, None)
+            factor, rest = self.frame.scaled(node) if self.frame.names(node) else (node, None)
             return None if self.sign(factor).lo < 0 else [] if rest is None else part(rest)
 
-        return _every(map(term, self.terms(node)))
+        return _every(map(term, self.frame.terms(node)))
 
     def _norm(self, node: Node, sign: int) -> Proof:
         """(Σ |u|^q)^(1/p) is convex for q ≥ p ≥ 1, by Minkowski's inequality."""
@@ -182,11 +155,17 @@ class Rules:
                 return []
             return self.shape(u, 1) if bounds(u, self.frame.known).lo >= 0 else None
 
+        leaves: dict[Node, float] = {tree.name(name): 1 for name in self.variables}
+        if 2 * root >= 1 and polynomial_degree(base, leaves) == 2 and self.sign(base).lo >= 0:
+            return [
+                say(base, " is quadratic and never negative, so it is a sum of squares of linear functions."),
+                say("Its square root is a norm of those functions, so ", node, " is convex."),
+            ]
         reason = " is convex by the triangle inequality: it is a norm of parts whose sizes are convex."
         return _every([self._positive_sum(base, entry)], node, reason)
 
     def _log_sum_exp(self, node: Node, sign: int) -> Proof:
-        if sign < 0 or node.op != "call" or node.text != LOGARITHM or len(self.terms(node.args[0])) < 2:
+        if sign < 0 or node.op != "call" or node.text != LOGARITHM or len(self.frame.terms(node.args[0])) < 2:
             return None
 
         def exponent(term: Node) -> Proof:
@@ -203,14 +182,20 @@ class Rules:
         """Ways to read it as outer(inner), with the inner part's letter. The last inner may be linear."""
         inner, letter = node, tree.name(self.frame.spec.fresh("v p g h"))
         while degree(inner, self.variables) > 1 or inner.args:
-            inner = next(arg for arg in inner.args if self.names(arg))
+            inner = next(arg for arg in inner.args if self.frame.names(arg))
             self.budget.spend(node.size() // 2)
             u = letter if inner.args else inner
             outer = node.replace({inner: u})
-            if inner.op != "compare" and set(self.names(outer)) <= {u.text}:
+            if inner.op not in ("compare", "neg") and set(self.frame.names(outer)) <= {u.text}:
                 yield outer, u, inner
                 if degree(inner, self.variables) < 2:
                     return
+                if (
+                    inner.op == "add"
+                    and self.frame.names(inner)[1:]
+                    and bounds(inner, self.frame.known).lo >= 0
+                ):
+                    yield outer.replace({u: tree.power(u, tree.number(2))}), u, tree.call(ROOT, inner)
 
     def curve(self, outer: Node, u: Node, span: Interval = REALS) -> Curve:
         if (outer, u, span) not in self.curves:
@@ -233,7 +218,7 @@ class Rules:
     def _smooth(self, node: Node, sign: int) -> Proof:
         """The textbook's proof, by one second derivative, comes first where there is no kink."""
         cuts = list(self._cuts(node))
-        if not cuts or degree(cuts[-1][2], self.variables) > 1 or self.scaled(node)[1] != node:
+        if not cuts or degree(cuts[-1][2], self.variables) > 1 or self.frame.scaled(node)[1] != node:
             return None
         if self.frame.meaning(cuts[-1][0], self.budget).has(Select):
             return None
@@ -254,10 +239,9 @@ class Rules:
                         and curve.curves(sign)
                         and (proof := self.shape(inner, way * sign)) is not None
                     ):
-                        ending = (
-                            "It never " + word, *wording.where(curve, self.frame), ", and ", tree.equal(u, inner),
-                            f" is {SHAPE[way * sign]}, so ", node, f" is {SHAPE[sign]}.",
-                        )  # fmt: skip
+                        limits = wording.where(curve, self.frame)
+                        given = (tree.equal(u, inner), f" is {SHAPE[way * sign]}, so ")
+                        ending = (f"It never {word}", *limits, ", and ", *given, node, f" is {SHAPE[sign]}.")
                         return [*proof, *wording.curvature(outer, curve, sign, self.frame), say(*ending)]
             except TooHard:
                 continue
@@ -275,7 +259,7 @@ class Rules:
 
     def _hessian(self, node: Node, sign: int) -> Proof:
         """Elimination leaves pivots, and the Hessian is semidefinite if they all have the one sign."""
-        variables = [symbol(tree.name(name)) for name in self.names(node)]
+        variables = [symbol(tree.name(name)) for name in self.frame.names(node)]
         if not 1 < len(variables) <= (8 if all(n.op != "call" for n in node.walk()) else 3):
             return None
         expr, box = self.frame.meaning(node, self.budget), self.frame.box

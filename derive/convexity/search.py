@@ -172,7 +172,7 @@ class _Search:
         trials[:, self.y + 1] = random.choice(_COUNTS, rows) if self.counted else 1
         return trials
 
-    def marks(self, lines: Array) -> Iterator[tuple[Array, Array]]:
+    def marks(self, lines: Array) -> Iterator[tuple[NDArray[np.intp], Array]]:
         """Places on the lines, as rows and ts: where J bends least, and where a part of it is 0."""
         half = np.concatenate([np.geomspace(1e-6, 0.1, 20), np.arange(1, 64) / 8, np.geomspace(8, 1e7, 120)])
         ts = np.concatenate([-half[::-1], [0], half])
@@ -224,7 +224,7 @@ class _Search:
         exact = [Fraction(f"{value:.{_DIGITS}g}") for value in trial]
         ends = list(zip(self.spec.parameters, exact[self.middle], exact[self.step], strict=True))
         example = dict(zip((*self.spec.inputs, "y"), exact, strict=False))
-        a, b = sorted(([c + side * d for _, c, d in ends] for side in (-1, 1)))
+        a, b = sorted([c + side * d for _, c, d in ends] for side in (-1, 1))
         a_named, b_named = (dict(zip(self.spec.parameters, end, strict=True)) for end in (a, b))
         return Witness(example, a_named, b_named, int(exact[self.y + 1]) if self.counted else None, self.spec)
 

@@ -16,6 +16,8 @@ from derive.formula.functions import Select
 
 STEP = sp.Symbol("_t", positive=True)
 _DEPTH = 5
+_TAIL = 15
+"""Where halving an unbounded piece (at 0, 1, 3, 7, 15, …) stops to ask whether the rest just rises."""
 _SHARE = 4000
 """The work after which one question is given up, so that other rules get their turn."""
 
@@ -80,6 +82,7 @@ class Signs:
             self._factored,
             self._roots,
             self._ends,
+            self._discriminant,
             self._monotone,
             self._bisected,
         ):
@@ -106,17 +109,22 @@ class Signs:
                 return None
         return expr.xreplace({STEP: sp.S.Zero})
 
-    def _takes_both(self, expr: sp.Expr, box: Box) -> bool:
-        """A few values often show that there is no sign to prove."""
-        found, spans = set(), list(box.values())
-        for turn in range(6):
+    def _samples(self, expr: sp.Expr, box: Box) -> Iterator[Interval]:
+        """The sign at a few points, near and far. They often show that there is nothing to prove."""
+        symbols = sorted(expr.free_symbols, key=str)
+        for turn in range(8 if symbols else 0):
             trial = {}
-            for k, (s, span) in enumerate(zip(box, spans, strict=True)):
-                for _ in range(1 + turn // 2):
-                    span = span.halves()[(turn >> k) & 1]
+            for k, s in enumerate(symbols):
+                span = box.get(s, REALS)
+                for _ in range((1, 2, 4, 6)[turn // 2]):
+                    span = span.halves()[(turn + turn // 2 * k + k) % 2]
                 trial[s] = point(span.inside())
-            found.add(self.enclose(expr, trial))
-        return {POSITIVE, -POSITIVE} <= found
+            yield self.enclose(expr, trial)
+
+    def _takes_both(self, expr: sp.Expr, box: Box) -> bool:
+        signs = (sign for sign in self._samples(expr, box) if sign.nonzero)
+        first = next(signs, None)
+        return any(sign != first for sign in signs)
 
     def _shifted(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
         """A function of a − b is a function of one number."""
@@ -142,7 +150,7 @@ class Signs:
     def _roots(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
         """A polynomial in one quantity keeps its sign where Sturm's theorem finds no root."""
         atoms, poly = atoms_of(expr, self.budget)
-        if poly is None or len(atoms) != 1:
+        if len(atoms) != 1:
             return REALS
         span = enclose(atoms[0], box)
         ends = [(number(end), is_open) for end, is_open in span.ends()]
@@ -156,7 +164,7 @@ class Signs:
     def _ends(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
         """What is linear in a quantity lies between its values at that quantity's ends."""
         atoms, poly = atoms_of(expr, self.budget)
-        for k, atom in enumerate(atoms if poly is not None and len(atoms) > 1 else ()):
+        for k, atom in enumerate(atoms if len(atoms) > 1 else ()):
             span = enclose(atom, box)
             if poly.degree(k) != 1 or span == REALS:
                 continue
@@ -173,6 +181,19 @@ class Signs:
             else:
                 finite = [s for s, (end, _) in zip(signs, span.ends(), strict=True) if abs(end) != inf]
                 return finite[0] if len(finite) == 1 and finite[0].nonzero else _sign(reduce(or_, signs))
+        return REALS
+
+    def _discriminant(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
+        """at² + bt + c has the sign of a wherever 4ac ≥ b²."""
+        atoms, poly = atoms_of(expr, self.budget)
+        for k in range(len(atoms)) if len(atoms) > 1 else ():
+            if poly.degree(k) == 2:
+                c, b, a = (
+                    p.as_expr(*atoms[:k], 0, *atoms[k + 1 :]) for p in (poly, poly.diff(k), poly.diff(k, k))
+                )
+                if (lead := self.of(a, box, True, depth)).nonzero:
+                    room = self.of(2 * a * c - b * b, box, strict, depth)
+                    return REALS if room.lo < 0 else lead * (room if room.positive else NONNEGATIVE)
         return REALS
 
     def _monotone(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
@@ -207,6 +228,8 @@ class Signs:
         pending, signs = [span], []
         for piece in pending:
             sign = self.enclose(expr, {u: piece})
+            if sign == REALS and (piece.lo, piece.hi) in ((_TAIL, inf), (-inf, -_TAIL)):
+                sign = self._monotone(expr, {u: piece}, strict, depth)
             if sign == REALS:
                 pending += piece.halves()
             else:

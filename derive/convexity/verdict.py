@@ -6,6 +6,7 @@ from typing import Literal
 
 from derive.calculus.closed_form import squares
 from derive.calculus.hessian import hessian
+from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, claims
 from derive.convexity.prover import attempt
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
@@ -21,8 +22,8 @@ class Convexity:
     proof: tuple[Statement, ...]
     """The proof; or the witness in words; or the part that could not be decided."""
     witness: Witness | None = None
-    unique: tuple[Statement, ...] = (say("Nothing is claimed about whether a minimum is unique."),)
-    exists: tuple[Statement, ...] = (say("Nothing is claimed about whether a minimum exists."),)
+    unique: tuple[Statement, ...] = NO_CLAIM_UNIQUE
+    exists: tuple[Statement, ...] = NO_CLAIM_EXISTS
 
 
 @lru_cache(maxsize=64)
@@ -33,7 +34,8 @@ def convexity(spec: Spec) -> Convexity:
         shown = squares(spec)
         words = (*hessian(spec), *shown) if shown else tried.words
         needs = ("That is, for every data set on which it is defined: it needs ", *listed(tried.needs), ".")
-        return Convexity("convex", (*words, *[say(*needs)] * bool(tried.needs)))
+        proof = (*words, *[say(*needs)] * bool(tried.needs))
+        return Convexity("convex", proof, None, *claims(tried.frame, tried.apart))
     from derive.convexity.search import find_witness  # It loads NumPy.
 
     if witness := find_witness(spec):

@@ -23,7 +23,7 @@ def listed(nodes: Sequence[Node]) -> Iterator[str | Node]:
 
 
 def _signed(node: Node, sign: int) -> Node:
-    return tree.compare(node, ">=" if sign > 0 else "<=", tree.ZERO) if node.names() else node
+    return tree.compare(node, ">=" if sign > 0 else "<=", tree.ZERO) if node != tree.ZERO else node
 
 
 def _stretch(lo: sp.Expr, hi: sp.Expr, u: Node, frame: Frame, below: str = "<", above: str = "<") -> Node:
@@ -53,19 +53,26 @@ def curvature(subject: Node, curve: Curve, sign: int, frame: Frame) -> list[Stat
 
     bends = [_signed(short(bend), sign) for bend in curve.bends]
     if not curve.joints:
-        reason = f", because its second derivative is {_NEVER[sign]}:"
-        formula = tree.equal(tree.partial(subject, u, u), bends[0])
-        return [say(subject, f" is {SHAPE[sign]}", *where(curve, frame), reason, formula=formula)]
-    steps = [say("Take ", subject, " piece by piece.")]
-    for (lo, hi, expr), bend in zip(curve.pieces, bends, strict=True):
-        verdict = (", a straight line.",) if bend == tree.ZERO else (", with second derivative ", bend, ".")
-        steps.append(say("For ", _stretch(lo, hi, u, frame), " it is ", frame.shown(expr), *verdict))
-    for place, before, after in curve.joints:
-        a, b = short(before), short(after)
-        turn = (" with the same slope, ", a) if a == b else (", and the slope goes from ", a, " to ", b)
-        steps.append(say("At ", tree.equal(u, frame.shown(place)), " the pieces meet", *turn, "."))
+        reason = (", because its second derivative in ", u, " is")
+        return [say(subject, f" is {SHAPE[sign]}", *where(curve, frame), *reason, formula=bends[0])]
+    steps, joints = [say("Take ", subject, " piece by piece.")], []
+    lo = curve.pieces[0].lo
+    for k, (_, hi, expr) in enumerate(curve.pieces):
+        if k < len(curve.joints):
+            place, before, after = curve.joints[k]
+            a, b = short(before), short(after)
+            if a == b and curve.pieces[k + 1].expr == expr and expr.is_polynomial(curve.u):
+                continue  # Nothing happens at this break.
+            turn = (" with the same slope, ", a) if a == b else (", and the slope goes from ", a, " to ", b)
+            joints.append(say("At ", tree.equal(u, frame.shown(place)), " the pieces meet", *turn, "."))
+        how = (
+            (", a straight line.",) if bends[k] == tree.ZERO else (", with second derivative ", bends[k], ".")
+        )
+        stretch = ("Everywhere",) if (lo, hi) == (-sp.oo, sp.oo) else ("For ", _stretch(lo, hi, u, frame))
+        steps.append(say(*stretch, " it is ", frame.shown(expr), *how))
+        lo = hi
     ending = f"The slope never {'falls' if sign > 0 else 'rises'}, so "
-    return [*steps, say(ending, subject, f" is {SHAPE[sign]}", *where(curve, frame), ".")]
+    return [*steps, *joints, say(f"{ending}it is {SHAPE[sign]}", *where(curve, frame), ".")]
 
 
 def pivots(
