@@ -48,13 +48,13 @@ class Function:
 
 FUNCTIONS = {
     "exp": Function(sp.exp, "exp(u)*du"),
-    "log": Function(sp.log, "du/u", domain="u > 0"),
-    "sqrt": Function(sp.sqrt, "du/(2*sqrt(u))", r"\sqrt{#}", domain="u >= 0"),
+    "log": Function(sp.log, "1/u*du", domain="u > 0"),
+    "sqrt": Function(sp.sqrt, "1/(2*sqrt(u))*du", r"\sqrt{#}", domain="u >= 0"),
     "sin": Function(sp.sin, "cos(u)*du"),
     "cos": Function(sp.cos, "-sin(u)*du"),
     "tanh": Function(sp.tanh, "(1 - tanh(u)^2)*du"),
     "cosh": Function(sp.cosh, "cosh(u)*tanh(u)*du"),
-    "atan": Function(sp.atan, "du/(1 + u^2)"),
+    "atan": Function(sp.atan, "1/(1 + u^2)*du"),
     "erf": Function(sp.erf, "2/sqrt(pi)*exp(-u^2)*du"),
     "sigmoid": Function(lambda u: 1 / (1 + sp.exp(-u)), "sigmoid(u)*(1 - sigmoid(u))*du"),
     "softplus": Function(lambda u: sp.log(1 + sp.exp(u)), "sigmoid(u)*du"),
@@ -62,7 +62,7 @@ FUNCTIONS = {
         lambda u: Select(u, u, Select(-u, -u, 0)),
         "where(u > 0, 1, where(u < 0, -1, 0))*du",
         r"\left|#\right|",
-        kink="abs has no derivative at 0; the subgradient 0 is used there.",
+        kink="abs has the slope sign(u), which is −1 or 1. At 0 it has none, and the subgradient 0 is used.",
         smoothed="sqrt(u^2 + eps^2)",
     ),
     "relu": Function(
@@ -73,7 +73,7 @@ FUNCTIONS = {
     ),
     "max": Function(
         lambda u, v: Select(v - u, v, u),
-        "where(u >= v, du, dv)",
+        "where(v <= u, du, dv)",
         kink="Where the arguments of max tie, the slope of the first is used as the subgradient.",
         smoothed="(u + v + sqrt((u - v)^2 + eps^2))/2",
         arguments="uv",
@@ -88,7 +88,7 @@ FUNCTIONS = {
     # A condition c means a number that is positive exactly where it holds.
     "where": Function(
         Select,
-        "where(c, du, dv)",
+        "where(c != 0, du, dv)",
         kink="On the border between two cases, the slope of the case in force is used as the subgradient.",
         arguments="cuv",
     ),

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from derive.formula import tree
@@ -183,10 +183,11 @@ class _Parser:
         return tree.compare(left, sign, self.sum())
 
 
+@lru_cache(maxsize=256)
 def parse(text: str, role: str = "formula") -> Node:
     """The tree of `text`. `role` names it in messages."""
-    if not isinstance(text, str) or not text.strip():
-        raise InputError(f'the {role} must be a formula as text, such as "w*x + b".')
+    if not text.strip():
+        raise InputError(f"the {role} is empty.")
     if len(text) > MAX_LENGTH:
         raise InputError(f"the {role} has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     parser = _Parser(text, role)
@@ -197,5 +198,7 @@ def parse(text: str, role: str = "formula") -> Node:
 
 
 def fill(template: str, **parts: Node) -> Node:
-    """A formula from one of the tables, with trees in place of its names."""
-    return parse(template).replace({tree.name(key): part for key, part in parts.items()})
+    """A formula from one of the tables, with trees in place of its names. `c != 0` is the condition c."""
+    table = {tree.name(key): part for key, part in parts.items()}
+    table |= {tree.compare(key, "!=", tree.ZERO): part for key, part in table.items() if part.op == "compare"}
+    return parse(template).replace(table)

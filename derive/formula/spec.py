@@ -76,10 +76,10 @@ class Spec:
         return to_sympy(self.valued(node.replace({YHAT: self.model}))) if node else sp.S.Zero
 
 
-def _constant(name: str, value: object) -> Node:
+def constant(name: str, value: object) -> Node:
     node = parse(str(value), f"value of {name}")
     if set(node.names()) - {"pi"} or not _defined(to_sympy(node)):
-        raise InputError(f"the constant {name} must be a number, not {str(value)!r}.")
+        raise InputError(f"{name} must be a number, not {str(value)!r}.")
     return node
 
 
@@ -123,7 +123,7 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
 
 
 def _named_loss(text: str) -> Loss:
-    key = re.sub("[_ ]", "-", text.strip().lower()) if isinstance(text, str) else ""
+    key = re.sub("[_ ]", "-", text.strip().lower())
     if key not in LOSSES and re.fullmatch("[a-z][a-z0-9-]+", key) and not re.search("y-?hat", key):
         close = get_close_matches(key, LOSSES, 1)
         raise InputError(
@@ -176,7 +176,7 @@ def _specify(
         raise InputError(
             f"the constant {unused[0]} is not a name that the formulas leave open. Check its spelling."
         )
-    fixed = {n: _constant(n, values[spelled(n)]) for n in free.values() if spelled(n) in values}
+    fixed = {n: constant(n, values[spelled(n)]) for n in free.values() if spelled(n) in values}
     parameters = [n for n in names["model"] if not is_input(n) and n not in fixed]
     _check_model(model, names["model"], parameters)
 

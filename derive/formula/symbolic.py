@@ -112,6 +112,9 @@ def from_sympy(
             return quotient(e)
         if isinstance(e, Select):
             t, a, b = map(convert, e.args)
+            for function in ("abs", "relu"):
+                if e == FUNCTIONS[function].meaning(e.args[0]):
+                    return tree.call(function, t)
             return tree.call("where", tree.compare(t, ">", tree.ZERO), a, b)
         return tree.call(type(e).__name__.lower(), *map(convert, e.args))
 

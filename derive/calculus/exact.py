@@ -1,0 +1,68 @@
+"""Evaluates expressions in rationals. Only a function such as exp is rounded, to 60 digits."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from math import prod
+
+import mpmath
+import sympy as sp
+
+from derive.formula.functions import Select
+
+_BITS = 200
+_LARGEST = 20_000
+
+
+class OnKink(ArithmeticError):
+    """The point lies on the border between two cases."""
+
+
+def _from_float(value: mpmath.mpf) -> Fraction:
+    if not isinstance(value, mpmath.mpf) or not mpmath.isfinite(value) or mpmath.mag(value) > _LARGEST:
+        raise ArithmeticError
+    if mpmath.mag(value) < -_LARGEST:
+        return Fraction(0)
+    mantissa, exponent = value.man_exp
+    return int(mpmath.sign(value)) * abs(int(mantissa)) * Fraction(2) ** int(exponent)
+
+
+def _bits(value: Fraction) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length()
+
+
+def shortened(value: Fraction) -> Fraction:
+    """Unchanged, unless it has grown too long to add to hundreds like it."""
+    with mpmath.workprec(_BITS):
+        return (
+            value
+            if value.denominator < 10**40
+            else _from_float(mpmath.mpf(value.numerator) / value.denominator)
+        )
+
+
+def value_of(e: sp.Expr, values: Mapping[sp.Symbol, Fraction], smooth: bool = False) -> Fraction:
+    """Raises `ArithmeticError` where `e` is undefined or, if it must be `smooth`, on a kink."""
+    if e.is_Symbol:
+        return values[e]
+    if e.is_Rational:
+        return Fraction(e.p, e.q)
+    if isinstance(e, Select):
+        gap = value_of(e.args[0], values, smooth)
+        if smooth and gap == 0 and not isinstance(e.args[0], Select):
+            raise OnKink
+        return value_of(e.args[1 if gap > 0 else 2], values, smooth)
+    args = [value_of(arg, values, smooth) for arg in e.args]
+    if e.is_Add or e.is_Mul:
+        return Fraction(sum(args) if e.is_Add else prod(args))
+    if e.is_Pow and args[1].denominator == 1 and abs(args[1]) * _bits(args[0]) < 10 * _LARGEST:
+        return args[0] ** int(args[1])
+    if args and abs(args[-1]) > 1e300 and not isinstance(e, sp.log):
+        raise OverflowError
+    with mpmath.workprec(_BITS):
+        if not args:
+            return _from_float(mpmath.mpmathify(sp.N(e, 65)))
+        if isinstance(e, sp.log) and abs(args[0] - 1) < 0.5:
+            function, args = mpmath.log1p, [args[0] - 1]
+        else:
+            function = mpmath.power if e.is_Pow else getattr(mpmath, type(e).__name__)
+        return _from_float(function(*(mpmath.mpf(arg.numerator) / arg.denominator for arg in args)))

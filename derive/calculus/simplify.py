@@ -1,0 +1,76 @@
+"""The last line of a derivation: tidy, then use algebra and the named quantities if that is shorter."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import sympy as sp
+
+from derive.calculus.tidy import factors, product, tidy
+from derive.formula.spec import Spec
+from derive.formula.symbolic import combine, from_sympy, to_sympy
+from derive.formula.tree import YHAT, Node
+
+_SMALL = 70
+
+
+def _is_rational(node: Node) -> bool:
+    whole = node.op == "pow" and node.args[1].op == "number" and node.args[1].text in tuple("234")
+    return whole or node.op in ("add", "neg", "mul", "div") or not node.args
+
+
+def _by_algebra(spec: Spec, node: Node, model: Node | None) -> Iterator[Node]:
+    """Cancels as a fraction, with each function as an unknown; then again with ŷ for the model's."""
+    unknowns: dict[sp.Expr, sp.Expr] = {}
+    trees: dict[sp.Expr, Node] = {}
+
+    def hide(part: Node) -> sp.Expr:
+        if _is_rational(part):
+            return combine(part, [hide(arg) for arg in part.args])
+        meaning = to_sympy(part)
+        if part.text == "exp" and 1 / meaning in unknowns:
+            return 1 / unknowns[1 / meaning]
+        unknown = unknowns.setdefault(meaning, sp.Dummy())
+        trees.setdefault(unknown, part)
+        return unknown
+
+    forms = [hide(node)]
+    if (
+        model
+        and model.size() < _SMALL
+        and len(used := (formula := hide(model)).free_symbols) == 1
+        and used <= set(trees)
+    ):
+        with suppress(ValueError):
+            unknown, value = sp.solve_linear(formula, to_sympy(YHAT), list(used))
+            forms += [forms[0].xreplace({unknown: value})] * (unknown in used)
+    for form in forms:
+        if len(trees) < 5 and len(form.free_symbols) < 8:
+            yield from_sympy(sp.factor(form), spec.order, trees.get)
+
+
+def _spread(node: Node) -> Node:
+    """Takes a sign into the cases or the difference that it multiplies."""
+    coefficient, above, below = factors(node)
+    for k, factor in enumerate(above if coefficient < 0 else ()):
+        if factor.op == "add" and len(factor.args) == 2 and factor.args[1].op == "neg":
+            flipped = factor._replace(
+                args=(factor.args[1].args[0], factor.args[1]._replace(args=factor.args[:1]))
+            )
+            return product(-coefficient, [*above[:k], flipped, *above[k + 1 :]], below)
+    return node
+
+
+def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node]) -> Node:
+    labels = {formula: label for label, formula in list(definitions.items())[:-1] if formula.op == "call"}
+    best = tidy(node.replace(labels))
+    parts = list(best.walk())
+    if (
+        definitions
+        and len(parts) < _SMALL
+        and all(p.op != "sum" for p in parts)
+        and any(p.op == "div" for p in parts)
+    ):
+        for candidate in _by_algebra(spec, best, definitions.get(YHAT)):
+            if (candidate := _spread(candidate)).size() < 0.75 * best.size():
+                best = candidate
+    return best

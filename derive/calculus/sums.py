@@ -1,0 +1,49 @@
+"""The cost and its derivatives as ordinary SymPy, with `Sum` over a symbolic m."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from derive.calculus.derivation import derivation
+from derive.formula.functions import Select
+from derive.formula.names import fresh
+from derive.formula.spec import Spec
+from derive.formula.symbolic import Datum, to_sympy
+
+
+def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
+    """Symbols lose their assumptions, so that `Symbol("w")` and `subs("w", 1)` match them."""
+    i, m = sp.Symbol(fresh("i k j", spec.order), integer=True), sp.Symbol(spec.count)
+
+    def plain(e: sp.Expr) -> sp.Expr:
+        names = {
+            s: sp.IndexedBase(s.name)[i] if isinstance(s, Datum) else sp.Symbol(s.name)
+            for s in e.free_symbols
+        }
+        return e.replace(Select, lambda t, a, b: sp.Piecewise((a, t > 0), (b, True))).xreplace(names)
+
+    factor, term = term.as_coeff_Mul()
+    total = sp.Sum(plain(term), (i, spec.first_index, m - 1 + spec.first_index)) if factor else 0
+    return factor * total / m + plain(penalty)
+
+
+def cost(spec: Spec) -> sp.Expr:
+    return _averaged(spec, spec.meaning(spec.loss), spec.meaning(spec.penalty))
+
+
+@lru_cache(maxsize=64)
+def _slopes(spec: Spec) -> list[tuple[sp.Expr, sp.Expr]]:
+    steps, penalty = derivation(spec), spec.meaning(spec.penalty)
+    return [(to_sympy(steps.example_gradient(p.name)), penalty.diff(p)) for p in spec.symbols]
+
+
+def gradient(spec: Spec) -> dict[str, sp.Expr]:
+    return {name: _averaged(spec, *slope) for name, slope in zip(spec.parameters, _slopes(spec), strict=True)}
+
+
+def hessian(spec: Spec) -> sp.ImmutableMatrix:
+    entries: dict[tuple[int, int], sp.Expr] = {}
+    for j, (term, pull) in enumerate(_slopes(spec)):
+        for k, p in enumerate(spec.symbols[: j + 1]):
+            entries[j, k] = entries[k, j] = _averaged(spec, term.diff(p), pull.diff(p))
+    return sp.ImmutableMatrix(len(spec.symbols), len(spec.symbols), lambda j, k: entries[j, k])
