@@ -37,11 +37,13 @@ class Data:
     def take(self, rows: NDArray[np.intp] | slice) -> "Data":
         return Data(tuple(x[rows] for x in self.inputs), self.y[rows], self.columns, source=self.source)
 
+    def sample(self, count: int) -> NDArray[np.intp]:
+        """One row from each of `count` equal stretches, the same ones each time."""
+        edges = np.arange(count + 1) * self.m // count
+        return np.random.default_rng(0).integers(edges[:-1], edges[1:])
+
     def thinned(self, most: int) -> "Data":
-        """At most `most` rows, the same ones each time."""
-        if self.m <= most:
-            return self
-        return self.take(np.sort(np.random.default_rng(0).choice(self.m, most, replace=False)))
+        return self if self.m <= most else self.take(self.sample(most))
 
 
 def _floats(name: str, values: Any) -> Array:

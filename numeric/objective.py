@@ -1,7 +1,7 @@
 """What a solver needs: a cost and its derivatives on bound data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from numeric.data import Array, Data
 
 Vector = Sequence[float] | Array
-Step = Callable[[Sequence[float]], Sequence[float]]
-"""Takes the row (θ…, anything) and returns (θ… one step on, the cost before the step)."""
 
 
 class Local(NamedTuple):
@@ -59,12 +57,6 @@ class Objective(ABC):
     def cost(self, theta: Vector) -> float:
         return self.evaluate(theta)[0]
 
-    def stepper(self, alpha: float) -> Step:
-        """θ ← θ − α∇J, with every parameter updated from the same old θ."""
-
-        def step(row: Sequence[float]) -> Sequence[float]:
-            theta = np.array(row[:-1])
-            cost, gradient = self.evaluate(theta)
-            return [*(theta - alpha * gradient).tolist(), cost]
-
-        return step
+    def costs(self, thetas: Array) -> Array:
+        """The cost at each row."""
+        return np.array([self.cost(theta) for theta in thetas])

@@ -1,0 +1,1 @@
+"""Expressions to array code: hoist sums, make stable, share subexpressions, lambdify."""

@@ -1,0 +1,66 @@
+"""A problem and data in, an objective out. Data that the cost cannot take is refused."""
+
+import numpy as np
+
+from derive.formula.spec import Spec
+from derive.kernels.collapsed import Collapsed
+from derive.kernels.compiled import compiled
+from derive.kernels.summed import Summed, quietly
+from numeric.blocks import slices
+from numeric.collapse import stack
+from numeric.data import Data, require_finite
+from numeric.errors import InputError
+
+
+def _require_target(spec: Spec, data: Data) -> None:
+    for rows in slices(data.m) if spec.domain.holds else ():
+        assert spec.domain.holds
+        if not (fine := spec.domain.holds(data.y[rows])).all():
+            row = rows.start + int(fine.argmin())
+            raise InputError(
+                f"y is {data.y[row]:.15g} in {data.place(row)}, but it must be {spec.domain.words} "
+                f"(the target is {spec.target}).\n  Recode that column, or choose another loss or target."
+            )
+
+
+@quietly
+def _require_defined(objective: Summed) -> None:
+    code, data = objective.code, objective.data
+    require_finite(data, code.spec.inputs)
+    if all(feature.is_Atom for feature in code.features) and not isinstance(objective, Collapsed):
+        return
+    for rows in slices(data.m):
+        columns = objective.columns(rows)
+        values = (
+            code.square_columns(*columns)
+            if isinstance(objective, Collapsed)
+            else code.plain_features(*columns[:-1])
+        )
+        if not (fine := np.isfinite(stack(values, len(columns[0]))).all(axis=0)).all():
+            row = int(fine.argmin())
+            shown = ", ".join(f"{s} = {c[row]:.15g}" for s, c in zip(code.spec.columns, columns, strict=True))
+            raise InputError(
+                f"the cost is undefined or overflows in {data.place(rows.start + row)}, where {shown}."
+            )
+
+
+def bind(spec: Spec, data: Data) -> Summed:
+    if len(data.inputs) != len(spec.inputs):
+        raise InputError(f"the model reads {len(spec.inputs)} input(s), but the data has {len(data.inputs)}.")
+    _require_target(spec, data)
+    code = compiled(spec)
+    if not code.z:
+        raise InputError(
+            "the parameters cancel out of the loss, so the data cannot tell anything about them."
+        )
+    if not code.square:
+        _require_defined(objective := Summed(code, data))
+        return objective
+    collapsed = Collapsed(code, data)
+    # A NaN in any row reaches the sums, so clean data is read only once.
+    with np.errstate(all="ignore"):
+        size = np.vdot(collapsed.rows, collapsed.rows) + collapsed.aims @ collapsed.aims + collapsed.rest
+    if not np.isfinite(size):
+        _require_defined(collapsed)
+        raise InputError("the data is so large that the cost overflows. Divide it by a power of ten.")
+    return collapsed

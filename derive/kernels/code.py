@@ -1,0 +1,87 @@
+"""Expressions to NumPy functions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from sympy.codegen.cfunctions import log1p
+from sympy.printing.numpy import SciPyPrinter
+
+from derive.kernels.stable import Sigmoid, Softplus
+
+Kernel = Callable[..., list[Any]]
+
+
+class ArrayPrinter(SciPyPrinter):
+    def _call(self, function: str, *args: object) -> str:
+        return f"{self._module_format(function)}({', '.join(map(self._print, args))})"
+
+    def _print_Integer(self, n: sp.Integer) -> str:
+        return str(n) if abs(n) < 2**53 else repr(float(n))
+
+    def _print_Pow(self, e: sp.Expr, rational: bool = False) -> str:
+        if e.base.is_Symbol and e.exp in range(3, 13):
+            return f"({'*'.join([self._print(e.base)] * int(e.exp))})"  # Far quicker than pow().
+        return super()._print_Pow(e, rational)
+
+    def _print_Select(self, e: sp.Expr) -> str:
+        t, a, b = e.args
+        return self._call("numpy.where", f"{self._print(t)} > 0", a, b)
+
+    def _print_Softplus(self, e: sp.Expr) -> str:
+        return self._call("numpy.logaddexp", 0, *e.args)
+
+    def _print_Sigmoid(self, e: sp.Expr) -> str:
+        return self._call("numpy.exp", -Softplus(-e.args[0]))
+
+    def _print_LogPhi(self, e: sp.Expr) -> str:
+        return self._call("scipy.special.log_ndtr", *e.args)
+
+    def _print_Mills(self, e: sp.Expr) -> str:
+        tail = self._call("scipy.special.erfcx", -e.args[0] / sp.sqrt(2))
+        return f"({self._print(sp.sqrt(2 / sp.pi))}/{tail})"
+
+
+def derivative(e: sp.Expr, s: sp.Symbol) -> sp.Expr:
+    """Quicker than `diff` on a long sum in which few terms hold s."""
+    return sp.Add(*(term.diff(s) for term in sp.Add.make_args(e) if term.has(s)))
+
+
+def _lambdify(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
+    # The author's names never reach the generated source.
+    plain = {s: sp.Symbol(f"a{k}") for k, s in enumerate(symbols)}
+    printer = ArrayPrinter({"fully_qualified_modules": False})
+    renamed = [sp.S(e).xreplace(plain) for e in exprs]
+    return sp.lambdify(
+        list(plain.values()), renamed, [{}], printer, use_imps=False, cse=True, docstring_limit=0
+    )
+
+
+def _quick_sigmoid(u: sp.Expr, shared: set[sp.Expr]) -> sp.Expr:
+    flipped = -u in shared or (u not in shared and u.could_extract_minus_sign())
+    return 1 / (1 + sp.exp(-u)) if flipped else sp.exp(u) / (1 + sp.exp(u))
+
+
+def kernel(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
+    """A function from arrays to the list of values. A constant comes back as a plain number.
+
+    Softplus and sigmoid share one `exp` until that overflows; then the slower, safe forms run.
+    """
+    exprs = [sp.S(e) for e in exprs]
+    if not any(e.has(Softplus, Sigmoid) for e in exprs):
+        return _lambdify(symbols, exprs)
+    shared = {f.args[0] for e in exprs for f in e.atoms(Softplus)}
+    direct = (e.replace(Sigmoid, lambda u: _quick_sigmoid(u, shared)) for e in exprs)
+    quick = _lambdify(symbols, [e.replace(Softplus, lambda u: log1p(sp.exp(u))) for e in direct])
+    quick = np.errstate(over="raise")(quick)
+    safe: list[Kernel] = []
+
+    def either(*args: Any) -> list[Any]:
+        try:
+            return quick(*args)
+        except FloatingPointError:
+            safe[:] = safe or [_lambdify(symbols, exprs)]
+            return safe[0](*args)
+
+    return either

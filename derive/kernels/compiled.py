@@ -1,0 +1,159 @@
+"""One problem's expressions and their NumPy functions, each made when it is first needed."""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import sympy as sp
+
+from derive.calculus.indices import indexed
+from derive.formula.functions import Select
+from derive.formula.spec import Spec
+from derive.formula.symbolic import symbol
+from derive.kernels.code import Kernel, derivative, kernel
+from derive.kernels.smoothing import EPSILON, has_kink
+from derive.kernels.stable import by_class, joined, stable
+
+_EPSILON = symbol(EPSILON)
+
+
+class Square(NamedTuple):
+    """A loss that is weight·(u − aim)² + rest, where all three hold only data."""
+
+    weight: sp.Expr
+    aim: sp.Expr
+    rest: sp.Expr
+
+
+def as_square(spec: Spec, loss: sp.Expr, u: sp.Symbol) -> Square | None:
+    if (loss.free_symbols - {u, *spec.columns}) or not loss.is_polynomial(u):
+        return None
+    slope = loss.diff(u)
+    weight = slope.diff(u) / 2
+    if weight.has(u) and weight.diff(u) == 0:
+        weight = weight.xreplace({u: 0})
+    y = sp.Dummy(**{spec.domain.assumption: True})
+    if weight.has(u) or not weight.xreplace({spec.columns[-1]: y}).is_positive:
+        return None
+    aim = sp.expand_mul(-slope.xreplace({u: 0}) / (2 * weight))
+    return Square(weight, aim, sp.expand(loss.xreplace({u: aim})))
+
+
+class Compiled:
+    """The loss is φ(z₁, …, z_k; data), with z_j = features_j · θ[places_j]."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.form = indexed(spec)
+        self.z = [index.symbol for index in self.form.indices]
+        self.places = [[spec.symbols.index(p) for p in index.features] for index in self.form.indices]
+        self.features = [stable(f) for index in self.form.indices for f in index.features.values()]
+        self.penalty = stable(spec.meaning(spec.penalty))
+        self.kinked = has_kink(spec)
+
+    @cached_property
+    def classes(self) -> list[sp.Expr]:
+        return by_class(self.spec, self.form.loss)
+
+    @cached_property
+    def folded(self) -> tuple[sp.Expr, sp.Expr]:
+        """A sign for the features and the loss to go with it.
+
+        Where one class's loss is the other's mirror image, flipping that class's features once
+        leaves a single loss with no y in it.
+        """
+        y, losses = self.spec.columns[-1], self.classes
+        if len(losses) == 2 and losses[1].xreplace({z: -z for z in self.z}) == losses[0]:
+            low, high = self.spec.domain.values
+            return (low + high - 2 * y) / sp.S(high - low), losses[0]
+        return sp.S.One, joined(self.spec, losses)
+
+    @cached_property
+    def hoisted(self) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
+        """The loss, with a symbol in place of each largest part that holds only data."""
+        parts: dict[sp.Expr, sp.Symbol] = {}
+
+        def hoist(e: sp.Expr) -> sp.Expr:
+            if e.has(*self.z, _EPSILON):
+                return e.func(*map(hoist, e.args)) if e.args else e
+            if e.is_Mul and (c := e.as_coeff_Mul()[0]) != 1:
+                return c * hoist(e / c)
+            return e if e.is_number else parts.setdefault(e, sp.Dummy(real=True))
+
+        return hoist(self.folded[1]), parts
+
+    @cached_property
+    def prepare(self) -> Kernel:
+        """Columns → the signed features, then the hoisted parts."""
+        return kernel(self.spec.columns, [*(self.folded[0] * f for f in self.features), *self.hoisted[1]])
+
+    def _loss_kernel(self, order: int) -> Kernel:
+        loss, parts = self.hoisted
+        slopes = [derivative(loss, z) for z in self.z]
+        bends = [derivative(s, z) for j, s in enumerate(slopes) for z in self.z[: j + 1]] if order > 1 else []
+        return kernel([*self.z, *parts.values(), _EPSILON], [loss, *slopes, *bends])
+
+    @cached_property
+    def first(self) -> Kernel:
+        """Indices, hoisted parts, ε → φ and its derivatives."""
+        return self._loss_kernel(1)
+
+    @cached_property
+    def second(self) -> Kernel:
+        """As `first`, then the lower triangle of the second derivatives."""
+        return self._loss_kernel(2)
+
+    @cached_property
+    def plain_features(self) -> Kernel:
+        return kernel(self.spec.columns[:-1], self.features)
+
+    @cached_property
+    def model(self) -> Kernel:
+        """Indices, inputs, ε → the model and its derivatives."""
+        model = stable(self.form.model)
+        return kernel(
+            [*self.z, *self.spec.columns[:-1], _EPSILON], [model, *(derivative(model, z) for z in self.z)]
+        )
+
+    @cached_property
+    def penalty_gradient(self) -> list[sp.Expr]:
+        return [derivative(self.penalty, p) for p in self.spec.symbols]
+
+    @cached_property
+    def penalty_hessian(self) -> list[sp.Expr]:
+        return [derivative(slope, p) for slope in self.penalty_gradient for p in self.spec.symbols]
+
+    @cached_property
+    def penalty_first(self) -> Kernel:
+        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient])
+
+    @cached_property
+    def penalty_second(self) -> Kernel:
+        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian)
+
+    @cached_property
+    def square(self) -> Square | None:
+        """The loss as a square in the only index, if it is one: then the data can be collapsed."""
+        return as_square(self.spec, self.form.loss, self.z[0]) if len(self.z) == 1 else None
+
+    @cached_property
+    def square_columns(self) -> Kernel:
+        """Columns → the weighted features and aim, then the rest."""
+        assert self.square
+        scale = sp.sqrt(self.square.weight.as_independent(*self.spec.columns, as_Add=False)[1])
+        columns = [scale * stable(f) for f in (*self.features, self.square.aim)]
+        return kernel(self.spec.columns, [*columns, stable(self.square.rest)])
+
+    @cached_property
+    def square_factor(self) -> float:
+        """The part of the weight's root that `square_columns` leaves out."""
+        assert self.square
+        return float(self.square.weight.as_independent(*self.spec.columns, as_Add=False)[0]) ** 0.5
+
+    @cached_property
+    def quadratic(self) -> bool:
+        if not self.square or any(select.has(*self.spec.symbols) for select in self.penalty.atoms(Select)):
+            return False
+        return self.penalty == 0 or not any(e.has(*self.spec.symbols) for e in self.penalty_hessian)
+
+
+compiled = lru_cache(maxsize=64)(Compiled)

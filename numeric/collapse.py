@@ -1,0 +1,86 @@
+"""Collapses m rows into a few that have the same sums of squares and products."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from numeric.blocks import slices
+from numeric.data import Array
+
+Columns = Callable[[slice], Sequence[Array | float]]
+"""The columns of some rows. A float stands for a column that is the same in every row."""
+
+_FEW = 256
+_WELL_CONDITIONED = 1e-5
+_DEAD = 1e-13
+
+
+def stack(columns: Sequence[Array | float], rows: int) -> Array:
+    """One column to a row of the result."""
+    table = np.empty((len(columns), rows))
+    for row, column in zip(table, columns, strict=True):
+        row[:] = column
+    return table
+
+
+def collapse(columns: Columns, m: int) -> Array:
+    """A small matrix C with |Cv|² = the mean of (row · v)² over the rows, for every v.
+
+    Raw sums of products cancel when x is a year or a fit is nearly perfect. So the columns are
+    centred first, and if they are still nearly dependent they are turned onto their principal
+    axes and summed again. A sample of the rows usually finds both in time for a single pass.
+    Data that is not finite gives NaN.
+    """
+    if m <= _FEW:
+        return np.linalg.qr(stack(columns(slice(m)), m).T, mode="r") / m**0.5
+    blocks = slices(m, len(columns(slice(1))))
+    sample = [slice(0, m, m // (_FEW if len(blocks) > 1 else 16) | 1)]
+    first = columns(sample[0])
+    varying = [j for j, column in enumerate(first) if isinstance(column, np.ndarray)]
+    # The columns are  back.T @ turn @ [1, varying columns less their centres].
+    back = np.zeros((len(varying) + 1, len(first)))
+    back[0] = centres = [c.sum() / len(c) if isinstance(c, np.ndarray) else c for c in first]
+    for row, j in enumerate(varying, 1):
+        back[row, j] = 1
+    turn: Array | None = None
+    buffer = np.empty((len(back), blocks[0].stop))
+    buffer[0] = 1
+
+    def products(rows: slice) -> Array:
+        values, table = columns(rows), buffer[:, : len(range(m)[rows])]
+        for row, j in enumerate(varying, 1):
+            np.subtract(values[j], centres[j], out=table[row])
+        if turn is not None:
+            table = turn @ table
+        return np.vecdot(table[:, None], table) if len(table) < 10 else table @ table.T
+
+    for rows in [sample] * (len(blocks) > 1) + [blocks] * 4:
+        gram = np.add.reduce([products(block) for block in rows])
+        if not np.isfinite(gram).all():
+            return back * np.nan
+        size = np.sqrt(gram.diagonal())
+        unit = size + (size == 0)
+        gram = gram / unit / unit[:, None]
+        gram.flat[:: len(gram) + 1] = 1
+        values, vectors = np.linalg.eigh(gram)
+        result = (vectors.T * size * np.sqrt(np.abs(values) / m)[:, None]) @ back
+        if values[0] < _WELL_CONDITIONED:
+            turn = vectors.T / unit if turn is None else vectors.T / unit @ turn
+            back = (vectors.T * unit) @ back
+        elif rows is blocks:
+            break
+    return result
+
+
+def whiten(rows: Array) -> tuple[Array, Array]:
+    """A basis T for which `rows @ T` has orthonormal columns, and the strength of each direction.
+
+    The strengths are singular values after each column is brought to size 1, so they have no
+    units. A direction in which the columns are dependent, up to rounding, has strength 0.
+    """
+    size = np.abs(rows).max(axis=0)
+    size += size == 0
+    _, found, directions = np.linalg.svd(rows / size)
+    strength = np.zeros(len(size))
+    strength[: len(found)] = found * (found > _DEAD * found[0])
+    return directions.T / size[:, None] / (strength + (strength == 0)), strength
