@@ -1,0 +1,1 @@
+"""Symbolic against numeric, and a user's gradient against the derived one."""

@@ -1,0 +1,103 @@
+"""The symbolic sums, the lambdified kernels, finite differences and the closed form, side by side."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from derive.calculus import closed_form
+from derive.calculus.derivation import derivation
+from derive.check.result import Check, Row
+from derive.check.samples import listed
+from derive.check.symbolic import Point
+from derive.fitting import direct, starts
+from derive.formula import tree
+from derive.formula.printing import formula_text
+from derive.formula.spec import Spec, exact
+from derive.kernels.bind import bind
+from derive.kernels.collapsed import Collapsed
+from derive.kernels.summed import Summed, quietly
+from numeric.data import Array, Data
+from numeric.differences import central_difference
+from numeric.errors import InputError
+
+MAX_ROWS = 300
+WAYS = ("symbolic", "lambdified", "finite difference", "closed form")
+
+
+def _points(objective: Summed, start: starts.Start) -> Iterator[Array]:
+    """Short decimals of a sensible size. Zeros would hide a wrong term."""
+    values, generator = starts.given(objective, start), np.random.default_rng(1)
+    size = np.linalg.norm(objective.basis, axis=1)
+    for attempt in range(40):
+        theta = (
+            objective.basis @ generator.normal(size=len(size))
+            if attempt % 2
+            else generator.uniform(0.2, 1, len(size)) * size
+        )
+        if attempt == 39:
+            theta = starts.choose(objective, values)[0]
+        yield np.array(
+            [values.get(k, float(f"{value:.{2 + attempt // 4}g}")) for k, value in enumerate(theta)]
+        )
+
+
+def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
+    spec = objective.code.spec
+    steps, point = derivation(spec), Point(spec, objective.data, theta, smooth)
+    cost, gradient = objective.evaluate(theta)
+    slopes = [tuple(map(float, point.value(chain.result))) for chain in steps.gradient.values()]
+    # Rounding a parameter in its last digit moves each value by this much.
+    shake = np.nan_to_num(np.abs(objective.hessian(theta)), posinf=0) @ np.abs(theta)
+    value, size = map(float, point.value(steps.cost))
+    size += 1e-4 * np.abs(theta) @ [spread for _, spread in slopes] + 1e-20 * shake @ np.abs(theta)
+    yield Row(tree.name(steps.label.text), (value, cost, None, None), abs(cost - value) <= 1e-9 * size)
+    for k, (chain, (value, spread)) in enumerate(zip(steps.gradient.values(), slopes, strict=True)):
+        agrees = abs(gradient[k] - value) <= 1e-9 * spread + 1e-12 * shake[k]
+        estimate, error = central_difference(objective, theta, k) if smooth else (None, 0)
+        if estimate is not None:
+            agrees &= abs(estimate - value) <= 1e-6 * spread + 1e-9 * shake[k] + 10 * error
+        yield Row(chain.left, (value, float(gradient[k]), estimate, None), bool(agrees))
+
+
+def _minimum_rows(objective: Summed) -> Iterator[Row]:
+    if not (isinstance(objective, Collapsed) and objective.quadratic):
+        return
+    found = direct.solve(objective, precise=False)
+    columns = [list(map(exact, column)) for column in objective.columns(slice(None))]
+    if found.unique and (formula := closed_form.minimum(objective.code.spec, columns)):
+        size = np.abs(objective.rows).max(axis=0)
+        rounding = 1e-9 * np.linalg.norm([*found.theta * size, *objective.aims])
+        for k, (name, value) in enumerate(found.parameters.items()):
+            agrees = abs(value - formula[name]) * size[k] <= 1e-8 * abs(value) * size[k] + rounding
+            yield Row(
+                tree.call("best", tree.name(name)), (None, value, None, float(formula[name])), bool(agrees)
+            )
+
+
+@quietly
+def agreement(spec: Spec, data: Data, start: starts.Start = None) -> Check:
+    bind(spec, data)
+    objective = bind(spec, data.thinned(MAX_ROWS))
+    pinned = len(starts.given(objective, start)) == len(spec.parameters)
+    for attempt, theta in enumerate(_points(objective, start)):
+        try:
+            rows = list(_slope_rows(objective, theta, attempt < (1 if pinned else 20)))
+        except ArithmeticError:
+            continue
+        rows += _minimum_rows(objective)
+        diagnosis = [f"The ways of computing {_named(row)} disagree." for row in rows if not row.agrees]
+        share = f"{objective.data.m} of the {data.m:,}" if data.m > MAX_ROWS else f"all {data.m}"
+        return Check(
+            not diagnosis,
+            diagnosis,
+            f"At {listed(spec.parameters, theta)}, on {share} rows.",
+            WAYS,
+            tuple(rows),
+        )
+    raise InputError("the cost is undefined at every point tried. Give one where it is defined with --start.")
+
+
+def _named(row: Row) -> str:
+    if row.quantity.op == "partial":
+        return "∂{}/∂{}".format(*map(formula_text, row.quantity.args))
+    return formula_text(row.quantity)

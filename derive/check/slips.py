@@ -1,0 +1,113 @@
+"""Names the likely slip in a wrong gradient, by making each usual one and comparing."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations, product
+
+import numpy as np
+
+from derive.calculus.derivation import derivation
+from derive.calculus.tidy import factors
+from derive.calculus.tidy import product as multiplied
+from derive.check.symbolic import Point
+from derive.formula import tree
+from derive.formula.printing import formula_text
+from derive.formula.spec import Spec
+from derive.formula.tree import Node
+from numeric.data import Array
+
+Variant = Callable[[Point], Fraction]
+"""The loss's part of the derivative, as someone who made one slip would compute it."""
+
+_SCALES = [
+    {1: "", -1: "wrong sign"},
+    {1: "", 2: "too large by a factor of 2", 0.5: "too small by a factor of 2"},
+]
+_COUNTS: dict[str, Callable[[int], float]] = {
+    "": lambda m: 1,
+    "missing 1/m: it is the sum, not the mean": lambda m: m,
+    "divided by m once too often": lambda m: 1 / m,
+    "divided by m − 1, not by m": lambda m: m / (m - 1),
+}
+
+
+def mean_of(term: Node, rows: slice = slice(None)) -> Variant:
+    return lambda point: Fraction(sum(point.terms(term)[rows]), point.data.m)
+
+
+def _all_pairs(error: Node, rest: Node, kind: int) -> Variant:
+    """A column less a row pairs every prediction with every y; the feature follows either one."""
+
+    def variant(point: Point) -> Fraction:
+        m, features = point.data.m, point.terms(rest)
+        if kind == 2:
+            return Fraction(sum(point.terms(error)) * sum(features), m)
+        pairs = list(product(range(m), repeat=2))
+        errors = point.terms(error, [point.example(*pair) for pair in pairs])
+        return Fraction(sum(e * features[pair[kind]] for e, pair in zip(errors, pairs, strict=True)), m)
+
+    return variant
+
+
+def _variants(spec: Spec, name: str, is_code: bool) -> Iterator[tuple[str, Variant]]:
+    steps = derivation(spec)
+    term = steps.example_term(name)
+    yield "", mean_of(term)
+    for other in spec.parameters:
+        if other != name:
+            yield f"swapped parameters: it is the derivative for {other}", mean_of(steps.example_term(other))
+    coefficient, above, below = factors(term)
+    outer = [factor for factor in above if "y" in factor.names()][:1]
+    inner = [factor for factor in above if factor not in outer]
+    for count in range(1, min(len(inner), 4) + 1):
+        for lost in combinations(inner[:6], count):
+            kept = multiplied(coefficient, [factor for factor in above if factor not in lost], below)
+            yield (
+                f"missing inner derivative: the chain rule also gives the factor {formula_text(tree.mul(*lost))}",
+                mean_of(kept),
+            )
+    for chain in steps.backward:
+        yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
+    if is_code:
+        yield "a skipped example: the first is left out", mean_of(term, slice(1, None))
+        yield "a skipped example: the last is left out", mean_of(term, slice(-1))
+        yield "skipped examples: only the last counts, as with = for +=", mean_of(term, slice(-1, None))
+        yield (
+            "skipped examples: only the first counts, as with a return inside the loop",
+            mean_of(term, slice(1)),
+        )
+        for kind in range(3):
+            variant = _all_pairs(
+                multiplied(coefficient, outer, []), multiplied(Fraction(1), inner, below), kind
+            )
+            yield "(m, 1) broadcasting: a column met a row, and made an m × m table", variant
+
+
+def _same(a: Array, b: Array) -> bool:
+    return bool(b.any() and np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.abs(b).max()))
+
+
+def likely_slip(spec: Spec, name: str, points: Sequence[Point], claimed: Array, is_code: bool) -> str:
+    """Empty if none of the usual slips gives the claimed values at all of the points."""
+    steps = derivation(spec)
+    right = np.array([float(mean_of(steps.example_term(name))(point)) for point in points])
+    pull = np.array([float(point.value(steps.gradient[name].result)[0]) for point in points]) - right
+    pull *= np.abs(pull) > 1e-12 * np.abs(right)
+    if is_code and pull.any() and _same(claimed, right):
+        return "the penalty's derivative is missing"
+    for words, variant in _variants(spec, name, is_code):
+        with suppress(ArithmeticError):
+            values = np.array([float(variant(point)) for point in points])
+            for (count, by), sign, double in product(_COUNTS.items(), *(scale.items() for scale in _SCALES)):
+                scale = sign[0] * double[0] * np.array([by(point.data.m) for point in points])
+                if any(
+                    _same(claimed, guess)
+                    for guess in (scale * values, scale * values + pull, scale * (values + pull))
+                ):
+                    return "; ".join(
+                        filter(None, (words, sign[1], double[1], "" if "m × m" in words else count))
+                    )
+    if right[0] and _same(claimed, right * claimed[0] / right[0]):
+        return f"a constant factor: it is {claimed[0] / right[0]:.6g} times the derivative"
+    return ""
