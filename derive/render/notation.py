@@ -2,9 +2,12 @@
 
 from derive.formula import tree
 from derive.formula.names import fresh
+from derive.formula.parser import fill
 from derive.formula.printing import ATOM, POWER, PRODUCT, Printer
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
+
+_SIGN = "where(u > 0, 1, where(u < 0, -1, 0))"
 
 
 def _first(node: Node) -> Node:
@@ -16,6 +19,13 @@ def _reaches_right(node: Node) -> bool:
     if node.op in ("mul", "mark"):
         return _reaches_right(node.args[-1])
     return node.op == "sum" or (node.op == "partial" and bool(node.args[0].args))
+
+
+def _with_signs(node: Node) -> Node:
+    """The three cases of the slope of |u| are sign(u), where they would crowd a sum or other cases."""
+    if node.text == "where" and node == fill(_SIGN, u=(u := node.args[0].args[0])):
+        return tree.call("sign", u)
+    return node.map(_with_signs)
 
 
 class Notation(Printer):
@@ -60,9 +70,18 @@ class Notation(Printer):
             text += shown
         return text
 
+    def cases(self, node: Node) -> list[tuple[Node, Node | None]]:
+        """Each value of a `where` with its condition; the last has none."""
+        rows: list[tuple[Node, Node | None]] = []
+        while node.text == "where":
+            condition, value, node = node.args
+            rows.append((_with_signs(value), condition))
+            node = _with_signs(node)
+        return [*rows, (node, None)]
+
     def sum(self, node: Node) -> str:
         outer, self.summing = self.summing, True
-        body = self.held(node.args[0], PRODUCT)
+        body = self.held(_with_signs(node.args[0]), PRODUCT)
         self.summing = outer
         return self.sigma() + body
 

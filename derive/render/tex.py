@@ -113,11 +113,10 @@ class Tex(Notation):
         return _OPERATORS.get(node.text, head) + self.bracket(inside)
 
     def _cases(self, node: Node) -> str:
-        rows = []
-        while node.text == "where":
-            condition, value, node = node.args
-            rows.append(rf"{self.tex(value)} & \text{{if }} {self.tex(condition)}")
-        rows.append(rf"{self.tex(node)} & \text{{otherwise}}")
+        rows = [
+            self.tex(value) + (rf" & \text{{if }} {self.tex(test)}" if test else r" & \text{otherwise}")
+            for value, test in self.cases(node)
+        ]
         return r"\left\{\begin{array}{ll}" + r" \\ ".join(rows) + r"\end{array}\right\}"
 
     def compare(self, node: Node) -> str:

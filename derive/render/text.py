@@ -54,11 +54,10 @@ class Text(Notation):
         if node.text != "where":
             head = self.name(node) if len(split(node.text)[0]) == 1 else node.text
             return super().call(node._replace(text="σ" if head == "sigmoid" else head))
-        cases = []
-        while node.text == "where":
-            condition, value, node = node.args
-            cases.append(f"{self(value)} if {self(condition)}")
-        return "{" + "; ".join([*cases, f"{self(node)} otherwise"]) + "}"
+        rows = (
+            f"{self(v)} if {self(test)}" if test else f"{self(v)} otherwise" for v, test in self.cases(node)
+        )
+        return "{" + "; ".join(rows) + "}"
 
     def compare(self, node: Node) -> str:
         return self(node.args[0]) + self.join(_SIGNS.get(node.text, node.text), self(node.args[1]))

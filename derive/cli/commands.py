@@ -1,0 +1,156 @@
+"""The six commands. SymPy and NumPy are loaded inside them, so that --help is quick."""
+
+import runpy
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option, Typer
+
+from derive.cli import options as o
+from derive.cli import output
+from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    from derive.problem import Problem
+
+LINE = "w*x + b"
+
+app = Typer(
+    help="One formula in: a checked derivation, a convexity proof, a descent and a site out.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _problem(
+    model: str, loss: str, penalty: str | None, const: list[str] | None, target: str | None, first: int
+) -> "Problem":
+    from derive.problem import Problem
+
+    return Problem(model, loss, penalty, target, o.pairs("--const", const), first)
+
+
+# fmt: off
+@app.command()
+def show(
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1,
+    format: Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")] = "text",
+    json: o.Json = False,
+) -> None:
+    """Derive the cost's gradient, one checked step a line."""
+    from derive.render.payloads import derivation_payload
+
+    problem = _problem(model, loss, penalty, const, target, first_index)
+    if json:
+        output.print_json(derivation_payload(problem.spec))
+    else:
+        print(problem.show(format, output.width()).rstrip())
+
+
+@app.command()
+def convex(
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1, json: o.Json = False,
+) -> None:
+    """Prove or refute that the cost is convex for every data set."""
+    from derive.render.payloads import convexity_payload
+
+    found = _problem(model, loss, penalty, const, target, first_index).convexity()
+    output.report(found, convexity_payload(found.spec, found) if json else None)
+
+
+@app.command()
+def descend(
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    alpha: Annotated[float | None, Option(metavar="A", help="The learning rate. Default: chosen, with scaling.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="Take exactly N steps. Default: until converged.")] = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="Examples in each step. Default: all.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the order of the mini-batches.")] = 0,
+    plot: o.Plot = None, json: o.Json = False,
+) -> None:
+    """Run gradient descent, and say why it stopped."""
+    problem = _problem(model, loss, penalty, const, target, first_index)
+    table = problem.read(data, x or (), y)
+    with output.progress() as progress:
+        run = problem.descend(table, None, alpha, steps, o.start_values(start), batch_size, seed, progress)
+    extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
+    output.finish(run, extra if json else None, plot, excused=run.status == "unfinished" and steps is not None)
+
+
+@app.command()
+def fit(
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    plot: o.Plot = None, json: o.Json = False,
+) -> None:
+    """Find the minimum, by the best method for this cost."""
+    problem = _problem(model, loss, penalty, const, target, first_index)
+    found = problem.fit(problem.read(data, x or (), y), start=o.start_values(start))
+    extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
+    output.finish(found, extra if json else None, plot)
+
+
+@app.command()
+def check(
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    grad: Annotated[list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")] = None,
+    code: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Your function (x, y, w, b). The file is run.")] = None,
+    json: o.Json = False,
+) -> None:
+    """Compare symbolic with numeric, or your gradient with the derived one."""
+    if grad and code:
+        raise InputError("give --grad or --code, not both.")
+    problem = _problem(model, loss, penalty, const, target, first_index)
+    table = None if (grad or code) and data is None else problem.read(data, x or (), y)
+    with redirect_stdout(sys.stderr):  # The user's own print calls must not spoil the JSON.
+        gradient = _load(code) if code else o.pairs("--grad", grad) or None
+        found = problem.check(gradient, table, start=o.start_values(start))
+    if table and not json:
+        output.describe(problem.spec, table)
+    output.report(found, {"agrees": found.agrees, "diagnosis": found.diagnosis} if json else None)
+    if not found.agrees:
+        raise Exit(1)
+
+
+@app.command()
+def site(
+    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")],
+    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    target: o.Target = None, first_index: o.FirstIndex = 1,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+) -> None:
+    """Write a site with the derivation, verdict, fit, descent and figures."""
+    from derive.site.report import write_site
+
+    problem = _problem(model, loss, penalty, const, target, first_index)
+    table = problem.read(data, x or (), y)
+    page = write_site(problem, table, o.start_values(start), out)
+    output.describe(problem.spec, table)
+    print(f"Open {page}")
+# fmt: on
+
+
+def _load(reference: str) -> Callable[..., Any]:
+    file, _, name = reference.rpartition(":")
+    if not file or not name.isidentifier():
+        raise InputError(f"--code takes FILE.py:FUNCTION, not {reference!r}.")
+    sys.path.insert(0, str(Path(file).parent))
+    try:
+        found = runpy.run_path(file).get(name)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"running {file} raised {type(error).__name__}: {error}") from None
+    if not callable(found):
+        raise InputError(f"{file} has no function {name}.")
+    return found

@@ -1,0 +1,61 @@
+"""The options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from numeric.errors import InputError
+
+Model = Annotated[str, Argument(help="The prediction, in x (or x1, x2, ...) and parameters.")]
+Loss = Annotated[
+    str,
+    Option(metavar="NAME|FORMULA", help="A formula in yhat and y, or a name such as cross-entropy or huber."),
+]
+Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in 'lam*w^2'.")]
+Constants = Annotated[
+    list[str] | None, Option("--const", metavar="NAME=VALUE", help="A fixed name. Repeatable.")
+]
+Target = Annotated[
+    str | None,
+    Option(
+        metavar="DOMAIN",
+        help="What y may be: real, binary, sign, nonnegative or positive. A named loss has its own.",
+    ),
+]
+FirstIndex = Annotated[int, Option(metavar="0|1", help="Where printed sums start.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+DataFile = Annotated[
+    str | None,
+    Option(
+        metavar="FILE", help="CSV, TSV, text or .xlsx; - for standard input. Default: a built-in example."
+    ),
+]
+X = Annotated[
+    list[str] | None,
+    Option("--x", metavar="COLUMN", help="An input's column: a name, or a position from 1. Repeatable."),
+]
+Y = Annotated[str | None, Option("--y", metavar="COLUMN", help="The target's column.")]
+Start = Annotated[
+    list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value. Repeatable.")
+]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result to a .png, .svg or .pdf file.")]
+
+
+def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in given or []:
+        name, sign, value = (part.strip() for part in text.partition("="))
+        if not (name and sign and value):
+            raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
+        if name in found:
+            raise InputError(f"{option} gives {name} twice.")
+        found[name] = value
+    return found
+
+
+def start_values(given: list[str] | None) -> dict[str, float]:
+    from derive.formula.spec import constant
+    from derive.formula.symbolic import to_sympy
+
+    return {name: float(to_sympy(constant(name, text))) for name, text in pairs("--start", given).items()}

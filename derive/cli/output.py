@@ -1,0 +1,89 @@
+"""Results to the terminal, and the exit code."""
+
+from __future__ import annotations
+
+import json
+import math
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer import Exit
+
+from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    from derive.formula.spec import Spec
+    from derive.results import Check, Convexity, Fit, Run
+    from numeric.data import Data
+    from numeric.descent import Progress
+
+
+def width() -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, 140)
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def print_json(payload: dict[str, Any]) -> None:
+    print(json.dumps(_strict(payload), indent=2, allow_nan=False, ensure_ascii=False))
+
+
+def report(result: Run | Fit | Convexity | Check, payload: dict[str, Any] | None) -> None:
+    """The payload, if JSON was asked for, or else the result's own words."""
+    from derive.render.writers import TextWriter
+
+    if payload:
+        print_json(payload)
+    else:
+        print(TextWriter(result.spec, width())(result.items()))
+
+
+def describe(spec: Spec, data: Data) -> None:
+    from derive.render import reports, writers
+
+    print(writers.TextWriter(spec, width())(reports.data(data)))
+
+
+def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, excused: bool = False) -> None:
+    """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
+    data = result.objective.data
+    if plot:
+        figure = result.plot()
+        if plot.suffix.lower()[1:] not in (known := ("png", "svg", "pdf", "jpg", "jpeg")):
+            raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
+        figure.savefig(plot)
+    shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
+    source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
+    report(result, extra and shared | extra | source)
+    if result.status != "converged" and not excused:
+        sys.stdout.flush()
+        print(f"error: {result.status}: {result.reason}", file=sys.stderr)
+        raise Exit(1)
+
+
+@contextmanager
+def progress() -> Iterator[Progress | None]:
+    """A bar on a terminal, once a run has lasted half a second."""
+    began, bars = time.monotonic(), list[Any]()
+
+    def update(taken: int, most: int, cost: float) -> None:
+        if not bars and time.monotonic() - began > 0.5:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            bars.append(stack.enter_context(Bar(console=Console(stderr=True), transient=True)))
+            bars[0].add_task("", total=most)
+        for bar in bars:
+            bar.update(0, completed=taken, description=f"step {taken:,}, cost {cost:.6g}")
+
+    with ExitStack() as stack:
+        yield update if sys.stderr.isatty() else None

@@ -1,0 +1,181 @@
+"""The front door. Each method loads only the layers that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from derive.calculus import sums
+from derive.formula.printing import formula_text
+from derive.formula.spec import specify
+from derive.render import document, writers
+from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    import sympy as sp
+    from numpy.typing import ArrayLike
+
+    from derive.kernels.summed import Summed
+    from derive.results import Check, Convexity, Fit, Run
+    from numeric.data import Data
+    from numeric.descent import Progress
+
+    Inputs = ArrayLike | Data | None
+    Start = Mapping[str, float] | None
+    Gradient = Callable[..., Any] | Mapping[str, str]
+
+
+class Problem:
+    """The cost J = (1/m) Σ loss + penalty of a model.
+
+    Wherever data is taken, x has the shape (m,) or (m, n) and y the shape (m,). Lists, NumPy arrays
+    and pandas objects all work, and so does the result of `read` in place of both. Bad input raises
+    `InputError`, a `ValueError`.
+    """
+
+    def __init__(
+        self,
+        model: str = "w*x + b",
+        loss: str = "squared",
+        penalty: str | None = None,
+        target: str | None = None,
+        constants: Mapping[str, object] | None = None,
+        first_index: int = 1,
+    ) -> None:
+        self.spec = specify(model, loss, penalty, target, constants, first_index)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The parameters' names, in order of first appearance."""
+        return self.spec.parameters
+
+    @cached_property
+    def cost(self) -> sp.Expr:
+        """J in SymPy, with symbolic m."""
+        return sums.cost(self.spec)
+
+    @cached_property
+    def gradient(self) -> dict[str, sp.Expr]:
+        """∂J/∂θ in SymPy for each parameter: the last line of its checked derivation."""
+        return sums.gradient(self.spec)
+
+    @cached_property
+    def hessian(self) -> sp.ImmutableMatrix:
+        """The matrix of second derivatives in SymPy, valid away from any kink."""
+        return sums.hessian(self.spec)
+
+    def show(self, format: str = "text", width: int = 100) -> str:
+        """The derivation as "text", "markdown" or "latex", or a standalone NumPy script as "python"."""
+        if format == "python":
+            from derive.render.script import Script
+
+            return Script(self.spec).whole()
+        ways = {
+            "text": writers.TextWriter(self.spec, width),
+            "markdown": writers.MarkdownWriter(self.spec),
+            "latex": writers.LatexWriter(self.spec),
+        }
+        if format not in ways:
+            raise InputError(f"there is no format {format!r}. Choose from: {', '.join(ways)}, python.")
+        return ways[format](document.whole_derivation(self.spec))
+
+    def convexity(self) -> Convexity:
+        """Whether J is convex for every data set, with a proof or a witness."""
+        from derive import convexity, results
+
+        return results.Convexity(**vars(convexity.convexity(self.spec)), spec=self.spec)
+
+    def read(self, file: str | Path | None = None, x: Sequence[str] = (), y: str | None = None) -> Data:
+        """A table's columns, chosen by name or position. With no file, a built-in example that suits."""
+        from derive.check.samples import made_up
+        from numeric.examples import example
+        from numeric.tables import read_table
+
+        spec, columns = self.spec, [x] if isinstance(x, str) else list(map(str, x))
+        if file is not None:
+            return read_table(file, spec.inputs, columns, y and str(y))
+        if spec.domain.values and len(spec.inputs) < 2:
+            data = example("exams", spec.inputs, columns, y)
+            return replace(data, y=data.y + (1 - data.y) * spec.domain.values[0])
+        if not spec.domain.values and len(spec.inputs) < 3:
+            return example("houses-rooms" if len(spec.inputs) == 2 else "houses", spec.inputs, columns, y)
+        if columns or y:
+            raise InputError("--x and --y choose columns of a file. Give one with --data.")
+        return made_up(spec, 20 * len(spec.parameters), 0)
+
+    def _data(self, x: Inputs, y: ArrayLike | None) -> Data:
+        from numeric.data import Data, from_arrays
+
+        if isinstance(x, Data):
+            return x
+        if y is None:
+            raise InputError("give both x and y.")
+        return from_arrays(x, y, self.spec.inputs)
+
+    def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed:
+        """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, [x])`."""
+        from derive.kernels.bind import bind
+
+        return bind(self.spec, self._data(x, y))
+
+    def descend(
+        self,
+        x: Inputs,
+        y: ArrayLike | None = None,
+        alpha: float | None = None,
+        steps: int | None = None,
+        start: Start = None,
+        batch_size: int | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> Run:
+        """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence."""
+        from derive import results
+        from derive.fitting import methods
+        from numeric.descent import Settings
+
+        settings = Settings(alpha, steps, batch_size, seed)
+        return results.Run(
+            **vars(methods.descend(self.objective(x, y), start, settings, progress)), spec=self.spec
+        )
+
+    def fit(self, x: Inputs, y: ArrayLike | None = None, start: Start = None) -> Fit:
+        """The minimum, by the best method for this cost."""
+        from derive import results
+        from derive.fitting import methods
+
+        return results.Fit(**vars(methods.fit(self.objective(x, y), start)), spec=self.spec)
+
+    def check(
+        self,
+        gradient: Gradient | None = None,
+        x: Inputs = None,
+        y: ArrayLike | None = None,
+        start: Start = None,
+    ) -> Check:
+        """Compares your function or formulas with the derived gradient; or, given none, symbolic with numeric."""
+        from derive import results
+        from derive.check import agreement, yours
+
+        data = None if x is None and y is None else self._data(x, y)
+        if gradient is None:
+            found = agreement.agreement(self.spec, data or self.read(), start)
+        else:
+            found = yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
+        return results.Check(**vars(found), spec=self.spec)
+
+    def assert_gradient(self, gradient: Gradient) -> None:
+        """For a test suite: raises `AssertionError` with the diagnosis unless the gradient agrees."""
+        __tracebackhide__ = True
+        if not (found := self.check(gradient)):
+            raise AssertionError("\n".join(found.diagnosis))
+
+    def __repr__(self) -> str:
+        parts = (self.spec.model, self.spec.loss, self.spec.penalty)
+        return f"Problem({', '.join(repr(formula_text(self.spec.valued(part))) for part in parts if part)})"
+
+    def _repr_markdown_(self) -> str:
+        return writers.MarkdownWriter(self.spec)([*document.cost(self.spec), *document.results(self.spec)])

@@ -1,0 +1,41 @@
+"""The symbolic results as JSON."""
+
+from typing import TYPE_CHECKING, Any
+
+from derive.calculus.derivation import Chain, derivation
+from derive.formula.printing import formula_text
+from derive.formula.spec import Spec
+from derive.formula.tree import Statement
+from derive.render.tex import Tex
+from derive.render.text import Text
+
+if TYPE_CHECKING:
+    from derive.convexity import Convexity
+
+
+def derivation_payload(spec: Spec) -> dict[str, Any]:
+    steps, tex = derivation(spec), Tex(spec).tex
+
+    def lines(chain: Chain) -> list[dict[str, str]]:
+        return [
+            {"rule": step.rule, "latex": tex(step.formula), "checked": step.checked} for step in chain.steps
+        ]
+
+    return {
+        "parameters": spec.parameters,
+        "cost": tex(steps.cost),
+        "definitions": {label.text: formula_text(formula) for label, formula in steps.definitions.items()},
+        "gradient": {name: formula_text(steps.example_gradient(name)) for name in spec.parameters},
+        "backward": {chain.left.args[1].text: lines(chain) for chain in steps.backward},
+        "steps": {name: lines(chain) for name, chain in steps.gradient.items()},
+    }
+
+
+def convexity_payload(spec: Spec, found: "Convexity") -> dict[str, Any]:
+    text = Text(spec)
+
+    def line(statement: Statement) -> str:
+        return f"{text.sentence(statement)} {text(statement.formula) if statement.formula else ''}".strip()
+
+    claims = {key: list(map(line, getattr(found, key))) for key in ("proof", "unique", "exists")}
+    return {"verdict": found.verdict, "witness": found.witness and found.witness.as_json(), **claims}

@@ -1,0 +1,127 @@
+"""Documents as terminal text, portable Markdown and LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+from derive.calculus.derivation import Chain
+from derive.formula.spec import Spec
+from derive.formula.tree import Node, Statement
+from derive.render.document import CHECKED, Heading, Item, Table
+from derive.render.tex import Tex
+from derive.render.text import Text
+
+
+class Writer:
+    def __call__(self, items: Iterable[Item]) -> str:
+        return "\n\n".join(getattr(self, type(item).__name__.lower())(item) for item in items)
+
+
+class TextWriter(Writer):
+    def __init__(self, spec: Spec, width: int = 100) -> None:
+        self.text, self.width = Text(spec), max(50, width)
+
+    def _wrapped(self, node: Node, first: str, width: int) -> list[str]:
+        """Breaks only before a +, a − or an =."""
+        glued = re.sub(r" (?![+−=] )", "\0", self.text(node))
+        options = {"break_long_words": False, "break_on_hyphens": False}
+        lines = textwrap.TextWrapper(width, first, " " * (len(first) + 2), **options).wrap(glued)  # type: ignore[arg-type]
+        return [line.replace("\0", " ") for line in lines]
+
+    def heading(self, item: Heading) -> str:
+        return f"{item.text}\n{'─' * len(item.text)}"
+
+    def statement(self, item: Statement) -> str:
+        sentence = "".join(c if c.isprintable() else " " for c in self.text.sentence(item))
+        lines = textwrap.wrap(sentence, self.width, break_long_words=False, break_on_hyphens=False)
+        return "\n".join(lines + (self._wrapped(item.formula, "  ", self.width) if item.formula else []))
+
+    def chain(self, item: Chain) -> str:
+        notes = [
+            step.rule + ("" if step.checked == "proved" else f" ({CHECKED[step.checked]})")
+            for step in item.steps
+        ]
+        blocks = [self._wrapped(step.formula, "  = ", self.width - 18) for step in item.steps]
+        edge = min(self.width - 18, max(len(block[-1]) for block in blocks))
+        lines = [self.text(item.left)]
+        for (*upper, last), note in zip(blocks, notes, strict=True):
+            lines += [*upper, f"{last:<{edge}}  {note}"]
+        proved = sum(step.checked == "proved" for step in item.steps)
+        return "\n".join([*lines, f"  ✓ {proved} of {len(item.steps)} steps proved symbolically"])
+
+    def table(self, item: Table) -> str:
+        rows = [
+            [c if isinstance(c, str) else self.text(c) for c in row]
+            for row in (item.header, *item.rows)
+            if row
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+class _TexWriter(Writer):
+    line_length = 330
+
+    def __init__(self, spec: Spec) -> None:
+        self.tex = Tex(spec)
+
+    def words(self, text: str) -> str:
+        raise NotImplementedError
+
+    def cell(self, part: str | Node) -> str:
+        return self.words(part) if isinstance(part, str) else self.tex.inline(part)
+
+    def display(self, rows: list[str]) -> str:
+        raise NotImplementedError
+
+    def _broken(self, node: Node) -> str:
+        lines = [""]
+        for piece in self.tex.pieces(node):
+            if lines[-1] and len(lines[-1] + piece) > self.line_length:
+                lines.append("")
+            lines[-1] += f" {piece}"
+        return " \\\\\n& \\qquad".join(lines).strip()
+
+    def statement(self, item: Statement) -> str:
+        sentence = "".join(map(self.cell, item.words))
+        formula = item.formula and self.display([f"& {self._broken(item.formula)}"])
+        return "\n\n".join(filter(None, [sentence, formula]))
+
+    def chain(self, item: Chain) -> str:
+        rows = [
+            f"&= {self._broken(s.formula)} && \\text{{{s.rule} ({CHECKED[s.checked]})}}" for s in item.steps
+        ]
+        return self.display([f"{self.tex.tex(item.left)} {rows[0]}", *rows[1:]])
+
+
+class MarkdownWriter(_TexWriter):
+    """Maths between dollar signs, as GitHub, Jupyter and Pandoc read it."""
+
+    def words(self, text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>$|&#\n]", lambda match: f"&#{ord(match[0])};", text)
+
+    def heading(self, item: Heading) -> str:
+        return f"## {item.text}"
+
+    def display(self, rows: list[str]) -> str:
+        if len(rows) == 1 and "\n" not in rows[0]:
+            return f"$$\n{rows[0].removeprefix('& ')}\n$$"
+        return "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
+
+    def table(self, item: Table) -> str:
+        header = item.header or ("",) * len(item.rows[0])
+        rows = [header, ["---"] * len(header), *item.rows]
+        return "\n".join(f"| {' | '.join(map(self.cell, row))} |" for row in rows)
+
+
+class LatexWriter(_TexWriter):
+    """A derivation to paste into a document that loads amsmath."""
+
+    def words(self, text: str) -> str:
+        return text.replace("−", "$-$")
+
+    def heading(self, item: Heading) -> str:
+        return f"\\subsection*{{{item.text}}}"
+
+    def display(self, rows: list[str]) -> str:
+        return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
