@@ -96,7 +96,9 @@ class _Renderer(RendererBase):
             return ""
         x, bottom, width, height = (round(side * _UNIT) for side in box.bounds)
         y = self.size[1] - bottom - height
-        return f'x="{x}" y="{y}" width="{width}" height="{height}" viewBox="{x} {y} {width} {height}"'
+        place = f'x="{x}" y="{y}" width="{width}" height="{height}" viewBox="{x} {y} {width} {height}"'
+        # Themes give every svg `height: auto`, which some browsers apply to nested ones too.
+        return f'{place} style="height:{height}px"'
 
     def draw_text(
         self,

@@ -1,0 +1,1 @@
+"""The site: blocks, the page template, styles and scripts."""

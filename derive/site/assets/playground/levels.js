@@ -1,0 +1,36 @@
+// Contours of a grid of heights, by marching squares.
+
+// The closed loops around all that lies below a level, in grid coordinates.
+export function loopsBelow(heights, level) {
+  const next = new Map();
+  const height = ([i, j]) => heights[j]?.[i] ?? NaN;
+  for (let j = -1; j < heights.length; j++) {
+    for (let i = -1; i < heights[0].length; i++) {
+      const corners = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]];
+      const below = corners.map((corner) => height(corner) < level);
+      if (below.every((one) => one === below[0])) continue;
+      // Going round the cell, each side that enters the region is joined to the next that leaves it.
+      const side = (k) => {
+        const [a, b] = below[k % 4] ? [corners[k % 4], corners[(k + 1) % 4]] : [corners[(k + 1) % 4], corners[k % 4]];
+        const share = (level - height(a)) / (height(b) - height(a)) || 0.5;
+        return { key: `${a} ${b}`, point: a.map((value, n) => value + share * (b[n] - value)) };
+      };
+      for (let k = 0; k < 4; k++) {
+        if (below[k] || !below[(k + 1) % 4]) continue;
+        let exit = k + 1;
+        while (below[(exit + 1) % 4]) exit++;
+        next.set(side(k).key, side(exit));
+      }
+    }
+  }
+  const loops = [];
+  for (let [key] of next) {
+    const loop = [];
+    for (let side; (side = next.get(key)); key = side.key) {
+      next.delete(key);
+      loop.push(side.point);
+    }
+    loops.push(loop);
+  }
+  return loops;
+}

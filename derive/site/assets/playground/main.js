@@ -1,0 +1,44 @@
+// Brings each playground of the page to life.
+import { controls } from "./controls.js";
+import { fitView } from "./fit.js";
+import { historyView } from "./history.js";
+import { mapView } from "./map.js";
+import { ruleView } from "./rule.js";
+import { sliceView, turnView } from "./slices.js";
+import { special } from "./special.js";
+import { State } from "./state.js";
+import { surfaceView } from "./surface.js";
+
+// Each takes its element, the state, what redraws everything, and the names of the views shown.
+// It returns what draws it.
+const VIEWS = {
+  model: fitView,
+  fit: fitView,
+  contours: mapView,
+  surface: surfaceView,
+  cost: historyView,
+  slice: sliceView,
+  turn: turnView,
+  rule: ruleView,
+};
+
+function mount([root, formulas, settings]) {
+  const state = new State(formulas(special), settings);
+  const views = [...root.querySelectorAll("[data-view]")];
+  const shown = new Set(views.map((view) => view.dataset.view));
+  const redraw = () => {
+    for (const draw of drawers) draw();
+    // The numbers in full, for whoever wants to compare them with their own.
+    Object.assign(root.dataset, { theta: state.theta, cost: state.cost, alpha: state.alpha, steps: state.steps });
+  };
+  const drawers = views.map((view) => VIEWS[view.dataset.view](view, state, redraw, shown));
+  drawers.push(controls(root, state, redraw, shown));
+  redraw();
+  root.querySelector(".dd-still").remove();
+  root.querySelector(".dd-live").hidden = false;
+}
+
+// Playgrounds that came before this script are waiting in a list. Later ones start at once.
+const waiting = window.ddPlaygrounds;
+window.ddPlaygrounds = { push: mount };
+if (Array.isArray(waiting)) waiting.forEach(mount);

@@ -1,0 +1,116 @@
+// What the reader has set, and all that follows from it.
+import { along, eigen, rounded } from "./numbers.js";
+import { bisected, newton, objectiveOf, principal } from "./objective.js";
+
+export const MOST_STEPS = 5000;
+
+export class State {
+  constructor(formulas, settings) {
+    Object.assign(this, { formulas, settings, axis: 0, angle: 0, turn: 0.4, playing: false });
+    this.restore();
+    this.enter(settings.raw, settings.raw.start);
+  }
+
+  restore() {
+    Object.assign(this, { x: [...this.settings.x], y: [...this.settings.y], edited: false });
+  }
+
+  // A frame is the raw input or the scaled one, with the window and learning rates that suit it.
+  enter(frame, start) {
+    Object.assign(this, { frame, start, steps: 0 });
+    this.bind();
+    const sharpest = Math.max(...[start, this.minimum ?? start].map((at) => eigen(this.objective.hessian(at))[0].value));
+    const stride = Math.hypot(...along(this.window[1], this.window[0], -1)) / Math.hypot(...this.objective.gradient(start));
+    const guess = sharpest > 0 && !this.settings.kinked ? 2 / sharpest : stride / 8;
+    const limit = guess > 0 && guess < Infinity ? guess : 1;
+    this.alpha = (frame === this.settings.raw && this.settings.alpha) || rounded(0.85 * limit, 2);
+    if (this.best < 0.85 * limit && frame !== this.settings.raw) this.alpha = rounded(0.4 * this.best, 2);
+    this.widest = Math.max((this.settings.quadratic ? 1.25 : 3) * limit, this.alpha);
+    this.restart();
+  }
+
+  // Keeps the same curve as the start, where both frames can express it.
+  rescale(scaled) {
+    const frame = scaled ? this.settings.scaled : this.settings.raw;
+    const { carrier } = this.settings.scaled;
+    let start = frame.start;
+    if (carrier) {
+      const [[a, b], [c, d]] = carrier;
+      const matrix = scaled ? carrier : [[d, -b], [-c, a]].map((row) => row.map((entry) => entry / (a * d - b * c)));
+      const carried = matrix.map((row) => row[0] * this.start[0] + row[1] * this.start[1]);
+      if (carried.every(Number.isFinite)) start = carried;
+    }
+    this.enter(frame, start);
+  }
+
+  input(x) {
+    return (x - this.frame.shift) / this.frame.scale;
+  }
+
+  predict(x) {
+    return this.formulas.model(...this.theta, this.input(x))[0];
+  }
+
+  // Call after the data changes.
+  bind() {
+    const { frame, settings } = this;
+    const objective = objectiveOf(this.formulas, this.x.map((x) => this.input(x)), this.y, settings.m);
+    const known = !this.edited && settings.m === this.x.length && frame.minimum;
+    const minimum =
+      known || (settings.kinked ? bisected(objective, frame.window) : newton(objective, frame.minimum ?? frame.start, frame.window));
+    const gentle = minimum && settings.quadratic && principal(objective, minimum)[1];
+    const [high, low] = eigen(objective.hessian(frame.start)).map((axis) => axis.value);
+    const bounded = settings.quadratic && high > 0 && minimum;
+    // The window widens about its middle, to keep the minimum and the start in view.
+    const middle = along(frame.window[0], frame.window[1], 1).map((sum) => sum / 2);
+    const half = along(frame.window[1], middle, -1);
+    const needs = [minimum ?? middle, this.start].map((point) => point.map((value, k) => Math.abs(value - middle[k]) / half[k]));
+    const zoom = Math.max(1, ...needs[0].map((need) => 1.1 * need), ...needs[1]);
+    Object.assign(this, { objective, minimum, window: [-zoom, zoom].map((t) => along(middle, half, t)) });
+    this.floor = minimum ? objective.cost(minimum) : NaN;
+    this.trough = gentle && gentle.value === 0 ? gentle.vector : null;
+    this.limit = bounded ? 2 / high : NaN;
+    this.best = bounded ? 2 / (high + (this.trough ? high : low)) : NaN;
+    if (bounded) this.widest = Math.max(this.widest, 1.1 * this.limit);
+    this.restart();
+  }
+
+  // Call after the start or α changes. The path is then worked out again, to the same step.
+  restart() {
+    this.path = [this.start];
+    this.costs = [this.objective.cost(this.start)];
+    this.ended = false;
+    this.goTo(this.steps);
+  }
+
+  // The path runs on past the current step, so that views can show what is coming.
+  goTo(step) {
+    const { path, costs, objective } = this;
+    const wanted = Math.min(step, MOST_STEPS);
+    this.horizon = this.settings.descends ? [50, 100, 200, 500, 1000, 2000, MOST_STEPS].find((n) => n >= wanted) : 0;
+    while (path.length <= this.horizon && !this.ended) {
+      const theta = along(path.at(-1), objective.gradient(path.at(-1)), -this.alpha);
+      const cost = objective.cost(theta);
+      this.ended = !(Math.abs(cost) < 1e300);
+      if (this.ended) break;
+      path.push(theta);
+      costs.push(cost);
+    }
+    this.steps = Math.min(wanted, path.length - 1);
+    this.theta = path[this.steps];
+    this.cost = costs[this.steps];
+  }
+
+  moveStart(start) {
+    this.start = start;
+    this.restart();
+  }
+
+  get arrived() {
+    return Math.abs(this.cost - this.floor) <= 1e-8 * this.frame.rise;
+  }
+
+  get stuck() {
+    return this.steps === MOST_STEPS || (this.ended && this.steps === this.path.length - 1);
+  }
+}

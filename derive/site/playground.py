@@ -1,0 +1,194 @@
+"""The playground: linked views of a two-parameter problem, for a reader to work by hand."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from derive.calculus.indices import indexed
+from derive.formula import tree
+from derive.formula.spec import Spec
+from derive.kernels.bind import bind
+from derive.kernels.code import kernel
+from derive.render.javascript import javascript
+from derive.render.text import Text
+from numeric import figures
+from numeric.data import Array, Data
+from numeric.errors import InputError
+from numeric.figures.fits import axis_names
+from numeric.figures.landscape import Landscape
+from numeric.objective import Objective, Vector
+
+VIEWS = {
+    "model": "The model and the data",
+    "fit": "The fit",
+    "contours": "The cost from above",
+    "surface": "The cost as a surface",
+    "cost": "The cost, step by step",
+    "slice": "A slice along one parameter",
+    "turn": "A slice in any direction",
+    "rule": "The update rule",
+}
+"""With `cost` or `rule` the reader runs descent. Without them, sliders set the parameters."""
+EVERYTHING = ("fit", "contours", "surface", "cost", "rule")
+
+_MOST_ROWS = 300
+_ASPECT = 274 / 204  # Of the plotting area in plot.js.
+_ASSETS = Path(__file__).parent / "assets" / "playground"
+
+_DESCENT = """<div class="dd-row"><button data-do="play">Play</button><button data-do="step">Step</button>
+<button data-do="leap">100 steps</button><button data-do="reset">Reset</button>
+<label><input type="checkbox" name="scaled"> Scale the input</label></div>
+<div class="dd-slider dd-rate"><span>α = <output name="alpha"></output></span><span class="dd-track">
+<input type="range" name="alpha" aria-label="Learning rate α" min="1" max="250">
+<button data-do="best" hidden></button><button data-do="limit" hidden></button></span></div>"""
+_BY_HAND = """<div class="dd-row"><button data-do="solve">Go to the minimum</button>
+<button data-do="reset">Reset</button>{}</div>"""
+_ALONG = '<span>Slice along <button data-do="along0">{}</button> <button data-do="along1">{}</button></span>'
+_SLIDER = """<div class="dd-slider"><span>{1} = <output name="{0}"></output></span>
+<input type="range" name="{0}" aria-label="{1}"{2}></div>"""
+
+
+def applies(spec: Spec) -> bool:
+    return len(spec.parameters) == 2 and len(spec.inputs) == 1
+
+
+@cache
+def assets() -> str:
+    """The style and script that a page needs once, before or after its playgrounds."""
+    # The files are modules, which a page opened from disk may not load, so they become one function.
+    files = sorted(_ASSETS.glob("*.js"), key=lambda file: (file.stem == "main", file.stem))
+    script = "".join(file.read_text(encoding="utf-8") for file in files)
+    script = re.sub(r"^import .*\n|^export |^ *//.*\n|^ +|^\n", "", script, flags=re.MULTILINE)
+    style = figures.css() + (_ASSETS / "playground.css").read_text(encoding="utf-8").replace("\n\n", "\n")
+    return f'<style>{style}</style><script>(() => {{\n"use strict";\n{script}}})();</script>'
+
+
+def _carrier(spec: Spec, x: Array, scaled: Array) -> Array | None:
+    """The matrix that turns parameters into those of the same curve on the scaled input, if there is one."""
+    indices = indexed(spec).indices
+    if len(indices) != 1 or indexed(spec).model.has(*spec.columns):
+        return None
+    features = kernel(spec.columns[:1], [indices[0].features.get(s, sp.S.Zero) for s in spec.symbols])
+    before, after = (np.column_stack(np.broadcast_arrays(*features(t), t)[:2]) for t in (x, scaled))
+    if not np.isfinite(after).all():
+        return None
+    matrix = np.linalg.lstsq(after, before)[0]
+    return matrix if np.allclose(after @ matrix, before, atol=1e-9 * np.abs(before).max()) else None
+
+
+def _frame(objective: Objective, start: Array, minimum: Vector | None) -> dict[str, Any]:
+    land = Landscape(objective, [start], minimum)
+    found = None if land.minimum is None else land.minimum.tolist()
+    window = land.window(_ASPECT).tolist()
+    return {"start": start.tolist(), "minimum": found, "window": window, "rise": land.rise}
+
+
+@np.errstate(all="ignore")
+def _scaled(spec: Spec, data: Data, start: Array) -> dict[str, Any] | None:
+    """The frame for a scaled input. It is centred too, where the model can make up for that."""
+    x = data.inputs[0]
+    shift, scale = float(x.mean()), float(x.std()) or 1.0
+    if (carrier := _carrier(spec, x, (x - shift) / scale)) is None:
+        shift, scale = 0.0, float(np.sqrt(np.mean(x**2))) or 1.0
+        carrier = _carrier(spec, x, x / scale)
+    moved = start if carrier is None else carrier @ start
+    try:
+        objective = bind(spec, replace(data, inputs=((x - shift) / scale,)))
+    except InputError:
+        return None
+    if not np.isfinite(objective.cost(moved)):
+        return None
+    extra = {"shift": shift, "scale": scale, "carrier": None if carrier is None else carrier.tolist()}
+    return _frame(objective, moved, None) | extra
+
+
+def _controls(views: Sequence[str], names: list[str], descends: bool) -> str:
+    turn = _SLIDER.format("angle", "direction", ' min="0" max="180"') * ("turn" in views)
+    along = _ALONG.format(*names) * ("slice" in views)
+    if descends:
+        return _DESCENT + turn + (along and f'<div class="dd-row">{along}</div>')
+    sliders = "".join(_SLIDER.format(f"theta{k}", name, "") for k, name in enumerate(names))
+    return turn + sliders + _BY_HAND.format(along)
+
+
+def _still(objective: Objective, start: Array, minimum: Vector | None, views: Sequence[str]) -> str:
+    """What stands in without JavaScript."""
+    if "slice" in views:
+        return figures.svg(figures.tangent_slice(objective, start, minimum=minimum))
+    if "turn" in views:
+        return figures.svg(figures.turning_slices(objective, minimum))
+    panels = [figures.fit(objective, start if minimum is None else minimum, "model" not in views)]
+    if not set(views) <= {"model", "fit"}:
+        panels.append(figures.contours(objective, minimum=minimum))
+    return figures.svg(panels)
+
+
+def _check(spec: Spec, views: Sequence[str], alpha: float | None) -> None:
+    if not applies(spec):
+        raise InputError(
+            "the playground needs two parameters and one input, as in w*x + b. "
+            f"This model has {len(spec.parameters)} and {len(spec.inputs)}."
+        )
+    if not views or not set(views) <= set(VIEWS):
+        raise InputError(f"the playground cannot show {views!r}.\n  List some of: {', '.join(VIEWS)}.")
+    if alpha is not None and not (isinstance(alpha, int | float) and 0 < alpha < np.inf):
+        raise InputError(f"alpha must be a positive number, not {alpha!r}.")
+
+
+def playground(
+    spec: Spec,
+    objective: Objective,
+    minimum: Vector | None,
+    *,
+    views: Sequence[str] = EVERYTHING,
+    start: Vector | None = None,
+    alpha: float | None = None,
+) -> str:
+    """The HTML of one playground. `minimum` is None where there is none, or it is not known."""
+    _check(spec, views, alpha)
+    descends = "cost" in views or "rule" in views
+    if start is None:
+        centred = "turn" in views and not descends and minimum is not None
+        start = minimum if centred else figures.vantage(objective, minimum)
+    theta = np.array(start, float)
+    if theta.shape != (2,) or not np.isfinite(objective.cost(theta)):
+        raise InputError("the playground's start must be two numbers at which the cost is defined.")
+    data, m = objective.data.thinned(_MOST_ROWS), objective.data.m
+    names = [Text(spec).name(tree.name(name)) for name in spec.parameters]
+    settings = {
+        "names": names,
+        "columns": axis_names(data),
+        "x": data.inputs[0].tolist(),
+        "y": data.y.tolist(),
+        "m": m,
+        "classes": spec.domain.values,
+        "signed": spec.target == "real",
+        "quadratic": objective.quadratic,
+        "kinked": objective.kinked,
+        "descends": descends,
+        "alpha": alpha,
+        "raw": _frame(objective, theta, minimum) | {"shift": 0, "scale": 1},
+        "scaled": _scaled(spec, data, theta) if descends else None,
+    }
+    plots = "".join(
+        f'<div class="dd-view" data-view="{view}"><b>{VIEWS[view]}</b></div>' for view in dict.fromkeys(views)
+    )
+    sample = f"These numbers are for a sample: {data.m} of the {m:,} examples. " * (data.m < m)
+    controls = _controls(views, [escape(name) for name in names], descends).replace("\n", "")
+    literal = re.sub("[<>&$]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(settings))
+    return (
+        f'<div class="dd-playground"><div class="dd-still">{_still(objective, theta, minimum, views)}</div>'
+        f'<div class="dd-live" hidden><div class="dd-views">{plots}</div><div class="dd-controls">{controls}'
+        f'<div class="dd-status"><span role="status"></span> {sample}'
+        '<button data-do="restore" hidden>Restore the data</button></div></div></div>'
+        "<script>(window.ddPlaygrounds ??= []).push("
+        f"[document.currentScript.parentNode, {javascript(spec)}, {literal}]);</script></div>"
+    )
