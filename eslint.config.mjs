@@ -1,6 +1,6 @@
 import js from "@eslint/js";
 
-const browser = ["window", "document", "navigator", "requestAnimationFrame", "cancelAnimationFrame"];
+const browser = ["window", "document", "requestAnimationFrame", "cancelAnimationFrame"];
 
 export default [
   { ignores: ["site/", "dist/", ".venv/"] },

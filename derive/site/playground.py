@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from html import escape
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from derive.render.javascript import javascript
 from derive.render.text import Text
 from numeric import figures
 from numeric.data import Array, Data
+from numeric.descent import Settings
 from numeric.errors import InputError
 from numeric.figures.fits import axis_names
 from numeric.figures.landscape import Landscape
@@ -45,14 +47,15 @@ _ASSETS = Path(__file__).parent / "assets" / "playground"
 
 _DESCENT = """<div class="dd-row"><button data-do="play">Play</button><button data-do="step">Step</button>
 <button data-do="leap">100 steps</button><button data-do="reset">Reset</button>
-<label><input type="checkbox" name="scaled"> Scale the input</label></div>
-<div class="dd-slider dd-rate"><span>α = <output name="alpha"></output></span><span class="dd-track">
-<input type="range" name="alpha" aria-label="Learning rate α" min="1" max="250">
-<button data-do="best" hidden></button><button data-do="limit" hidden></button></span></div>"""
-_BY_HAND = """<div class="dd-row"><button data-do="solve">Go to the minimum</button>
+<label><input type="checkbox" name="scaled"> Scale x</label></div>
+<div class="dd-slider dd-rate"><span>α = <output name="alpha" aria-hidden="true"></output></span>
+<span class="dd-track"><input type="range" name="alpha" aria-label="Learning rate α" min="1" max="250">
+<button data-do="best" hidden>best <span></span></button>
+<button data-do="limit" hidden>limit 2/λ<sub>max</sub> = <span></span></button></span></div>"""
+_BY_HAND = """<div class="dd-row"><button data-do="solve">Best fit</button>
 <button data-do="reset">Reset</button>{}</div>"""
 _ALONG = '<span>Slice along <button data-do="along0">{}</button> <button data-do="along1">{}</button></span>'
-_SLIDER = """<div class="dd-slider"><span>{1} = <output name="{0}"></output></span>
+_SLIDER = """<div class="dd-slider"><span>{1} = <output name="{0}" aria-hidden="true"></output></span>
 <input type="range" name="{0}" aria-label="{1}"{2}></div>"""
 
 
@@ -85,14 +88,18 @@ def _carrier(spec: Spec, x: Array, scaled: Array) -> Array | None:
 
 
 def _frame(objective: Objective, start: Array, minimum: Vector | None) -> dict[str, Any]:
-    land = Landscape(objective, [start], minimum)
+    points = [start]
+    if objective.quadratic and (sharpest := np.linalg.eigvalsh(objective.hessian(start))[-1]) > 0:
+        # The longest step that does not diverge must land in view.
+        points.append(start - 2 / sharpest * objective.evaluate(start)[1])
+    land = Landscape(objective, [np.array(points)], minimum)
     found = None if land.minimum is None else land.minimum.tolist()
-    window = land.window(_ASPECT).tolist()
+    window = land.window(_ASPECT, margin=0.17).tolist()
     return {"start": start.tolist(), "minimum": found, "window": window, "rise": land.rise}
 
 
 @np.errstate(all="ignore")
-def _scaled(spec: Spec, data: Data, start: Array) -> dict[str, Any] | None:
+def _scaled(spec: Spec, data: Data, start: Array, minimum: Vector | None) -> dict[str, Any] | None:
     """The frame for a scaled input. It is centred too, where the model can make up for that."""
     x = data.inputs[0]
     shift, scale = float(x.mean()), float(x.std()) or 1.0
@@ -107,7 +114,9 @@ def _scaled(spec: Spec, data: Data, start: Array) -> dict[str, Any] | None:
     if not np.isfinite(objective.cost(moved)):
         return None
     extra = {"shift": shift, "scale": scale, "carrier": None if carrier is None else carrier.tolist()}
-    return _frame(objective, moved, None) | extra
+    # A penalty sees the new parameters, and so moves the minimum.
+    lowest = None if carrier is None or minimum is None or spec.penalty else carrier @ minimum
+    return _frame(objective, moved, lowest) | extra
 
 
 def _controls(views: Sequence[str], names: list[str], descends: bool) -> str:
@@ -139,8 +148,15 @@ def _check(spec: Spec, views: Sequence[str], alpha: float | None) -> None:
         )
     if not views or not set(views) <= set(VIEWS):
         raise InputError(f"the playground cannot show {views!r}.\n  List some of: {', '.join(VIEWS)}.")
-    if alpha is not None and not (isinstance(alpha, int | float) and 0 < alpha < np.inf):
-        raise InputError(f"alpha must be a positive number, not {alpha!r}.")
+    Settings(alpha)
+
+
+def _start(objective: Objective, minimum: Vector | None, start: Vector | None) -> Array:
+    values = np.array(figures.vantage(objective, minimum) if start is None else start, object)
+    numbers = values.shape == (2,) and all(isinstance(value, Real) for value in values)
+    if not (numbers and np.isfinite(objective.cost(theta := values.astype(float)))):
+        raise InputError("the playground's start must be two numbers at which the cost is defined.")
+    return theta
 
 
 def playground(
@@ -155,12 +171,9 @@ def playground(
     """The HTML of one playground. `minimum` is None where there is none, or it is not known."""
     _check(spec, views, alpha)
     descends = "cost" in views or "rule" in views
-    if start is None:
-        centred = "turn" in views and not descends and minimum is not None
-        start = minimum if centred else figures.vantage(objective, minimum)
-    theta = np.array(start, float)
-    if theta.shape != (2,) or not np.isfinite(objective.cost(theta)):
-        raise InputError("the playground's start must be two numbers at which the cost is defined.")
+    theta = _start(
+        objective, minimum, minimum if start is None and "turn" in views and not descends else start
+    )
     data, m = objective.data.thinned(_MOST_ROWS), objective.data.m
     names = [Text(spec).name(tree.name(name)) for name in spec.parameters]
     settings = {
@@ -176,7 +189,7 @@ def playground(
         "descends": descends,
         "alpha": alpha,
         "raw": _frame(objective, theta, minimum) | {"shift": 0, "scale": 1},
-        "scaled": _scaled(spec, data, theta) if descends else None,
+        "scaled": _scaled(spec, data, theta, minimum) if descends else None,
     }
     plots = "".join(
         f'<div class="dd-view" data-view="{view}"><b>{VIEWS[view]}</b></div>' for view in dict.fromkeys(views)

@@ -55,7 +55,12 @@ def cost_curve(
                 k = visible[len(visible) // 2]
                 label(ax, (count[k], curve[k]), name, PATH)
         for level in floor:
-            label(ax, (0.75 * last, level), f"minimum {number(level)}", MINIMUM)
+            label(
+                ax,
+                (0.75 * last, level),
+                f"minimum {number(level * (abs(level) > 1e-20 * land.rise))}",
+                MINIMUM,
+            )
 
     alt = "The cost J at each step of descent."
     for name, count, curve in zip(named, counts, curves, strict=True):

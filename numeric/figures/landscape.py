@@ -127,7 +127,9 @@ class Landscape:
             low, high = (middle, high) if below(2**middle) else (low, middle)
         return 2**low
 
-    def window(self, aspect: float = ASPECT, stretch: float = 3, centred: bool = True) -> Array:
+    def window(
+        self, aspect: float = ASPECT, stretch: float = 3, centred: bool = True, margin: float = 0.1
+    ) -> Array:
         """The low and high corners. Both axes get one scale if that stretches neither more than `stretch`."""
         centre = self.centre[self.pair]
         spread = np.abs(self.anchors - centre).max(axis=0)
@@ -135,7 +137,7 @@ class Landscape:
         natural = np.where((natural > 1e-11) & (natural < np.inf), natural, np.maximum(np.abs(centre), 1))
         half = np.maximum(0.5 * spread * centred, 0.6 * natural)
         points = np.vstack([self.anchors, centre - half, centre + half])
-        middle, half = (points.max(axis=0) + points.min(axis=0)) / 2, 0.6 * np.ptp(points, axis=0)
+        middle, half = (points.max(axis=0) + points.min(axis=0)) / 2, (0.5 + margin) * np.ptp(points, axis=0)
         if len(half) == 2:
             even = max(half[0] / aspect, half[1]) * np.array([aspect, 1])
             half = even if (even / half).max() <= stretch else half
@@ -166,7 +168,12 @@ def vantage(objective: Objective, minimum: Vector | None = None) -> Array:
     land = Landscape(objective, (), minimum)
     start = np.zeros(len(land.centre))
     if land.minimum is None or len(start) != 2 or not objective.quadratic:
-        return start if np.isfinite(objective.cost(start)) else start + 1
+        # Zeros may be undefined, or a saddle that descent never leaves.
+        for tried in (start, land.centre * np.resize([0.2, 1.6], len(start))):
+            cost, gradient = objective.evaluate(tried)
+            if np.isfinite(cost + gradient.sum()) and gradient.any():
+                return tried
+        return start + 1
     gentle, steep = np.linalg.eigh(objective.hessian(land.centre))[1].T
     steep = steep * np.sign(-steep @ land.centre or 1) * land.reach(steep, land.rise / 2)
     gentle = (

@@ -54,7 +54,7 @@ def number(value: float, digits: int = 3) -> str:
     """Short, with a true minus sign: 0.583, 1250, 310k, 4.28e−7."""
     value = float(f"{value:.{digits}g}") + 0.0
     text = f"{value:.12g}"
-    if abs(value) >= 1e9:
+    if value and not 1e-3 <= abs(value) < 1e9:
         text = np.format_float_scientific(value, trim="-")
     elif abs(value) >= 1e4:
         unit, suffix = (1e3, "k") if abs(value) < 1e6 else (1e6, "M")
@@ -96,7 +96,7 @@ class Figure(matplotlib.figure.Figure):
         columns = 2 if len(panels) == 4 else min(len(panels), 3)
         rows = -(-len(panels) // columns)
         width, height = (max(panel.size[k] for panel in panels) for k in (0, 1))
-        with matplotlib.style.context(["default", _STYLE]):
+        with matplotlib.style.context(["default", _STYLE]), np.errstate(all="ignore"):
             super().__init__((columns * width / 72, rows * height / 72), dpi=144, facecolor=PAPER)
             for k, panel in enumerate(panels):
                 self._add(panel, k % columns * width, (rows - 1 - k // columns) * height)

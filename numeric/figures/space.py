@@ -41,12 +41,12 @@ class Space:
     def __init__(self, ax: Axes, corners: ArrayLike, names: Sequence[str]) -> None:
         self.ax = ax
         self.low, self.high = np.asarray(corners, float)
-        ax.set(xlim=(-0.6, 0.96), ylim=(-0.17, 1.3))
+        ax.set(xlim=(-0.6, 0.96), ylim=(-0.17, 1.32))
         floor = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]) @ _VIEW
         ax.fill(*floor.T, fc=to_rgba(MUTED, 0.07), ec=to_rgba(MUTED, 0.6), lw=0.7)
         strokes(ax, np.array([[[0, 1, 0], [0, 1, 1]]]) @ _VIEW, MUTED, 0.8)
         for k, (corner, across, off, side) in enumerate(_EDGES):
-            for tick in MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(self.low[k], self.high[k]):
+            for tick in MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low[k], self.high[k]):
                 share = (tick - self.low[k]) / (self.high[k] - self.low[k])
                 if 0.06 <= share <= 0.98:
                     at = corner + share * np.eye(3)[k]

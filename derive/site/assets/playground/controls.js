@@ -41,7 +41,8 @@ export function controls(root, state, redraw, shown) {
   const { play, stop } = player(root, state, redraw);
   const advance = (step) => (stop(), state.goTo(step));
   const setAlpha = (alpha) => ((state.alpha = alpha), state.restart());
-  const setTheta = (k) => (slider) => state.moveStart(state.start.map((value, n) => (n === k ? slider.valueAsNumber : value)));
+  const setTheta = (k) => (slider) =>
+    state.moveStart(state.start.map((value, n) => (n === k ? slider.valueAsNumber : value)));
   const clicks = {
     play: () => (state.playing ? stop() : play()),
     step: () => advance(state.steps + 1),
@@ -62,7 +63,8 @@ export function controls(root, state, redraw, shown) {
     theta1: setTheta(1),
   };
   for (const [name, act] of Object.entries(clicks)) button(name).onclick = () => (act(), redraw());
-  for (const [name, act] of Object.entries(inputs)) input(name).oninput = (event) => (act(event.target), redraw());
+  for (const [name, act] of Object.entries(inputs))
+    input(name).oninput = (event) => (act(event.target), redraw());
 
   const show = (name, value, text) => {
     input(name).value = value;
@@ -70,26 +72,32 @@ export function controls(root, state, redraw, shown) {
     find(`output[name=${name}]`).textContent = text;
   };
   return () => {
-    show("alpha", (input("alpha").max * state.alpha) / state.widest, written(state.alpha === state.limit ? roundedDown(state.alpha) : state.alpha));
+    show(
+      "alpha",
+      (input("alpha").max * state.alpha) / state.widest,
+      written(state.alpha === state.limit ? roundedDown(state.alpha) : state.alpha),
+    );
     show("angle", state.angle, `${state.angle}°`);
     state.start.forEach((value, k) => {
       const [low, high] = state.window.map((corner) => corner[k]);
       const step = Number(`1e${Math.floor(Math.log10((high - low) / 80))}`);
-      const [min, max] = [Math.ceil(low / step), Math.floor(high / step)].map((count) => rounded(count * step, 12));
+      const [min, max] = [Math.ceil(low / step), Math.floor(high / step)].map((count) =>
+        rounded(count * step, 12),
+      );
       Object.assign(input(`theta${k}`), { min, max, step });
       show(`theta${k}`, value, written(value));
       button(`along${k}`).setAttribute("aria-pressed", state.axis === k);
     });
-    const marks = { best: `best ${written(state.best)}`, limit: `limit 2/λₘₐₓ = ${written(roundedDown(state.limit))}` };
-    for (const [name, textContent] of Object.entries(marks)) {
-      Object.assign(button(name), { textContent, hidden: !state[name] });
+    for (const [name, value] of Object.entries({ best: state.best, limit: roundedDown(state.limit) })) {
+      find(`[data-do=${name}] span`).textContent = written(value);
+      button(name).hidden = !value;
       button(name).style.setProperty("--at", state[name] / state.widest);
       button(name).classList.toggle("dd-early", state[name] < 0.5 * state.widest);
     }
     button("play").textContent = state.playing ? "Pause" : "Play";
     button("solve").disabled = !state.minimum;
     button("restore").hidden = !state.edited;
-    Object.assign(input("scaled"), { checked: state.frame !== state.settings.raw, disabled: !state.settings.scaled });
+    Object.assign(input("scaled"), { checked: state.scaled, disabled: !state.settings.scaled });
     const status = find("[role=status]");
     status.setAttribute("aria-live", state.playing ? "off" : "polite");
     status.textContent = shown.has("model") && shown.size === 1 ? "" : statusText(state);

@@ -1,7 +1,7 @@
 // The data, the model through it, and the residuals between them.
 import { handle } from "./handle.js";
 import { clamp, extent, mix, shares, written } from "./numbers.js";
-import { outline, Plot } from "./plot.js";
+import { AREA, outline, Plot } from "./plot.js";
 
 const MOST_HANDLES = 24;
 
@@ -41,8 +41,20 @@ export function fitView(view, state, redraw) {
       plot.path(gaps.join(""), stride > 2 ? "dd-residuals dd-faint" : "dd-residuals");
     }
     if (stride > 1) plot.dots(pixels, "dd-crowd");
-    plot.line(shares(120).map((share) => predicted(mix(...across, share))), "dd-curve");
-    movable.forEach((i, k) => places[k](pixels[i], `Example at ${written(state.x[i])}, ${written(state.y[i])}`));
-    if (!state.edited) plot.text([62, 18], "drag a point", "dd-hint", "start");
+    plot.line(
+      shares(120).map((share) => predicted(mix(...across, share))),
+      "dd-curve",
+    );
+    movable.forEach((i, k) =>
+      places[k](pixels[i], `Example at ${written(state.x[i])}, ${written(state.y[i])}`),
+    );
+    const { shift, scale } = state.frame;
+    const centred = shift ? `(x ${shift < 0 ? "+" : "−"} ${written(Math.abs(shift))})` : "x";
+    const hint = state.scaled
+      ? `the model reads ${centred} / ${written(scale)}`
+      : state.edited
+        ? ""
+        : "drag a point";
+    plot.text([AREA.left + 8, AREA.top + 10], hint, "dd-hint dd-label", "start");
   };
 }

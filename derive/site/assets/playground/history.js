@@ -13,12 +13,17 @@ export function historyView(view, state) {
     const height = (cost) => (ratios ? Math.log10(Math.max(cost, 1e-9 * costs[0])) : cost);
     const most = Math.min(Math.max(...costs), ratios ? 1e3 * costs[0] : costs[0] + 10 * state.frame.rise);
     const limits = extent([least, most].map(height), 0.1);
-    const scale = ratios ? { name: "J (log scale)", ticks: ticks(limits, 1), text: (power) => tickText(10 ** power) } : { name: "J" };
+    const scale = ratios
+      ? { name: "J (log scale)", ticks: ticks(limits, 1), text: (power) => tickText(10 ** power) }
+      : { name: "J" };
     const description = `The cost is ${written(costs[0])} at the start and ${written(state.cost)} after ${steps} steps.`;
     plot.axes(description, { name: "step", limits: [-0.03 * horizon, 1.03 * horizon] }, { limits, ...scale });
     const points = costs.map((cost, k) => [k, height(cost)]);
     if (state.minimum) {
-      plot.line([0, horizon].map((k) => [k, height(floor)]), "dd-lowest");
+      plot.line(
+        [0, horizon].map((k) => [k, height(floor)]),
+        "dd-lowest",
+      );
       const [x, y] = plot.pixel([0, height(floor)]);
       plot.text([x, y + 13], `minimum ${written(floor)}`, "dd-label dd-minimum", "start");
     }

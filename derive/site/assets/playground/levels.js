@@ -5,13 +5,16 @@ export function loopsBelow(heights, level) {
   const next = new Map();
   const height = ([i, j]) => heights[j]?.[i] ?? NaN;
   for (let j = -1; j < heights.length; j++) {
+    const [near, far] = [heights[j] ?? [], heights[j + 1] ?? []];
     for (let i = -1; i < heights[0].length; i++) {
-      const corners = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]];
-      const below = corners.map((corner) => height(corner) < level);
-      if (below.every((one) => one === below[0])) continue;
+      const below = [near[i] < level, near[i + 1] < level, far[i + 1] < level, far[i] < level];
+      if (below[0] === below[1] && below[1] === below[2] && below[2] === below[3]) continue;
+      const corners = [0, 1, 1, 0].map((right, k) => [i + right, j + (k >> 1)]);
       // Going round the cell, each side that enters the region is joined to the next that leaves it.
       const side = (k) => {
-        const [a, b] = below[k % 4] ? [corners[k % 4], corners[(k + 1) % 4]] : [corners[(k + 1) % 4], corners[k % 4]];
+        const [a, b] = below[k % 4]
+          ? [corners[k % 4], corners[(k + 1) % 4]]
+          : [corners[(k + 1) % 4], corners[k % 4]];
         const share = (level - height(a)) / (height(b) - height(a)) || 0.5;
         return { key: `${a} ${b}`, point: a.map((value, n) => value + share * (b[n] - value)) };
       };

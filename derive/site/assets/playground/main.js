@@ -29,7 +29,12 @@ function mount([root, formulas, settings]) {
   const redraw = () => {
     for (const draw of drawers) draw();
     // The numbers in full, for whoever wants to compare them with their own.
-    Object.assign(root.dataset, { theta: state.theta, cost: state.cost, alpha: state.alpha, steps: state.steps });
+    Object.assign(root.dataset, {
+      theta: state.theta,
+      cost: state.cost,
+      alpha: state.alpha,
+      steps: state.steps,
+    });
   };
   const drawers = views.map((view) => VIEWS[view.dataset.view](view, state, redraw, shown));
   drawers.push(controls(root, state, redraw, shown));

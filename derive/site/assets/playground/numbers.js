@@ -18,8 +18,9 @@ export function written(value, digits = 4) {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "undefined" : value < 0 ? "−∞" : "∞";
   const near = rounded(value, digits) || 0;
   const size = Math.abs(near);
-  const plain = size === 0 || (size >= 1e-4 && size < 1e7);
-  const text = plain ? near.toLocaleString("en", { maximumSignificantDigits: digits, useGrouping: size >= 1e4 }) : near.toExponential();
+  const plain = size === 0 || (size >= 1e-3 && size < 1e7);
+  let text = plain ? String(near) : near.toExponential();
+  if (plain && size >= 1e4) text = near.toLocaleString("en", { maximumFractionDigits: 6 });
   return text.replace("e+", "e").replaceAll("-", "−");
 }
 
@@ -29,10 +30,10 @@ export function tickText(value) {
   return size < 1e6 ? `${written(value / 1e3, 10)}k` : `${written(value / 1e6, 10)}M`;
 }
 
-// At most six round numbers between two limits.
+// At most seven round numbers between two limits.
 export function ticks([low, high], least = 0) {
-  const unit = 10 ** Math.floor(Math.log10((high - low) / 5.5));
-  const step = Math.max(least, unit * [1, 2, 5, 10].find((k) => (high - low) / (k * unit) <= 5.5));
+  const unit = 10 ** Math.floor(Math.log10((high - low) / 6.5));
+  const step = Math.max(least, unit * [1, 2, 5, 10].find((k) => (high - low) / (k * unit) <= 6.5));
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
 }

@@ -27,10 +27,15 @@ export function principal(objective, theta) {
 // Damped Newton steps. Null unless they settle where the cost curves up.
 export function newton(objective, theta, [low, high]) {
   for (let round = 0; round < 30; round++) {
-    const [cost, slope, axes] = [objective.cost(theta), objective.gradient(theta), principal(objective, theta)];
+    const [cost, slope, axes] = [
+      objective.cost(theta),
+      objective.gradient(theta),
+      principal(objective, theta),
+    ];
     if (!Number.isFinite(cost) || !axes[0].value) return null;
     const step = axes.reduce(
-      (sum, { value, vector }) => along(sum, vector, value && -(vector[0] * slope[0] + vector[1] * slope[1]) / Math.abs(value)),
+      (sum, { value, vector }) =>
+        along(sum, vector, value && -(vector[0] * slope[0] + vector[1] * slope[1]) / Math.abs(value)),
       [0, 0],
     );
     if (step.every((part, k) => Math.abs(part) < 1e-7 * (high[k] - low[k]))) {
@@ -56,5 +61,7 @@ export function bisected(objective, [low, high]) {
   const search = (cost, k) => narrowed(cost, mix(low[k], high[k], -1), mix(low[k], high[k], 2));
   const best = (first) => [first, search((second) => objective.cost([first, second]), 1)];
   const theta = best(search((first) => objective.cost(best(first)), 0));
-  return theta.every((value, k) => Math.abs((value - low[k]) / (high[k] - low[k]) - 0.5) < 1.49) ? theta : null;
+  return theta.every((value, k) => Math.abs((value - low[k]) / (high[k] - low[k]) - 0.5) < 1.49)
+    ? theta
+    : null;
 }

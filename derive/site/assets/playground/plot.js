@@ -2,7 +2,7 @@
 import { clamp, mix, ticks, tickText } from "./numbers.js";
 
 export const SIZE = [340, 250];
-export const AREA = { left: 54, right: 328, top: 6, bottom: 210 };
+export const AREA = { left: 56, right: 330, top: 6, bottom: 210 };
 
 function shape(tag, attributes, parent) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -16,7 +16,9 @@ export function outline(pixels) {
   return pixels
     .map((pixel) => {
       const drawn = pixel.every(Number.isFinite);
-      const text = drawn ? pen + pixel.map((value) => clamp(value, -1e5, 1e5).toFixed(1)).join(" ") : "";
+      const text = drawn
+        ? pen + pixel.map((value) => Math.round(10 * clamp(value, -1e5, 1e5)) / 10).join(" ")
+        : "";
       pen = drawn ? "L" : "M";
       return text;
     })
@@ -57,15 +59,21 @@ export class Plot {
     this.path(frame, "dd-axis");
     const short = (name, most) => (name.length > most ? `${name.slice(0, most - 1)}…` : name);
     this.text([(left + right) / 2, bottom + 34], short(across.name, 38));
-    const name = this.text([11, (top + bottom) / 2], short(up.name, 28));
-    if (up.name.length > 2) name.setAttribute("transform", `rotate(-90 11 ${(top + bottom) / 2})`);
+    const name = this.text([13, (top + bottom) / 2], short(up.name, 28));
+    if (up.name.length > 2) name.setAttribute("transform", `rotate(-90 13 ${(top + bottom) / 2})`);
     const [width, height] = [right - left, bottom - top];
     const style = `width:${width}px;height:${height}px`;
-    this.inside = shape("svg", { x: left, y: top, width, height, style, viewBox: `${left} ${top} ${width} ${height}` }, this.svg);
+    this.inside = shape(
+      "svg",
+      { x: left, y: top, width, height, style, viewBox: `${left} ${top} ${width} ${height}` },
+      this.svg,
+    );
   }
 
   pixel(point) {
-    const [u, v] = point.map((value, k) => (value - this.limits[k][0]) / (this.limits[k][1] - this.limits[k][0]));
+    const [u, v] = point.map(
+      (value, k) => (value - this.limits[k][0]) / (this.limits[k][1] - this.limits[k][0]),
+    );
     return [mix(AREA.left, AREA.right, u), mix(AREA.bottom, AREA.top, v)];
   }
 
@@ -88,7 +96,10 @@ export class Plot {
   }
 
   star([x, y]) {
-    const tip = (_, k) => [x + (k % 2 ? 3.4 : 8) * Math.sin((k * Math.PI) / 5), y - (k % 2 ? 3.4 : 8) * Math.cos((k * Math.PI) / 5)];
+    const tip = (_, k) => [
+      x + (k % 2 ? 3.4 : 8) * Math.sin((k * Math.PI) / 5),
+      y - (k % 2 ? 3.4 : 8) * Math.cos((k * Math.PI) / 5),
+    ];
     this.path(outline(Array.from({ length: 11 }, tip)), "dd-star");
   }
 
@@ -99,10 +110,14 @@ export class Plot {
   }
 
   // Names a pixel, above it or below, without leaving the plotting area.
-  label([x, y], words, kind, below = false) {
+  label([x, y], words, kind, below = false, aside = 0) {
     if (!(x >= AREA.left - 1 && x <= AREA.right + 1 && y >= AREA.top - 1 && y <= AREA.bottom + 1)) return;
     const half = 3.4 * words.length + 4;
     const under = y < AREA.top + 24 || (below && y < AREA.bottom - 26);
-    this.text([clamp(x, AREA.left + half, AREA.right - half), y + (under ? 22 : -13)], words, `dd-label ${kind}`);
+    this.text(
+      [clamp(x + aside, AREA.left + half, AREA.right - half), y + (under ? 22 : -13)],
+      words,
+      `dd-label ${kind}`,
+    );
   }
 }

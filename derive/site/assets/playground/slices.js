@@ -12,15 +12,19 @@ export function turned({ window: [low, high] }, degrees) {
   ];
 }
 
-// Near the minimum, what is left of a slope is rounding.
+// At the minimum, what is left of a slope is rounding.
 function slopeAlong(state, direction) {
   const gradient = state.objective.gradient(state.theta);
-  return state.theta === state.minimum || (state.arrived && !state.steps) ? 0 : gradient[0] * direction[0] + gradient[1] * direction[1];
+  return state.cost === state.floor && !state.settings.kinked
+    ? 0
+    : gradient[0] * direction[0] + gradient[1] * direction[1];
 }
 
 // `cut` gives the axis, the current place on it, the unit direction, and costs that must stay in view.
 function drawSlice(plot, state, { across, here, direction, heights, words }) {
-  const curve = shares(120).map((share) => mix(...across.limits, share)).map((t) => [t, state.objective.cost(along(state.theta, direction, t - here))]);
+  const curve = shares(120)
+    .map((share) => mix(...across.limits, share))
+    .map((t) => [t, state.objective.cost(along(state.theta, direction, t - here))]);
   const limits = extent([state.floor, state.cost, ...(heights ?? curve.map((point) => point[1]))], 0.1);
   plot.axes(`${plot.title.textContent}. ${words}.`, across, { name: "J", limits });
   plot.line(curve, "dd-cut");
@@ -37,7 +41,11 @@ export function sliceView(view, state) {
   const plot = new Plot(view);
 
   return () => {
-    const { axis, theta, settings: { names } } = state;
+    const {
+      axis,
+      theta,
+      settings: { names },
+    } = state;
     const direction = [1 - axis, axis];
     plot.title.textContent = `J against ${names[axis]}, holding ${names[1 - axis]} = ${written(theta[1 - axis])}`;
     drawSlice(plot, state, {
@@ -62,7 +70,9 @@ export function turnView(view, state) {
       here: 0,
       direction: [u, v],
       // One scale for every direction, so that steep and gentle slices look it.
-      heights: shares(24).map((share) => state.objective.cost(along(state.theta, turned(state, 360 * share), 1))),
+      heights: shares(24).map((share) =>
+        state.objective.cost(along(state.theta, turned(state, 360 * share), 1)),
+      ),
       words: `slope ${written(slopeAlong(state, [u, v]), 3)}, curvature ${written(a * u * u + 2 * b * u * v + c * v * v, 3)}`,
     });
   };

@@ -3,6 +3,7 @@ import { along, eigen, rounded } from "./numbers.js";
 import { bisected, newton, objectiveOf, principal } from "./objective.js";
 
 export const MOST_STEPS = 5000;
+const AHEAD = 150;
 
 export class State {
   constructor(formulas, settings) {
@@ -19,12 +20,19 @@ export class State {
   enter(frame, start) {
     Object.assign(this, { frame, start, steps: 0 });
     this.bind();
-    const sharpest = Math.max(...[start, this.minimum ?? start].map((at) => eigen(this.objective.hessian(at))[0].value));
-    const stride = Math.hypot(...along(this.window[1], this.window[0], -1)) / Math.hypot(...this.objective.gradient(start));
-    const guess = sharpest > 0 && !this.settings.kinked ? 2 / sharpest : stride / 8;
+    const sharpest = Math.max(
+      ...[start, this.minimum ?? start].map((at) => eigen(this.objective.hessian(at))[0].value),
+    );
+    // Where curvature says nothing, α is a share of what would cross the window in one step.
+    const [low, high] = this.window;
+    const crossing = Math.min(
+      ...this.objective.gradient(start).map((slope, k) => (high[k] - low[k]) / Math.abs(slope)),
+    );
+    const guess = sharpest > 0 && !this.settings.kinked ? 2 / sharpest : crossing / 16;
     const limit = guess > 0 && guess < Infinity ? guess : 1;
-    this.alpha = (frame === this.settings.raw && this.settings.alpha) || rounded(0.85 * limit, 2);
-    if (this.best < 0.85 * limit && frame !== this.settings.raw) this.alpha = rounded(0.4 * this.best, 2);
+    // A valley is shown with its zigzag, and a round bowl with steps that shrink.
+    const telling = this.best < 0.85 * limit ? 0.4 * this.best : 0.85 * limit;
+    this.alpha = (!this.scaled && this.settings.alpha) || rounded(telling, 2);
     this.widest = Math.max((this.settings.quadratic ? 1.25 : 3) * limit, this.alpha);
     this.restart();
   }
@@ -36,7 +44,12 @@ export class State {
     let start = frame.start;
     if (carrier) {
       const [[a, b], [c, d]] = carrier;
-      const matrix = scaled ? carrier : [[d, -b], [-c, a]].map((row) => row.map((entry) => entry / (a * d - b * c)));
+      const matrix = scaled
+        ? carrier
+        : [
+            [d, -b],
+            [-c, a],
+          ].map((row) => row.map((entry) => entry / (a * d - b * c)));
       const carried = matrix.map((row) => row[0] * this.start[0] + row[1] * this.start[1]);
       if (carried.every(Number.isFinite)) start = carried;
     }
@@ -54,20 +67,31 @@ export class State {
   // Call after the data changes.
   bind() {
     const { frame, settings } = this;
-    const objective = objectiveOf(this.formulas, this.x.map((x) => this.input(x)), this.y, settings.m);
+    const objective = objectiveOf(
+      this.formulas,
+      this.x.map((x) => this.input(x)),
+      this.y,
+      settings.m,
+    );
     const known = !this.edited && settings.m === this.x.length && frame.minimum;
     const minimum =
-      known || (settings.kinked ? bisected(objective, frame.window) : newton(objective, frame.minimum ?? frame.start, frame.window));
+      known ||
+      (settings.kinked
+        ? bisected(objective, frame.window)
+        : newton(objective, frame.minimum ?? frame.start, frame.window));
     const gentle = minimum && settings.quadratic && principal(objective, minimum)[1];
     const [high, low] = eigen(objective.hessian(frame.start)).map((axis) => axis.value);
     const bounded = settings.quadratic && high > 0 && minimum;
     // The window widens about its middle, to keep the minimum and the start in view.
     const middle = along(frame.window[0], frame.window[1], 1).map((sum) => sum / 2);
     const half = along(frame.window[1], middle, -1);
-    const needs = [minimum ?? middle, this.start].map((point) => point.map((value, k) => Math.abs(value - middle[k]) / half[k]));
+    const needs = [minimum ?? middle, this.start].map((point) =>
+      point.map((value, k) => Math.abs(value - middle[k]) / half[k]),
+    );
     const zoom = Math.max(1, ...needs[0].map((need) => 1.1 * need), ...needs[1]);
     Object.assign(this, { objective, minimum, window: [-zoom, zoom].map((t) => along(middle, half, t)) });
     this.floor = minimum ? objective.cost(minimum) : NaN;
+    if (Math.abs(this.floor) < 1e-20 * frame.rise) this.floor = 0;
     this.trough = gentle && gentle.value === 0 ? gentle.vector : null;
     this.limit = bounded ? 2 / high : NaN;
     this.best = bounded ? 2 / (high + (this.trough ? high : low)) : NaN;
@@ -87,8 +111,10 @@ export class State {
   goTo(step) {
     const { path, costs, objective } = this;
     const wanted = Math.min(step, MOST_STEPS);
-    this.horizon = this.settings.descends ? [50, 100, 200, 500, 1000, 2000, MOST_STEPS].find((n) => n >= wanted) : 0;
-    while (path.length <= this.horizon && !this.ended) {
+    this.horizon = this.settings.descends
+      ? [50, 100, 200, 500, 1000, 2000, MOST_STEPS].find((n) => n >= wanted)
+      : 0;
+    while (path.length <= Math.max(this.horizon, wanted + AHEAD * this.settings.descends) && !this.ended) {
       const theta = along(path.at(-1), objective.gradient(path.at(-1)), -this.alpha);
       const cost = objective.cost(theta);
       this.ended = !(Math.abs(cost) < 1e300);
@@ -97,13 +123,18 @@ export class State {
       costs.push(cost);
     }
     this.steps = Math.min(wanted, path.length - 1);
+    this.visible = path.slice(0, this.steps + AHEAD + 1);
     this.theta = path[this.steps];
     this.cost = costs[this.steps];
   }
 
   moveStart(start) {
-    this.start = start;
+    Object.assign(this, { start, moved: true });
     this.restart();
+  }
+
+  get scaled() {
+    return this.frame !== this.settings.raw;
   }
 
   get arrived() {
@@ -111,6 +142,6 @@ export class State {
   }
 
   get stuck() {
-    return this.steps === MOST_STEPS || (this.ended && this.steps === this.path.length - 1);
+    return this.steps >= MOST_STEPS || (this.ended && this.steps === this.path.length - 1);
   }
 }

@@ -7,8 +7,11 @@ export function drawTrail(plot, pixels, steps) {
   const taken = pixels.slice(0, steps + 1);
   const strides = taken.slice(1).map((pixel, k) => Math.hypot(...along(pixel, taken[k], -1)));
   const ink = strides.reduce((sum, stride) => sum + stride, 0);
-  plot.path(outline(pixels.slice(steps, steps + 100)), "dd-coming");
+  plot.path(outline(pixels.slice(steps)), "dd-coming");
   plot.path(outline(taken), ink > 900 ? "dd-trail dd-fine" : "dd-trail");
-  plot.dots(taken.filter((_, k) => k < 100 && strides[k - 1] > 4), "dd-beads");
+  plot.dots(
+    taken.filter((_, k) => k < 100 && strides[k - 1] > 4),
+    "dd-beads",
+  );
   if (pixels[steps]) plot.dots([pixels[steps]], "dd-here");
 }
