@@ -131,11 +131,15 @@ class SecondOrder:
         slopes = [self.penalty.diff(p) for p in self.spec.symbols]
         return sp.Matrix([[s.diff(p) if s.has(p) else 0 for p in self.spec.symbols] for s in slopes])
 
+    def entry(self, j: int, k: int) -> sp.Expr:
+        """One example's share of an entry of H."""
+        return (self.features[:, j].T * self.bends * self.features[:, k])[0] if self.z else sp.S.Zero
+
     @cached_property
     def matrix(self) -> sp.Matrix:
-        """H, checked against the second derivatives of the loss's own second-order term."""
-        each = self.features.T * self.bends * self.features
-        steps = sp.Matrix(sp.symbols(f"_d:{each.rows}"))
+        """H. A step d in the parameters moves z by Ad, so dᵀHd is checked against (Ad)ᵀG(Ad)."""
+        n = len(self.spec.parameters)
+        each, steps = sp.Matrix(n, n, self.entry), sp.Matrix(sp.symbols(f"_d:{n}"))
         moved = self.features * steps
         check((steps.T * each * steps)[0], (moved.T * self.bends * moved)[0] if self.z else sp.S.Zero)
         return each.applyfunc(Mean) + self.stiffness

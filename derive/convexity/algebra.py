@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, reduce
-from math import comb
+from math import comb, factorial
 from typing import Any
 
 import sympy as sp
 from sympy.polys.rings import ring
 
 from derive.convexity.lemmas import EXPONENTIALS
+from derive.convexity.ranges import enclose
 
-_WORK = 100_000
+_MAX_POWER = 20_000
 _MAX_SIZE, _MAX_ATOMS, _MAX_TERMS, _MAX_DEGREE, _MAX_BITS = 400, 8, 120, 30, 400
 
 
@@ -25,8 +26,8 @@ class Spent(Exception):
 class Budget:
     """A unit is about the work of one interval operation."""
 
-    def __init__(self) -> None:
-        self.left = _WORK
+    def __init__(self, work: int) -> None:
+        self.left = work
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -46,6 +47,20 @@ def derivative(expr: sp.Expr, u: sp.Symbol, budget: Budget) -> sp.Expr:
     result = expr.diff(u)
     budget.spend(3 * size(result))
     return result
+
+
+def put(expr: sp.Expr, u: sp.Symbol, value: sp.Expr) -> sp.Expr:
+    """`expr` with `value` for u. SymPy works out a power such as 3^(10^12) at once, so that is refused."""
+    if expr == u or not expr.has(u):
+        return value if expr == u else expr
+    args = [put(arg, u, value) for arg in expr.args]
+    if expr.is_Pow or isinstance(expr, (sp.exp, *EXPONENTIALS)):
+        bits = max([1, *(max(abs(n.p), n.q).bit_length() for n in args[0].atoms(sp.Rational))])
+        for term in sp.Add.make_args(args[-1]):
+            scale = term.as_independent(*term.free_symbols, as_Add=False)[0]
+            if abs(enclose(scale, {})).hi > _MAX_POWER // (bits if expr.is_Pow else 1):
+                raise TooHard
+    return expr.func(*args)
 
 
 def _powers(expr: sp.Expr) -> list[tuple[sp.Expr, sp.Rational]]:
@@ -159,6 +174,15 @@ def atoms_of(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], sp.Poly]:
         return [], None
     budget.spend(max(map(sum, top)) ** 2)
     return atoms, sp.Poly.from_dict(dict(top.quo_ground(bottom.LC)), *top.ring.symbols, domain=sp.QQ)
+
+
+def coefficients(atoms: list[sp.Expr], poly: sp.Poly, k: int) -> list[sp.Expr]:
+    """Of the powers of atom k, from the 0th up."""
+    found = []
+    for n in range(poly.degree(k) + 1):
+        found.append(poly.as_expr(*atoms[:k], 0, *atoms[k + 1 :]) / factorial(n))
+        poly = poly.diff(k)
+    return found
 
 
 def tidy(expr: sp.Expr, budget: Budget) -> sp.Expr:

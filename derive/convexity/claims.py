@@ -14,7 +14,7 @@ import sympy as sp
 
 from derive.calculus.closed_form import is_quadratic
 from derive.calculus.indices import indexed
-from derive.convexity.algebra import Spent, TooHard
+from derive.convexity.algebra import Spent, TooHard, put
 from derive.convexity.curve import Curve
 from derive.convexity.frame import Frame
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, Interval, between, point
@@ -34,6 +34,7 @@ Words = tuple[str | Node, ...]
 Tail = Literal["rises", "flat", "falls", "unknown"]
 """What one example's loss does as z runs off one way. One that "falls" does so all along the line."""
 
+_WORK = 20_000
 _FAR = 10**30
 
 
@@ -41,7 +42,7 @@ class _Claims:
     """For a cost whose loss and penalty are each convex."""
 
     def __init__(self, frame: Frame) -> None:
-        self.frame, self.spec, self.signs = frame, frame.spec, Signs()
+        self.frame, self.spec, self.signs = frame, frame.spec, Signs(_WORK)
         self.rules = Rules(frame, self.signs)
         self.penalised = set(self.frame.names(self.spec.penalty)) if self.spec.penalty else set()
 
@@ -113,7 +114,7 @@ class _Claims:
         logs = [sp.log(y)] * curve.box[y].positive
         for start in [edge] if len(curve.pieces) > 1 else [*[*logs, y] * slope.has(y), sp.S.Zero]:
             for distance in (1, 5):
-                there = slope.xreplace({curve.u: start + side * distance})
+                there = put(slope, curve.u, start + side * distance)
                 if self.signs.of(there, curve.box, True).has_sign(side, True):
                     return "rises"
         return "falls" if curve.moves(-side, True) else "unknown"

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derive.convexity.algebra import TooHard, atoms_of, derivative, factors, size
+from derive.convexity.algebra import TooHard, atoms_of, coefficients, derivative, factors, put, size
 from derive.convexity.intervals import POSITIVE, Interval, between
+from derive.convexity.lemmas import INVERSES
 from derive.convexity.ranges import Box
 from derive.convexity.signs import STEP, Signs, number, singular
-from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.functions import Select
 
 
 class Piece(NamedTuple):
@@ -46,14 +47,14 @@ class Curve:
         if all(end.is_Rational or end in (sp.oo, -sp.oo) for end in (lo, hi)):
             span = between(*(Fraction(e.p, e.q) if e.is_Rational else float(e) for e in (lo, hi)))
         elif hi == sp.oo or lo == -sp.oo:
-            expr, span = expr.xreplace({u: lo + u if hi == sp.oo else hi - u}), POSITIVE
+            expr, span = put(expr, u, lo + u if hi == sp.oo else hi - u), POSITIVE
         else:
-            expr, span = expr.xreplace({u: lo + (hi - lo) * u}), between(0, 1)
+            expr, span = put(expr, u, lo + (hi - lo) * u), between(0, 1)
         return self.signs.of(expr, {**self.box, u: span}, strict)
 
     def _split(self, expr: sp.Expr, lo: sp.Expr, hi: sp.Expr) -> list[Piece]:
         self.signs.budget.spend(5 * size(expr))
-        expr = expr.replace(sp.Abs, lambda v: FUNCTIONS[sp.Abs.__name__.lower()].meaning(v))
+        expr = expr.replace(sp.Abs, lambda v: Select(v, v, -v))
         piece = Piece(lo, hi, expr)
         if (kink := self._kink(expr)) is not None:
             test, a, b = kink.args
@@ -83,7 +84,8 @@ class Curve:
         lo, hi, expr = piece
         for root in self._roots(test):
             gaps = [root - lo] * (lo != -sp.oo) + [hi - root] * (hi != sp.oo)
-            if all(self.signs.of(gap, self.box, True).positive for gap in gaps):
+            real = not root.has(self.u) and self.signs.smooth(root, root.free_symbols, self.box)
+            if real and all(self.signs.of(gap, self.box, True).positive for gap in gaps):
                 return self._split(expr, lo, root) + self._split(expr, root, hi)
         return []
 
@@ -92,14 +94,17 @@ class Curve:
             if power < 0 or not factor.has(self.u):
                 continue
             if not (slope := self._slope(factor)).has(self.u):
-                if self.signs.of(slope, self.box, True).nonzero:
-                    yield -factor.xreplace({self.u: sp.S.Zero}) / slope
+                yield -put(factor, self.u, sp.S.Zero) / slope
                 continue
             atoms, poly = atoms_of(factor, self.signs.budget)
+            moving = [k for k, atom in enumerate(atoms) if atom.has(self.u)]
             if atoms == [self.u] and poly.degree() == 2:
                 a, b, c = poly.all_coeffs()
                 if (gap := b * b - 4 * a * c) > 0 and max(gap.p, gap.q) < 10**24:
                     yield from ((side * sp.sqrt(gap) - b) / (2 * a) for side in (-1, 1))
+            elif len(moving) == 1 and poly.degree(k := moving[0]) == 1 and type(atoms[k]) in INVERSES:
+                c, b = coefficients(atoms, poly, k)
+                yield from self._roots(atoms[k].args[0] - INVERSES[type(atoms[k])](-c / b))
 
     def _slope(self, expr: sp.Expr) -> sp.Expr:
         return derivative(expr, self.u, self.signs.budget)
@@ -125,8 +130,8 @@ class Curve:
             sign = self.signs.of(test, self.box, True)
             return a if sign.positive else b if sign.hi <= 0 else Select(test, a, b)
 
-        near = piece.expr.xreplace({self.u: place + side * STEP})
-        gap = self._limit(near) - self.expr.xreplace({self.u: place})
+        near = put(piece.expr, self.u, place + side * STEP)
+        gap = self._limit(near) - put(self.expr, self.u, place)
         if self.signs.of(gap.replace(Select, chosen), self.box, True).value != 0:
             raise TooHard
         return near
@@ -171,7 +176,7 @@ class Curve:
             inside = lo + 1 if hi == sp.oo else hi - 1 if lo == -sp.oo else (lo + 2 * hi) / 3
         return (
             self.sign(bend, piece, True).positive
-            or self.signs.of(bend.xreplace({self.u: inside}), self.box, True).positive
+            or self.signs.of(put(bend, self.u, inside), self.box, True).positive
         )
 
     def strictly_convex(self) -> bool:

@@ -12,7 +12,7 @@ from math import inf
 
 import sympy as sp
 
-from derive.calculus.indices import degree, indexed
+from derive.calculus.indices import degree
 from derive.convexity.algebra import Budget, TooHard
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, Interval, point
 from derive.convexity.ranges import Box, Known, assuming, bounds, template
@@ -32,7 +32,7 @@ def weight(node: Node) -> int:
     weights = [weight(arg) for arg in node.args]
     if node.op == "call":
         symbols, meaning = template(FUNCTIONS[node.text])
-        return sum(w * max(2, meaning.count(s)) for w, s in zip(weights, symbols, strict=True))
+        return sum(w * max(3, meaning.count(s)) for w, s in zip(weights, symbols, strict=True))
     return 1 + sum(weights) * (2 if node.op in ("pow", "div") and weights[1] > 3 else 1)
 
 
@@ -121,23 +121,31 @@ def linear_parts(node: Node, spec: Spec) -> Iterator[Node]:
         yield node
 
 
+def _one_index(parts: list[Node], z: Node, spec: Spec) -> dict[Node, Node] | None:
+    """Each part as cz + d with z the first, if they all spell one quantity, as wx + b and −b − xw do."""
+    if not 1 < len(parts) < 10 or max(map(weight, parts)) > _MAX_WEIGHT:
+        return None
+    if len({frozenset(part.names()) for part in parts}) > 1:
+        return None
+    first, *rest = (spec.meaning(part) for part in parts)
+    found, p = {parts[0]: z}, next(p for p in spec.symbols if p.name in parts[0].names())
+    for part, expr in zip(parts[1:], rest, strict=True):
+        scale = expr.diff(p) / first.diff(p)
+        if not (scale.is_Rational and (offset := expr - scale * first).is_Rational):
+            return None
+        found[part] = from_sympy(scale * symbol(z) + offset)
+    return found
+
+
 def _model_named(spec: Spec) -> tuple[Node, list[tuple[Node, Node]]]:
     """The model in its new names, and their definitions."""
     if degree(spec.model, spec.parameters) < 2 and spec.model.args:
         return _PREDICTION, [(_PREDICTION, spec.model)]
     parts, letter = list(dict.fromkeys(linear_parts(spec.model, spec))), spec.fresh("z u s t")
+    if names := _one_index(parts, tree.name(letter), spec):
+        return spec.model.replace(names), [(tree.name(letter), parts[0])]
     names = {part: tree.name(f"{letter}{k + 1}" if parts[1:] else letter) for k, part in enumerate(parts)}
-    alike = len({frozenset(part.names()) & {*spec.parameters} for part in parts}) == 1 and len(parts) > 1
-    small = alike and max(weight(spec.model), weight(spec.loss.replace({YHAT: spec.model}))) < _MAX_WEIGHT
-    if not small or len(indices := indexed(spec).indices) != 1:
-        return spec.model.replace(names), [(name, part) for part, name in names.items()]
-    # One quantity, spelled in several ways.
-    z, origin = tree.name(letter), dict.fromkeys(spec.symbols, sp.S.Zero)
-    p, feature = next(iter(indices[0].features.items()))
-    for part in parts:
-        expr = spec.meaning(part)
-        names[part] = from_sympy(expr.diff(p) / feature * symbol(z) + expr.xreplace(origin), [letter])
-    return spec.model.replace(names), [(z, from_sympy(indices[0].definition, spec.order))]
+    return spec.model.replace(names), [(name, part) for part, name in names.items()]
 
 
 def _margin_named(node: Node, margin: Node) -> Node:

@@ -25,6 +25,9 @@ RANGES: dict[type, Callable[[Interval], Interval]] = {
 NEEDS_POSITIVE = (sp.log,)
 """Those of `RANGES` that are defined only above 0."""
 
+INVERSES = {sp.exp: sp.log}
+"""For finding where a kink such as that of |eᶻ − y| lies."""
+
 EXPONENTIALS = (sp.sinh, sp.cosh, sp.tanh)
 """Written out in exp before factoring."""
 

@@ -15,6 +15,7 @@ from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, Y, say
 
+_WORK = 100_000
 _UNDEFINED = (
     ", and that was not shown for all parameters and all allowed data."
     " A cost that may be undefined is never called convex."
@@ -91,7 +92,7 @@ def _culprit(node: Node, frame: Frame, signs: Signs) -> Node:
 
 @lru_cache(maxsize=64)
 def attempt(spec: Spec) -> Attempt:
-    signs, obstacle = Signs(), None
+    signs, obstacle = Signs(_WORK), None
     needs: tuple[Node, ...] | None = None
     try:
         for frame in frames(spec):

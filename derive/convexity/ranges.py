@@ -113,25 +113,28 @@ def holds(condition: Node, known: Known) -> bool:
     return satisfies(left - right, condition.text)
 
 
-def assuming(condition: Node, known: Known) -> Known:
+def _given(condition: Node, a: Interval, b: Interval, known: Known) -> Known:
     if condition.text == "!=":
         return known
-    (left, right), gap = condition.args, _GAPS[condition.text]
-    a, b = bounds(left, known), bounds(right, known)
-    for side, span in ((left, a.meet(b + gap)), (right, b.meet(a - gap))):
-        known = {**known, side: span} if span and side.names() else known
-    return known
+    gap = _GAPS[condition.text]
+    sides = zip(condition.args, (a.meet(b + gap), b.meet(a - gap)), strict=True)
+    return {**known, **{side: span for side, span in sides if span and side.names()}}
+
+
+def assuming(condition: Node, known: Known) -> Known:
+    return _given(condition, bounds(condition.args[0], known), bounds(condition.args[1], known), known)
 
 
 def _branches(node: Node, known: Known) -> list[tuple[Node, Known]]:
     """The branches of a `where` that may be in force, each with what is known there."""
-    condition, a, b = node.args
-    left, right = (bounds(side, known) for side in condition.args)
-    cases = ((a, condition), (b, opposite(condition)))
-    live = [case for case in cases if not satisfies(left - right, _OPPOSITE[case[1].text])]
-    if len(live) == 1:
-        return [(live[0][0], known)]
-    return [(branch, assuming(case, known)) for branch, case in live]
+    condition, first, second = node.args
+    a, b = (bounds(side, known) for side in condition.args)
+    cases = ((first, condition), (second, opposite(condition)))
+    return [
+        (part, _given(case, a, b, known))
+        for part, case in cases
+        if not satisfies(a - b, _OPPOSITE[case.text])
+    ]
 
 
 def _requirement(node: Node, known: Known) -> Node | None:

@@ -1,6 +1,7 @@
 """Proofs that an expression keeps one sign while its symbols range over intervals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from math import inf
@@ -8,7 +9,7 @@ from operator import mul, or_
 
 import sympy as sp
 
-from derive.convexity.algebra import Budget, atoms_of, derivative, factors, size
+from derive.convexity.algebra import Budget, TooHard, atoms_of, coefficients, derivative, factors, put, size
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, End, Interval, point
 from derive.convexity.lemmas import NEEDS_POSITIVE, RANGES
 from derive.convexity.ranges import Box, enclose
@@ -55,10 +56,10 @@ def singular(expr: sp.Expr, variables: set[sp.Symbol]) -> Iterator[tuple[sp.Expr
 class Signs:
     """Each answer is an interval that says only the sign: `REALS` if nothing was proved."""
 
-    def __init__(self) -> None:
-        self.budget = Budget()
+    def __init__(self, work: int) -> None:
+        self.budget = Budget(work)
         self.seen: dict[object, Interval] = {}
-        self.busy, self.floor = False, 0
+        self.floor: int | None = None
 
     def enclose(self, expr: sp.Expr, box: Box) -> Interval:
         self.budget.spend(size(expr))
@@ -70,30 +71,25 @@ class Signs:
         key = (expr, *box.values(), strict)
         if key in self.seen:
             return self.seen[key]
-        if depth == _DEPTH and not self.busy:
-            self.busy, self.floor = True, self.budget.left - _SHARE
-            try:
-                return self.seen.setdefault(key, self.of(expr, box, strict))
-            finally:
-                self.busy = False
-        found = self.enclose(expr, box)
+        found, outermost = self.enclose(expr, box), self.floor is None
         for method in (
-            self._shifted,
-            self._factored,
-            self._roots,
-            self._ends,
-            self._discriminant,
-            self._monotone,
-            self._bisected,
-        ):
+            self._shifted, self._factored, self._roots, self._ends,
+            self._discriminant, self._conjugate, self._monotone, self._bisected,
+        ):  # fmt: skip
             if found.nonzero or found.value == 0 or (found != REALS and not strict) or not depth:
                 break
-            if self.budget.left < self.floor or (method == self._roots and self._takes_both(expr, box)):
+            if self._tired() or (method == self._roots and self._takes_both(expr, box)):
                 break
-            found = found.meet(method(expr, box, strict, depth - 1)) or found
-        if found.nonzero:
+            self.floor = self.budget.left - _SHARE if outermost else self.floor
+            with suppress(TooHard):
+                found = found.meet(method(expr, box, strict, depth - 1)) or found
+            self.floor = None if outermost else self.floor
+        if outermost or found.nonzero:
             self.seen[key] = found
         return found
+
+    def _tired(self) -> bool:
+        return self.floor is not None and self.budget.left < self.floor
 
     def smooth(self, expr: sp.Expr, variables: set[sp.Symbol], box: Box, depth: int = _DEPTH) -> bool:
         signs = (
@@ -104,10 +100,10 @@ class Signs:
     def limit(self, expr: sp.Expr, box: Box, depth: int = _DEPTH) -> sp.Expr | None:
         """The limit as `STEP` falls to 0, if it can be had by putting 0 in."""
         for part, positive, may_vanish in singular(expr, {STEP}):
-            sign = self.of(part.xreplace({STEP: sp.S.Zero}), box, not may_vanish, depth)
+            sign = self.of(put(part, STEP, sp.S.Zero), box, not may_vanish, depth)
             if not (sign.has_sign(1, not may_vanish) if positive else sign.nonzero):
                 return None
-        return expr.xreplace({STEP: sp.S.Zero})
+        return put(expr, STEP, sp.S.Zero)
 
     def _samples(self, expr: sp.Expr, box: Box) -> Iterator[Interval]:
         """The sign at a few points, near and far. They often show that there is nothing to prove."""
@@ -188,12 +184,22 @@ class Signs:
         atoms, poly = atoms_of(expr, self.budget)
         for k in range(len(atoms)) if len(atoms) > 1 else ():
             if poly.degree(k) == 2:
-                c, b, a = (
-                    p.as_expr(*atoms[:k], 0, *atoms[k + 1 :]) for p in (poly, poly.diff(k), poly.diff(k, k))
-                )
+                c, b, a = coefficients(atoms, poly, k)
                 if (lead := self.of(a, box, True, depth)).nonzero:
-                    room = self.of(2 * a * c - b * b, box, strict, depth)
+                    room = self.of(4 * a * c - b * b, box, strict, depth)
                     return REALS if room.lo < 0 else lead * (room if room.positive else NONNEGATIVE)
+        return REALS
+
+    def _conjugate(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
+        """a + b√q has the sign of whichever term has the larger square."""
+        atoms, poly = atoms_of(expr, self.budget)
+        for k, atom in enumerate(atoms):
+            if atom.is_Pow and atom.exp == sp.S.Half and poly.degree(k) == 1:
+                a, b = coefficients(atoms, poly, k)
+                lead = self.of(b * b * atom.base - a * a, box, strict, depth)
+                if lead != REALS:
+                    sign = self.of(b if lead.lo >= 0 else a, box, strict, depth)
+                    return sign if lead.nonzero else sign | point(0)
         return REALS
 
     def _monotone(self, expr: sp.Expr, box: Box, strict: bool, depth: int) -> Interval:
@@ -207,7 +213,7 @@ class Signs:
         found = REALS
         for (end, is_open), inward in zip(span.ends(), (1, -1), strict=True) if slope != REALS else ():
             near = inward * sp.log(STEP) if abs(end) == inf else number(end) + inward * STEP
-            if (start := self.limit(expr.xreplace({u: near}), {}, depth)) is not None:
+            if (start := self.limit(put(expr, u, near), {}, depth)) is not None:
                 rise = slope * point(inward)
                 value = self.of(start, {}, True, 1) + (rise if is_open else rise | point(0))
                 found = found.meet(_sign(value)) or found

@@ -124,7 +124,8 @@ def random_problem(seed):
         if depth == 0:
             return rng.choice(leaves)
         u, v, c = formula(leaves, depth - 1), formula(leaves, rng.randrange(depth)), number()
-        test = f"{rng.choice([*leaves, u])} {rng.choice(['<', '<=', '>', '>=', '==', '!='])} {rng.choice(['0', c])}"
+        sign = rng.choice(["<", "<=", ">", ">=", "==", "!="])
+        test = f"{rng.choice([*leaves, u])} {sign} {rng.choice(['0', c])}"
         convex = [f"abs({u})", f"({u})^2", f"exp({u})", f"relu({u})", f"softplus({u})", f"cosh({u})"]
         convex += [f"max({u}, {v})", f"({u} + {v})", f"{c}*{u}", f"({u} - {c})", f"abs({u})^{c}"]
         convex += [f"sqrt({c} + ({u})^2)", f"log(exp({u}) + exp({v}))", f"sqrt(({u})^2 + ({v})^2)"]

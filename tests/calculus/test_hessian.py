@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+import sympy as sp
+
+from derive.calculus import hessian as module
+from derive.calculus.hessian import IdentityError, Mean, check, hessian
+from derive.formula.spec import specify
+from derive.formula.symbolic import Datum
+from derive.render.tex import Tex
+from derive.render.text import Text
+
+X, Y = np.array([1.0, 2, 3]), np.array([0.0, 1, 1])
+
+
+def read(*problem):
+    spec = specify(*problem)
+    for statement in hessian(spec):
+        Tex(spec).tex(statement.formula or spec.model)
+    return [Text(spec)(s.formula) for s in hessian(spec) if s.formula]
+
+
+def shown_matrix(spec, values):
+    """The displayed formulas, evaluated as a reader would."""
+    values = {**values, "x": X, "y": Y, "m": len(X)}
+    functions = {"exp": np.exp, "log": np.log, "tanh": np.tanh, "sinh": np.sinh, "cosh": np.cosh}
+
+    def value(node):
+        args = [value(arg) for arg in node.args]
+        match node.op:
+            case "number":
+                return float(node.text)
+            case "name" | "data":
+                return values[node.text]
+            case "call":
+                return values[node.text] if node.text in values else functions[node.text](*args)
+            case "sum":
+                return np.sum(args[0] + 0 * X)
+            case "add":
+                return sum(args)
+            case "mul":
+                return np.prod(np.broadcast_arrays(*args), axis=0)
+            case "neg":
+                return -args[0]
+            case "div" | "pow":
+                return args[0] / args[1] if node.op == "div" else args[0] ** args[1]
+        return args
+
+    for statement in hessian(spec):
+        for part in (*statement.words, statement.formula):
+            if getattr(part, "op", "") == "compare":
+                values[part.args[0].text] = value(part.args[1])
+    return np.array(values["H"])
+
+
+@pytest.mark.parametrize(
+    ("problem", "cost"),
+    [
+        (("w*x + b",), lambda w, b: np.mean((w * X + b - Y) ** 2) / 2),
+        (("w*x + b", "logcosh", "w^4/m"), lambda w, b: np.mean(np.log(np.cosh(w * X + b - Y))) + w**4 / 3),
+        (
+            ("sigmoid(w*x + b)", "cross-entropy"),
+            lambda w, b: np.mean(np.log1p(np.exp(w * X + b)) - Y * (w * X + b)),
+        ),
+        (("exp(2*w*x - b)", "3*(yhat - y)^2"), lambda w, b: 3 * np.mean((np.exp(2 * w * X - b) - Y) ** 2)),
+        (("a*tanh(w*x + b)",), lambda a, w, b: np.mean((a * np.tanh(w * X + b) - Y) ** 2) / 2),
+    ],
+)
+def test_the_displayed_hessian_matches_second_differences(problem, cost):
+    spec = specify(*problem)
+    at = np.array([0.3, -0.7, 0.4])[: len(spec.parameters)]
+    steps = 1e-4 * np.eye(len(at))
+    expected = [
+        [sum(s * t * cost(*(at + s * p + t * q)) for s in (1, -1) for t in (1, -1)) / 4e-8 for q in steps]
+        for p in steps
+    ]
+    shown = shown_matrix(spec, dict(zip(spec.parameters, at, strict=True)))
+    np.testing.assert_allclose(shown, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_the_line_has_the_textbook_hessian():
+    assert read() == ["H = [(1/m) Σ (x⁽ⁱ⁾)², (1/m) Σ x⁽ⁱ⁾; (1/m) Σ x⁽ⁱ⁾, 1]"]
+
+
+def test_many_parameters_are_shown_compactly():
+    assert read("sigmoid(w1*x1 + w2*x2 + w3*x3 + b)", "cross-entropy", "w1^2")[-3:] == [
+        "a = [x₁, x₂, x₃, 1]ᵀ",
+        "[2, 0, 0, 0]",
+        "H = (1/m) Σ φ″(z⁽ⁱ⁾) a⁽ⁱ⁾ (a⁽ⁱ⁾)ᵀ + P",
+    ]
+    network = " + ".join(f"v{k}*tanh(w{k}*x + b{k})" for k in range(1, 9))
+    assert read(network)[-1] == "H = (1/m) Σ (A⁽ⁱ⁾)ᵀ G⁽ⁱ⁾A⁽ⁱ⁾"
+
+
+def test_new_letters_keep_clear_of_the_authors():
+    assert read("H*x + b")[0].startswith("K = ")
+
+
+def test_a_kink_is_mentioned():
+    spec = specify(loss="huber")
+    assert "Away from the kinks" in Text(spec).sentence(hessian(spec)[-1])
+
+
+def test_a_false_identity_raises():
+    x = Datum("x", real=True)
+    check(Mean((x - Mean(x)) ** 2), Mean(x**2) - Mean(x) ** 2)
+    with pytest.raises(IdentityError):
+        check(Mean(x**2), Mean(x) ** 2)
+
+
+def test_a_corrupted_entry_is_caught(monkeypatch):
+    monkeypatch.setattr(module.SecondOrder, "entry", lambda self, j, k: sp.Integer(j + k))
+    with pytest.raises(IdentityError):
+        hessian(specify("p*x + q*x^5"))
