@@ -74,7 +74,7 @@ class Settings:
             raise InputError(f"alpha must be a positive number, not {self.alpha!r}.")
         for name, least in (("steps", 0), ("batch_size", 1), ("seed", 0)):
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and value >= least):
+            if value is not None and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(
                     f"{name.replace('_', ' ')} must be a whole number from {least} up, not {value!r}."
                 )
@@ -132,7 +132,7 @@ def descend(
     stop: tuple[Status, str] | None = None
     if settings.steps is None and (reason := judge.why_no_minimum()):
         stop = "no minimum", reason
-    taken, due, seen = 0, 1, start
+    taken, due = 0, 1
     while not stop and taken < most:
         stretch = next(rule)
         if not (np.isfinite(stretch.costs[-1]) and np.isfinite(stretch.thetas[-1]).all()):
@@ -148,9 +148,13 @@ def descend(
             stop, due = verdict(theta), taken + 1 + taken // 8
             if stop and stop[0] == "diverged" and not too_large and taken < 100:
                 stop = None  # A cost that is not quadratic may rise at first and still come down.
-            if not stop and taken > 24 and not size and np.array_equal(theta, seen):
+            if (
+                not stop
+                and taken > 24
+                and not size
+                and not np.ptp(np.concatenate(path[-4:])[-4:], axis=0).any()
+            ):
                 stop = "unfinished", "the steps no longer change the parameters, and this is not a minimum."
-            seen = theta
     status, reason = (
         stop or verdict(path[-1][-1]) or ("unfinished", "the steps ran out before a minimum was reached.")
     )

@@ -108,8 +108,8 @@ def shrinking(
     slope = gradient @ scaling
     if found := line_search(objective, theta, cost, -scaling @ slope, float(slope @ slope)):
         alpha = found[0]
-    elif objective.kinked and slope.any():
-        alpha = abs(cost) / float(slope @ slope) or 1.0
+    if objective.kinked and slope.any():  # A search that begins on a kink may go nowhere.
+        alpha = max(found[0] if found else 0, abs(cost) / float(slope @ slope)) or 1.0
     alpha *= size / (size + p) if size else 1
     ceiling, record, stage = cost + 3 * abs(cost), cost, 20.0 + 10 * p
     while True:
@@ -124,6 +124,6 @@ def shrinking(
                 alpha /= 2
             lowest = min(lowest, cost)
             yield _one(theta, cost, alpha)
-        if not lowest < record:
+        if not lowest < record - 1e-3 * alpha * float(np.sum((gradient @ scaling) ** 2)):
             alpha, stage = alpha / 2, stage * (1.5 if size else 1.05)
         record = lowest

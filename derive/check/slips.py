@@ -20,10 +20,8 @@ from numeric.data import Array
 Variant = Callable[[Point], Fraction]
 """The loss's part of the derivative, as someone who made one slip would compute it."""
 
-_SCALES = [
-    {1: "", -1: "wrong sign"},
-    {1: "", 2: "too large by a factor of 2", 0.5: "too small by a factor of 2"},
-]
+_SIGNS = {"": 1, "wrong sign": -1}
+_FACTORS = {"": 1, "too large by a factor of 2": 2, "too small by a factor of 2": 0.5}
 _COUNTS: dict[str, Callable[[int], float]] = {
     "": lambda m: 1,
     "missing 1/m: it is the sum, not the mean": lambda m: m,
@@ -50,13 +48,17 @@ def _all_pairs(error: Node, rest: Node, kind: int) -> Variant:
     return variant
 
 
-def _variants(spec: Spec, name: str, is_code: bool) -> Iterator[tuple[str, Variant]]:
+def _variants(spec: Spec, name: str, is_code: bool, alone: bool) -> Iterator[tuple[str, Variant]]:
     steps = derivation(spec)
     term = steps.example_term(name)
     yield "", mean_of(term)
-    for other in spec.parameters:
-        if other != name:
-            yield f"swapped parameters: it is the derivative for {other}", mean_of(steps.example_term(other))
+    swaps = [
+        (f"swapped parameters: it is the derivative for {other}", mean_of(steps.example_term(other)))
+        for other in spec.parameters
+        if other != name
+    ]
+    # For the line, w's derivative without its inner factor is b's. Alone, that is the likelier slip.
+    yield from () if alone else swaps
     coefficient, above, below = factors(term)
     outer = [factor for factor in above if "y" in factor.names()][:1]
     inner = [factor for factor in above if factor not in outer]
@@ -69,6 +71,7 @@ def _variants(spec: Spec, name: str, is_code: bool) -> Iterator[tuple[str, Varia
             )
     for chain in steps.backward:
         yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
+    yield from swaps if alone else ()
     if is_code:
         yield "a skipped example: the first is left out", mean_of(term, slice(1, None))
         yield "a skipped example: the last is left out", mean_of(term, slice(-1))
@@ -88,26 +91,29 @@ def _same(a: Array, b: Array) -> bool:
     return bool(b.any() and np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.abs(b).max()))
 
 
-def likely_slip(spec: Spec, name: str, points: Sequence[Point], claimed: Array, is_code: bool) -> str:
-    """Empty if none of the usual slips gives the claimed values at all of the points."""
+def likely_slip(
+    spec: Spec, name: str, points: Sequence[Point], claimed: Array, is_code: bool, alone: bool
+) -> str:
+    """Empty if none of the usual slips gives the claimed values at all of the points.
+
+    `alone` says that no other derivative is wrong.
+    """
+    if not np.isfinite(claimed).all():
+        return "it is undefined or overflows where the cost is fine"
     steps = derivation(spec)
     right = np.array([float(mean_of(steps.example_term(name))(point)) for point in points])
     pull = np.array([float(point.value(steps.gradient[name].result)[0]) for point in points]) - right
     pull *= np.abs(pull) > 1e-12 * np.abs(right)
     if is_code and pull.any() and _same(claimed, right):
         return "the penalty's derivative is missing"
-    for words, variant in _variants(spec, name, is_code):
+    for words, variant in _variants(spec, name, is_code, alone):
         with suppress(ArithmeticError):
             values = np.array([float(variant(point)) for point in points])
-            for (count, by), sign, double in product(_COUNTS.items(), *(scale.items() for scale in _SCALES)):
-                scale = sign[0] * double[0] * np.array([by(point.data.m) for point in points])
-                if any(
-                    _same(claimed, guess)
-                    for guess in (scale * values, scale * values + pull, scale * (values + pull))
-                ):
-                    return "; ".join(
-                        filter(None, (words, sign[1], double[1], "" if "m × m" in words else count))
-                    )
+            for count, sign, factor in product(_COUNTS, _SIGNS, _FACTORS):
+                scale = _SIGNS[sign] * _FACTORS[factor] * np.array([_COUNTS[count](p.data.m) for p in points])
+                guesses = scale * values, scale * values + pull, scale * (values + pull)
+                if any(_same(claimed, guess) for guess in guesses):
+                    return "; ".join(filter(None, (words, sign, factor, "" if "m × m" in words else count)))
     if right[0] and _same(claimed, right * claimed[0] / right[0]):
         return f"a constant factor: it is {claimed[0] / right[0]:.6g} times the derivative"
     return ""

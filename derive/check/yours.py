@@ -77,6 +77,7 @@ def check_gradient(
         (*spec.inputs, "y", *spec.parameters),
         (*shown.point.data.inputs, shown.point.data.y, *shown.point.theta),
     )
+    alone = sum(not all(column) for column in zip(*(trial.agrees for trial in trials), strict=True)) == 1
     diagnosis, rows = [], []
     for k, name in enumerate(claim.names):
         wrong_at = [trial for trial in failed if not trial.agrees[k]]
@@ -84,7 +85,12 @@ def check_gradient(
         if wrong_at:
             some = [trial for trial in trials[:4] if trial not in wrong_at[:2]] + wrong_at[:2]
             slip = likely_slip(
-                spec, name, [t.point for t in some], np.array([t.claimed[k] for t in some]), claim.is_code
+                spec,
+                name,
+                [t.point for t in some],
+                np.array([t.claimed[k] for t in some]),
+                claim.is_code,
+                alone,
             )
             told = f"Likely slip: {slip}." if slip else "It is none of the usual slips."
             diagnosis.append(f"∂{steps.label.text}/∂{name} is wrong. {told}")

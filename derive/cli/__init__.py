@@ -1,5 +1,6 @@
 """The command line: arguments in, results out."""
 
+import re
 import sys
 
 from derive.cli.commands import app
@@ -9,8 +10,12 @@ from numeric.errors import InputError
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # A model such as "-w*x" is not an option.
+    arguments = sys.argv[1:]
+    if len(arguments) > 1 and re.fullmatch("-[^-].+", arguments[1]):
+        arguments[1] = f" {arguments[1]}"
     try:
-        app(prog_name="derive")
+        app(arguments, prog_name="derive")
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

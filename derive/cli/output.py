@@ -6,10 +6,10 @@ import json
 import math
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from typer import Exit
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from derive.results import Check, Convexity, Fit, Run
     from numeric.data import Data
     from numeric.descent import Progress
+
+_FAILURES = {"diverged": "descent diverged", "unfinished": "unfinished", "no minimum": "no minimum"}
 
 
 def width() -> int:
@@ -57,26 +59,25 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
     """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
     data = result.objective.data
     if plot:
-        figure = result.plot()
         if plot.suffix.lower()[1:] not in (known := ("png", "svg", "pdf", "jpg", "jpeg")):
             raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
-        figure.savefig(plot)
+        result.plot().savefig(plot)
     shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
     source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
     report(result, extra and shared | extra | source)
     if result.status != "converged" and not excused:
         sys.stdout.flush()
-        print(f"error: {result.status}: {result.reason}", file=sys.stderr)
+        print(f"error: {_FAILURES[result.status]}: {result.reason}", file=sys.stderr)
         raise Exit(1)
 
 
 @contextmanager
 def progress() -> Iterator[Progress | None]:
     """A bar on a terminal, once a run has lasted half a second."""
-    began, bars = time.monotonic(), list[Any]()
+    began, bars = monotonic(), list[Any]()
 
     def update(taken: int, most: int, cost: float) -> None:
-        if not bars and time.monotonic() - began > 0.5:
+        if not bars and monotonic() - began > 0.5:
             from rich.console import Console
             from rich.progress import Progress as Bar
 

@@ -16,17 +16,29 @@ from numeric.data import Array
 from numeric.newton import survey
 
 EXACT_ROWS, EXACT_PARAMETERS = 1000, 16
-_ACCEPTED_ERROR = 1e-10
+BOTTOMLESS = "the cost falls without bound."
+NEGLIGIBLE = 1e-12
+"""A parameter with a smaller share of the fitted values is 0, as far as floats can tell."""
+_ACCEPTED_ERROR = 1e-9
+_BEYOND_DOUBLED = 1e-10
+_EPSILON = 2.0**-52
+
+
+def shares(objective: Collapsed, theta: Array) -> Array:
+    """How much of the fitted values each parameter makes, from 0 to 1."""
+    terms = np.abs(objective.rows).max(axis=0) * np.abs(theta)
+    return terms / (max(terms.max(), np.abs(objective.aims).max()) or 1)
 
 
 def float_error(objective: Collapsed, theta: Array) -> float:
-    """The usual bound for least squares in floats: ε(κ + κ²·|residual|/|fitted|), with κ free of units."""
-    strength = objective.whitening[1]
+    """The usual bound for least squares in floats, ε(κ + κ²·misfit), for the least certain parameter."""
+    strength, share = objective.whitening[1], shares(objective, theta)
     condition = strength[0] / strength[strength > 0][-1] if strength[0] else 1.0
-    fitted = objective.rows @ (theta - objective.anchor)
-    terms = np.linalg.norm(np.abs(objective.rows) @ np.abs(theta))
-    misfit = np.linalg.norm(fitted - objective.aims) / terms if terms else 0.0
-    return float(np.finfo(float).eps * condition * (1 + condition * misfit))
+    terms = (np.abs(objective.rows) @ np.abs(theta)).max()
+    misfit = (
+        np.abs(objective.rows @ (theta - objective.anchor) - objective.aims).max() / terms if terms else 0.0
+    )
+    return float(_EPSILON * condition * (1 + condition * misfit) / share[share > NEGLIGIBLE].min(initial=1))
 
 
 def _in_floats(objective: Collapsed) -> Fit:
@@ -38,7 +50,7 @@ def _in_floats(objective: Collapsed) -> Fit:
     if (found.curvature < 0).any() or not (
         found.settled or found.curvature.all() or objective.code.penalty == 0
     ):
-        return Fit(objective, theta, found.cost, "no minimum", method, reason="the cost falls without bound.")
+        return Fit(objective, theta, found.cost, "no minimum", method, reason=BOTTOMLESS)
     return Fit(objective, theta, found.cost, "converged", method, bool(found.curvature.all()), True)
 
 
@@ -46,7 +58,7 @@ def _rational(e: sp.Expr) -> sp.Rational:
     return e if e.is_Rational else sp.Rational(sp.N(e, 40))
 
 
-def _precisely(objective: Collapsed, columns: Sequence[Array], exactly: bool) -> Fit:
+def _precisely(objective: Collapsed, columns: Sequence[Array] | Array, exactly: bool) -> Fit:
     """Sets the gradient to zero, and solves in rationals."""
     code, p = objective.code, len(objective.names)
     at_zero = dict.fromkeys(code.spec.symbols, sp.S.Zero) | {code.spec.m: sp.Integer(objective.data.m)}
@@ -78,22 +90,31 @@ def _precisely(objective: Collapsed, columns: Sequence[Array], exactly: bool) ->
     )
 
 
+def _is_steady(objective: Collapsed) -> bool:
+    """Whether columns that floats find dependent still fix one minimum, whatever the data's last digit."""
+    sample = objective.data.thinned(EXACT_ROWS)
+    columns = np.array([*sample.inputs, sample.y])
+    ends = np.random.default_rng(0).choice([-np.inf, np.inf], columns.shape)
+    fit, shaken = (
+        _precisely(objective, c, True) for c in (columns, np.nextafter(np.nextafter(columns, ends), ends))
+    )
+    size = np.abs(objective.rows).max(axis=0)
+    change = np.linalg.norm((shaken.theta - fit.theta) * size)
+    return bool(fit.unique and change < 1e-4 * np.linalg.norm(fit.theta * size))
+
+
 def solve(objective: Collapsed, precise: bool = True) -> Fit:
     """Exact if the data is small and `precise`; otherwise in floats, unless they may not be enough."""
-    rough = _in_floats(objective)
+    rough, columns = _in_floats(objective), objective.columns(slice(None))
     small = objective.data.m <= EXACT_ROWS and len(objective.names) <= EXACT_PARAMETERS
-    trusted = float_error(objective, rough.theta) < _ACCEPTED_ERROR
-    # Dependent columns of the data are a fact. Powers of one column may only look dependent.
-    if not rough.unique:
-        trusted = all(feature.is_Atom for feature in objective.code.features)
-    if rough.status != "converged" or (trusted and not (small and precise)):
+    if rough.status != "converged":
         return rough
-    columns = objective.columns(slice(None))
-    fit = _precisely(objective, columns, small)
-    if rough.unique or not fit.unique:
-        return fit if fit.unique else replace(rough, unique=False, relations=fit.relations)
-    signs = np.random.default_rng(0).choice([-np.inf, np.inf], (len(columns), objective.data.m))
-    shaken = _precisely(objective, np.nextafter(np.nextafter(columns, signs), signs), small)
-    size = np.abs(objective.rows).max(axis=0)
-    steady = np.linalg.norm((shaken.theta - fit.theta) * size) < 1e-4 * np.linalg.norm(fit.theta * size)
-    return fit if steady else rough
+    if rough.unique:
+        if float_error(objective, rough.theta) < _ACCEPTED_ERROR and not (small and precise):
+            return rough
+        strength = objective.whitening[1]
+        return _precisely(objective, columns, small or 0 < strength[-1] < _BEYOND_DOUBLED * strength[0])
+    # Dependent columns of the data are a fact. Powers of one column may only look dependent.
+    if not all(feature.is_Atom for feature in objective.code.features) and _is_steady(objective):
+        return _precisely(objective, columns, True)
+    return replace(rough, relations=_precisely(objective, columns, True).relations) if small else rough

@@ -34,14 +34,8 @@ def fit(objective: Summed, start: starts.Start = None) -> Fit:
 
         found = smooth.solve(objective, points, convex)
     if found.cost < 0 and found.cost < -_BOTTOMLESS * (1 + abs(objective.cost(points[0]))):
-        return Fit(
-            objective,
-            found.theta,
-            found.cost,
-            "no minimum",
-            found.method,
-            reason="the cost falls without bound.",
-        )
+        cost = objective.cost(points[0])
+        return Fit(objective, points[0], cost, "no minimum", found.method, reason=direct.BOTTOMLESS)
     if found.status == "unfinished":
         return replace(found, reason="no minimum was reached from this start.\n  Try another with --start.")
     return found
@@ -75,16 +69,19 @@ class _Judge:
         objective = self.objective
         if objective.kinked:
             return self._at_floor(theta)
-        if not is_minimum(objective, theta, survey(objective, theta), lambda: self.convex):
+        found = survey(objective, theta)
+        if not is_minimum(objective, theta, found, lambda: self.convex):
             return False
         if not (isinstance(objective, Collapsed) and objective.quadratic):
             return not self._no_minimum
-        if objective.whitening[1].all() and direct.float_error(objective, theta) < DIGITS:
-            return True
-        # Rounding in the collapsed rows may have moved their minimum, so ask higher precision.
-        size, best = np.abs(objective.rows).max(axis=0), self.solution
-        slack = 5 * DIGITS * np.abs(best.theta * size) + 1e-13 * np.linalg.norm(best.theta * size)
-        return not best.unique or bool((np.abs(theta - best.theta) * size <= slack).all())
+        # Eight digits are promised, and rounding in the collapsed rows may have moved their minimum.
+        best = theta + found.step
+        if not (found.curvature.all() and direct.float_error(objective, best) < DIGITS):
+            if not self.solution.unique:
+                return self.solution.status == "converged"
+            best = self.solution.theta
+        zero = direct.shares(objective, np.maximum(np.abs(best), np.abs(theta))) <= direct.NEGLIGIBLE
+        return bool((zero | (np.abs(theta - best) <= 4 * DIGITS * np.abs(best))).all())
 
     def _at_floor(self, theta: Array) -> bool:
         """A kink has no slope to test, so the cost is compared with what `fit` reaches from here."""
@@ -109,4 +106,9 @@ def descend(
             objective = judge.objective = objective.anchored(judge.solution.theta, judge.solution.cost)
     elif not starts.is_defined(objective, theta := starts.from_zeros(objective, values)):
         raise starts.undefined(objective, theta)
-    return descent.descend(objective, theta, settings, judge, progress)
+    run = descent.descend(objective, theta, settings, judge, progress)
+    if run.status == "converged" and not judge.convex:
+        return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
+    if run.status == "converged" and objective.code.penalty == 0 and not objective.whitening[1].all():
+        return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
+    return run

@@ -14,6 +14,7 @@ from derive.formula.tree import YHAT
 from derive.kernels.compiled import as_square
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array
+from numeric.descent import Status
 from numeric.newton import is_minimum, lower_nearby, newton, survey
 
 _SAMPLE = 20_000
@@ -91,7 +92,7 @@ def _finish(objective: Summed, theta: Array, name: str, search: Search, convex: 
         theta = _attempt(search, objective, lower)
     unique = bool(found.curvature.all()) or (None if objective.whitening[1].all() else False)
     cost = found.cost if found.settled and convex else objective.cost(theta)
-    status = "converged" if done else "unfinished"
+    status: Status = "converged" if done else "unfinished"
     return Fit(
         objective,
         theta,

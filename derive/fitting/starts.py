@@ -17,7 +17,7 @@ def given(objective: Summed, start: Start) -> dict[int, float]:
     """The user's values, by position."""
     if start is not None and not isinstance(start, Mapping):
         raise InputError(f'start must map names to numbers, as in {{"{objective.names[0]}": 1}}.')
-    known, values = list(map(spelled, objective.names)), {}
+    known, values = list(map(spelled, objective.names)), dict[int, float]()
     for name, value in (start or {}).items():
         if spelled(str(name)) not in known:
             raise InputError(f"cannot start {name}: the parameters are {', '.join(objective.names)}.")
@@ -57,7 +57,7 @@ def choose(objective: Summed, values: dict[int, float], count: int = 1) -> list[
     if len(values) < p and len(starts) < count:
         generator, sample = np.random.default_rng(0), objective.thinned(500)
         columns = sample.columns(slice(None))
-        sizes = [f(c) for c in columns for f in (np.median, np.std, np.max, np.min)]
+        sizes = [float(f(c)) for c in columns for f in (np.median, np.std, np.max, np.min)]
         sizes = [1, *sizes, *(1 / s for s in sizes if s)]
         small = generator.normal(size=(4 * count, p)) @ objective.basis.T
         sized = generator.choice(sizes, (300, p)) * generator.choice([1, 1, 1, -1], (300, p))

@@ -54,7 +54,7 @@ def _exact_products(weighted: list[Any], plain: list[Any]) -> Sums:
     ]
 
 
-def mean_products(code: Compiled, columns: Sequence[Array], exactly: bool) -> Sums:
+def mean_products(code: Compiled, columns: Sequence[Array] | Array, exactly: bool) -> Sums:
     """The means of weight·c_j·c_k, where c is the features in the parameters' order, then the aim.
 
     Powers and products of the inputs are formed in the higher precision too. `exactly` reads

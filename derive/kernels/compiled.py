@@ -120,15 +120,19 @@ class Compiled:
 
     @cached_property
     def penalty_hessian(self) -> list[sp.Expr]:
-        return [derivative(slope, p) for slope in self.penalty_gradient for p in self.spec.symbols]
+        slopes, symbols = self.penalty_gradient, self.spec.symbols
+        lower = [[derivative(slope, p) for p in symbols[: j + 1]] for j, slope in enumerate(slopes)]
+        return [lower[max(j, k)][min(j, k)] for j in range(len(lower)) for k in range(len(lower))]
 
     @cached_property
     def penalty_first(self) -> Kernel:
-        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient])
+        return kernel(
+            [*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient], True
+        )
 
     @cached_property
     def penalty_second(self) -> Kernel:
-        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian)
+        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian, True)
 
     @cached_property
     def square(self) -> Square | None:
@@ -151,7 +155,7 @@ class Compiled:
 
     @cached_property
     def quadratic(self) -> bool:
-        if not self.square or any(select.has(*self.spec.symbols) for select in self.penalty.atoms(Select)):
+        if not self.square or self.penalty.has(Select) or not self.penalty.is_polynomial(*self.spec.symbols):
             return False
         return self.penalty == 0 or not any(e.has(*self.spec.symbols) for e in self.penalty_hessian)
 

@@ -53,8 +53,8 @@ class Mills(sp.Function):
 
 
 def _log_sum(terms: tuple[sp.Expr, ...]) -> sp.Expr | None:
-    logs = [_log(term) for term in terms]
-    if any(log is None for log in logs):
+    logs = [log for term in terms if (log := _log(term)) is not None]
+    if len(logs) < len(terms):
         return None
     return reduce(lambda a, b: a + Softplus(_gather(b - a)), sorted(logs, key=sp.count_ops))
 

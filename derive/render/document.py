@@ -79,6 +79,7 @@ def verdict(spec: Spec, found: "Convexity") -> Iterator[Item]:
     yield from found.proof
     if found.verdict == "convex":
         yield Heading("Is the minimum unique?")
+        yield from closed_form.determinant(spec)
         yield from found.unique
         yield Heading("Is there a minimum?")
         yield from found.exists

@@ -11,7 +11,7 @@ _SIGN = "where(u > 0, 1, where(u < 0, -1, 0))"
 
 
 def _first(node: Node) -> Node:
-    return _first(node.args[0]) if node.op in ("mul", "pow", "mark") else node
+    return _first(node.args[0]) if node.op in ("mul", "pow", "mark", "closed") else node
 
 
 def _reaches_right(node: Node) -> bool:

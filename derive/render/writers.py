@@ -79,7 +79,7 @@ class _TexWriter(Writer):
         for piece in self.tex.pieces(node):
             if lines[-1] and len(lines[-1] + piece) > self.line_length:
                 lines.append("")
-            lines[-1] += f" {piece}"
+            lines[-1] += f" {piece.removeprefix('{}') if lines[-1] else piece}"
         return " \\\\\n& \\qquad".join(lines).strip()
 
     def statement(self, item: Statement) -> str:

@@ -1,0 +1,208 @@
+"""Times the product beside its peers on fresh random data, and prints the manual's tables.
+
+python tests/benchmarks/run.py [descent] [fit] [process] [growth] [site]
+"""
+
+import compileall
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import peers
+from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
+
+from derive import Problem
+
+ROOT = Path(__file__).parents[2]
+RNG = np.random.default_rng()
+KINDS = {
+    "Least-squares": ("{}", "squared", peers.squared, lambda z: z + RNG.normal(size=len(z))),
+    "Logistic": (
+        "sigmoid({})",
+        "cross-entropy",
+        peers.logistic,
+        lambda z: 1.0 * (z > RNG.logistic(size=len(z))),
+    ),
+    "Poisson": ("exp({})", "poisson", peers.poisson, lambda z: 1.0 * RNG.poisson(np.exp(z))),
+}
+
+
+def made_up(kind, m, n):
+    link, loss, _, noisy = KINDS[kind]
+    linear = "w*x + b" if n == 1 else " + ".join(f"w{k}*x{k}" for k in range(1, n + 1)) + " + b"
+    x = RNG.normal(size=(m, n))
+    y = noisy(x @ RNG.uniform(0.5, 1, n) / n**0.5 + 0.5)
+    return Problem(link.format(linear), loss), x[:, 0].copy() if n == 1 else x, y
+
+
+def timed(work, budget=1.5):
+    """The best time after one warm-up call, and the answer."""
+    answer, times = work(), []
+    while len(times) < 3 or (sum(times) < budget and len(times) < 200):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times), answer
+
+
+def once(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+
+
+def compare(work, ours, rivals, note=""):
+    (mine, answer), others = timed(ours), {name: timed(rival) for name, rival in rivals.items()}
+    best, theirs = min(others.values(), key=lambda result: result[0])
+    gap = "" if answer is None else f"{np.abs(answer - theirs).max() / np.abs(theirs).max():.0e}"
+    times = ", ".join(f"{name} {shown(seconds)}" for name, (seconds, _) in others.items())
+    print(
+        f"| {work} | {shown(mine)} | {times}{note} | {best / mine:.{1 if best < 20 * mine else 0}f}× | {gap} |",
+        flush=True,
+    )
+
+
+def size(m, n):
+    return f"{m:,} rows" + f", {n} features" * (n > 1)
+
+
+def descent():
+    for kind, m, n, steps in [
+        ("Least-squares", 10**6, 1, 1000),
+        ("Least-squares", 10**4, 1, 1000),
+        ("Least-squares", 100, 1, 10_000),
+        ("Least-squares", 250_000, 7, 500),
+        ("Logistic", 10**6, 1, 100),
+        ("Logistic", 200_000, 6, 100),
+        ("Logistic", 100, 1, 2000),
+        ("Poisson", 300_000, 3, 100),
+    ]:
+        problem, x, y = made_up(kind, m, n)
+        loss = KINDS[kind][2]
+        compiled = partial(peers.jax_loop(loss, steps), peers.jnp.asarray(x), peers.jnp.asarray(y), 0.01)
+        note = f" (first call {shown(once(compiled))})" if m == 100 else ""
+        compare(
+            f"{kind} descent, {steps:,} steps, {size(m, n)}",
+            lambda problem=problem, x=x, y=y, steps=steps: (
+                problem.descend(x, y, alpha=0.01, steps=steps).theta
+            ),
+            {"NumPy": partial(peers.numpy_loop, loss, x, y, 0.01, steps), "JAX": compiled},
+            note,
+        )
+
+
+def fit():
+    solvers = ("lbfgs", "newton-cholesky")
+    rivals = {
+        "Least-squares": {"scikit-learn": LinearRegression()},
+        "Logistic": {s: LogisticRegression(C=np.inf, solver=s, tol=1e-8) for s in solvers},
+        "Poisson": {s: PoissonRegressor(alpha=0, solver=s, tol=1e-8) for s in solvers},
+    }
+
+    def theirs(model, x, y):
+        model.fit(x.reshape(len(y), -1), y)
+        return np.r_[np.ravel(model.coef_), model.intercept_]
+
+    for kind, m, n in [
+        ("Least-squares", 10**6, 1),
+        ("Least-squares", 10**6, 10),
+        ("Least-squares", 50_000, 30),
+        ("Least-squares", 200, 1),
+        ("Logistic", 10**6, 1),
+        ("Logistic", 10**6, 10),
+        ("Logistic", 500, 2),
+        ("Poisson", 300_000, 3),
+    ]:
+        problem, x, y = made_up(kind, m, n)
+        others = {name: partial(theirs, model, x, y) for name, model in rivals[kind].items()}
+        compare(
+            f"{kind} `fit`, {size(m, n)}", lambda problem=problem, x=x, y=y: problem.fit(x, y).theta, others
+        )
+
+
+def python(*arguments):
+    out = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, cwd=ROOT).stdout
+    return np.array(list(json.loads(out)["parameters"].values())) if out.startswith(b"{") else None
+
+
+def process():
+    for package in ("derive", "numeric"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        for m in (10**6, 100):
+            file = f"{folder}/{m}.csv"
+            np.savetxt(
+                file,
+                np.column_stack(made_up("Least-squares", m, 1)[1:]),
+                "%.10g",
+                ",",
+                header="x,y",
+                comments="",
+            )
+            compare(
+                f"`derive fit`, CSV of {m:,} rows, whole process",
+                partial(python, "-m", "derive", "fit", "--data", file, "--json"),
+                {"pandas and scikit-learn": partial(python, "-c", peers.PANDAS_SCRIPT, file)},
+            )
+    for command in ("show", "convex", "--help"):
+        importing = {"`import sympy`": partial(python, "-c", "import sympy")}
+        compare(f"`derive {command}`, whole process", partial(python, "-m", "derive", command), importing)
+
+
+def growth():
+    print("\n| Work | 10⁶ rows | 10⁷ rows | Memory beyond the input at 10⁷ |\n| --- | --- | --- | --- |")
+    for kind, method, options in [
+        ("Least-squares", "descend", {"alpha": 0.01, "steps": 1000}),
+        ("Least-squares", "fit", {}),
+        ("Logistic", "descend", {"alpha": 0.01, "steps": 20}),
+        ("Logistic", "fit", {}),
+    ]:
+        times = []
+        for m in (10**6, 10**7):
+            problem, x, y = made_up(kind, m, 1)
+            times.append(timed(work := partial(getattr(problem, method), x, y, **options))[0])
+        tracemalloc.start()
+        work()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        steps = f", {options['steps']:,} steps" if options else ""
+        print(f"| {kind} `{method}`{steps} | {shown(times[0])} | {shown(times[1])} | {peak / 1e6:.0f} MB |")
+    x = RNG.uniform(-3, 3, 500)
+    network = Problem(" + ".join(f"v{k}*tanh(w{k}*x + b{k})" for k in range(1, 9)) + " + c")
+    print("\n| First call | Derive | Prove or refute | Fit |\n| --- | --- | --- | --- |")
+    for name, (problem, *data) in {
+        "Least squares, 31 features, 10,000 rows": made_up("Least-squares", 10_000, 31),
+        "Logistic, 30 features, 10,000 rows": made_up("Logistic", 10_000, 30),
+        "Network of 25 parameters, 500 rows": (network, x, np.sin(2 * x) + 0.1 * RNG.normal(size=500)),
+    }.items():
+        times = map(once, (problem.show, problem.convexity, partial(problem.fit, *data)))
+        print(f"| {name} | {' | '.join(map(shown, times))} |")
+
+
+def site():
+    print("\n| Build | Time |\n| --- | --- |")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, command in {
+            "`mkdocs build`, cold": ("-m", "mkdocs", "build", "--strict", "-q", "-d", f"{folder}/site"),
+            "`derive site`": ("-m", "derive", "site", "--out", f"{folder}/report"),
+        }.items():
+            print(f"| {name} | {shown(once(partial(python, *command)))} |")
+
+
+if __name__ == "__main__":
+    print(
+        "| Work | Ours | Beside | Speed-up on the best | Answers differ by |\n| --- | --- | --- | --- | --- |"
+    )
+    for part in (descent, fit, process, growth, site):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

@@ -1,0 +1,157 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from oracle import evaluate
+
+from derive.cli import main
+
+
+@pytest.fixture
+def derive(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in a folder with a few files."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "two.csv").write_text("Size,Price\n1,300\n2,500\n3,\n")
+    (tmp_path / "apart.csv").write_text("x,y\n1,0\n2,0\n3,1\n")
+    (tmp_path / "mine.py").write_text(
+        "print('loading')\ndef good(x, y, w, b):\n    e = w*x + b - y\n    return (e*x).mean(), e.mean()\n"
+        "def summed(x, y, w, b):\n    return [len(x)*g for g in good(x, y, w, b)]\n"
+    )
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["derive", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        strict = "--json" in arguments and out
+        return stop.value.code, json.loads(out, parse_constant=pytest.fail) if strict else out, err
+
+    return run
+
+
+def test_show_gives_gradients_in_the_formula_language(derive):
+    code, shown, _ = derive("show", "--loss", "huber", "--const", "delta=2", "--json")
+    assert (code, shown["parameters"]) == (0, ["w", "b"])
+    assert evaluate(shown["gradient"]["w"], w=1, b=9, x=3, y=0) == 6
+    assert {key for step in shown["steps"]["b"] for key in step} == {"rule", "latex", "checked"}
+
+
+def test_sums_can_start_at_zero(derive):
+    assert r"\sum_{i=0}^{m - 1}" in derive("show", "--format", "latex", "--first-index", "0")[1]
+
+
+def test_any_verdict_exits_zero(derive):
+    code, found, _ = derive("convex", "--json")
+    assert (code, found["verdict"], found["witness"]) == (0, "convex", None)
+    assert "(v₁x⁽ⁱ⁾ + v₂)² ≥ 0" in " ".join(found["proof"])
+    assert "variance" in derive("convex")[1]
+    code, found, _ = derive("convex", "sin(w*x)", "--json")
+    assert (code, found["verdict"], set(found["witness"])) == (0, "not convex", {"example", "a", "b"})
+
+
+def test_descend_reports_the_run_and_the_columns(derive):
+    code, run, _ = derive("descend", "--data", "two.csv", "--alpha", "0.01", "--steps", "10000", "--json")
+    assert (code, run["status"], run["steps"], run["rows"], run["skipped"]) == (0, "unfinished", 10_000, 2, 1)
+    assert run["parameters"] == pytest.approx({"w": 199.9929, "b": 100.0116}, abs=5e-5)
+    assert "x is “Size”; y is “Price”" in derive("descend", "--data", "two.csv")[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        (["descend", "--data", "two.csv", "--alpha", "0.8", "--steps", "5000"], "diverged"),
+        (["descend", "--data", "two.csv", "--alpha", "1e-9"], "unfinished"),
+        (["descend", "sigmoid(w*x + b)", "--loss", "cross-entropy", "--data", "apart.csv"], "no minimum"),
+        (["fit", "sigmoid(w*x + b)", "--loss", "cross-entropy", "--data", "apart.csv"], "no minimum"),
+    ],
+)
+def test_a_run_that_reaches_no_minimum_exits_one_and_still_prints_json(derive, arguments, status):
+    code, found, err = derive(*arguments, "--json")
+    assert (code, found["status"]) == (1, status)
+    assert err.startswith("error: ")
+
+
+def test_fit_prints_the_formula_and_draws_it(derive, tmp_path):
+    code, out, _ = derive("fit", "--data", "two.csv", "--x", "2", "--y", "size", "--plot", "fit.png")
+    assert code == 0
+    assert "ŷ = 0.005x − 0.5" in out
+    assert "global and unique" in out
+    assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("model", ["b", "w*x + b", "w1*x1 + w2*x2 + b", "w1*x1 + w2*x2 + w3*x3 + b"])
+@pytest.mark.parametrize("loss", ["squared", "hinge"])
+def test_every_shape_of_problem_has_example_data(derive, model, loss):
+    code, out, _ = derive("fit", model, "--loss", loss)
+    assert code == 0
+    assert "made-up" in out
+
+
+def test_check_exits_one_on_a_disagreement(derive):
+    assert derive("check", "--json")[:2] == (0, {"agrees": True, "diagnosis": []})
+    assert derive("check", "--code", "mine.py:good", "--json")[1]["agrees"]
+    code, found, _ = derive("check", "--code", "mine.py:summed", "--json")
+    assert code == 1
+    assert "missing 1/m" in found["diagnosis"][0]
+    assert derive("check", "--grad", "w=(y - yhat)*x")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["show", "wx + b"], "w*x"),
+        (["show", "--format", "pdf"], "markdown"),
+        (["show", "--const", "k"], "NAME=VALUE"),
+        (["show", "--first-index", "2"], "0 or 1"),
+        (["fit", "--data", "none.csv"], "none.csv"),
+        (["fit", "--start", "w=big"], "must be a number"),
+        (["fit", "--plot", "fit.txt"], "png"),
+        (["fit", "--plot", "nowhere/fit.png"], "nowhere"),
+        (["fit", "--loss", "hinge", "--data", "apart.csv"], "y is 0 in line 2"),
+        (["descend", "--alpha", "fast"], "alpha"),
+        (["descend", "log(w*x)", "--alpha", "1"], "--start"),
+        (["check", "--code", "mine.py"], "FILE.py:FUNCTION"),
+        (["check", "--code", "mine.py:other"], "no function other"),
+        (["check", "--code", "none.py:f"], "none.py"),
+    ],
+)
+def test_bad_input_exits_two_with_one_message(derive, arguments, message):
+    code, out, err = derive(*arguments)
+    assert (code, out) == (2, "")
+    assert message in err
+
+
+def test_a_formula_may_begin_with_a_minus(derive):
+    assert derive("show", "-w*x + b", "--json")[1]["parameters"] == ["w", "b"]
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, encoding="utf-8", **options)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"), [(["--help"], "sympy"), (["show"], "numpy"), (["fit"], "scipy")]
+)
+def test_a_command_loads_only_what_it_needs(arguments, unwanted):
+    done = python("-X", "importtime", "-m", "derive", *arguments)
+    assert done.returncode == 0
+    assert unwanted not in {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_data_can_be_piped_in_whatever_the_locale():
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert (
+        "ŷ = 2x + 1"
+        in python("-m", "derive", "fit", "--data", "-", input="1 3\n2 5\n3 7\n", env=environment).stdout
+    )
+
+
+def test_a_long_run_shows_progress_on_a_terminal(monkeypatch, derive):
+    clock = iter(range(10**6))
+    monkeypatch.setattr("derive.cli.output.monotonic", lambda: next(clock))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "step 20, cost" in derive("descend", "--loss", "huber", "--steps", "20")[2]

@@ -1,0 +1,138 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import evaluate, random_problem
+
+from derive import InputError, Problem
+from derive.formula.parser import parse
+from derive.formula.printing import formula_text
+from derive.formula.symbolic import to_sympy
+
+
+@pytest.mark.parametrize(
+    ("model", "parameters"),
+    [
+        ("w*x + b", ("w", "b")),
+        ("b + w*x", ("b", "w")),
+        ("m*x + b", ("m", "b")),
+        ("I*I*R*x + E + S + N", ("I", "R", "E", "S", "N")),
+        ("beta*x + gamma + lambda", ("beta", "gamma", "lambda")),
+        ("vmax*x/(k + x)", ("vmax", "k")),
+        ("a*e^(k*x) + e", ("a", "k", "e")),
+        ("θ₀ − θ₁·x² × π", ("θ0", "θ1")),
+        ("a*exp(-(x - x0)^2)", ("a", "x0")),
+        ("b", ("b",)),
+    ],
+)
+def test_parameters_are_the_other_names_in_order(model, parameters):
+    assert Problem(model).parameters == parameters
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("-2^2", -4),
+        ("2^3^2", 512),
+        ("2**-1*4", 2),
+        ("8/4/2", 1),
+        ("1 - 2 - 3", -4),
+        ("2*-3", -6),
+        ("4⁻¹×8", 2),
+        ("0.1*3 - 0.3", 0),
+        ("max(1, 5, 3)", 5),
+        ("where(1 >= 1, 2, 3)", 2),
+        ("where(1 > 1, 2, 3)", 3),
+        ("where(1 == 1, 2, 3)", 2),
+        ("where(1 ≠ 1, 2, 3)", 3),
+        ("log(e^2)", 2),
+    ],
+)
+def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
+    assert to_sympy(parse(text)) == value
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"model": "wx + b"}, r"write w\*x"),
+        ({"model": "w1x1 + b"}, r"write w1\*x1"),
+        ({"model": "a*x^2 + bx + c"}, r"write b\*x"),
+        ({"model": "βx"}, r"write beta\*x"),
+        ({"model": "2x + b"}, r"write 2\*x"),
+        ({"model": "w*size + b"}, "no input"),
+        ({"model": "w1*x1 + w2*x_2"}, "looks like an input"),
+        ({"model": "w*x + v*x2"}, "both x and x2"),
+        ({"model": "y = w*x"}, "right-hand side"),
+        ({"model": "w*y"}, "cannot use y"),
+        ({"model": "w*ln(x)"}, "Did you mean log"),
+        ({"model": "x + 1"}, "0 parameters"),
+        ({"model": "w*x/0"}, "undefined"),
+        ({"model": "w*x + sqrt(-1)"}, "undefined"),
+        ({"model": "__import__('os').system('true')"}, "character 1"),
+        ({"loss": "hubber"}, "Did you mean huber"),
+        ({"loss": "k*(yhat - y)^2"}, "--const k=1"),
+        ({"loss": "y^2"}, "must use yhat"),
+        ({"penalty": "lam*w^2"}, "--const lam=1"),
+        ({"penalty": "x*w^2"}, "does not see the data"),
+        ({"model": "w*x + e", "penalty": "e^2"}, "Euler"),
+        ({"constants": {"K": 2}}, "constant K"),
+        ({"penalty": "k*w^2", "constants": {"k": "nan"}}, "must be a number"),
+        ({"target": "colour"}, "no target"),
+        ({"model": None}, "must be text"),
+        ({"model": "w*x + 9**9**9"}, "too large"),
+        ({"model": "w*((x^100)^100)^100"}, "too large"),
+        ({"model": "w*exp(1e9*log(9*x))"}, "too large"),
+        ({"model": "w*x + exp(exp(exp(exp(9))))"}, "1e300"),
+        ({"model": "w*x + 1e999999999"}, "1e300"),
+        ({"model": "(" * 500 + "w" + ")" * 500}, "nested"),
+        ({"model": "-" * 500 + "w"}, "nested"),
+        ({"model": "w" + "/x" * 500}, "nested"),
+        ({"model": "w" + "+x" * 5000}, "limit is 5,000"),
+        ({"model": "+".join(f"w{k}*x" for k in range(101))}, "1 to 100"),
+    ],
+)
+def test_mistakes_are_refused_with_a_hint(arguments, message):
+    with pytest.raises(InputError, match=message):
+        Problem(**arguments)
+
+
+def test_the_caret_points_at_the_mistake():
+    with pytest.raises(ValueError) as error:
+        Problem("w*x + * b")
+    _, formula, caret = str(error.value).splitlines()
+    assert formula[caret.index("^") :] == "* b"
+
+
+def test_a_greek_constant_answers_to_its_spelled_name():
+    assert Problem(penalty="λ*w²", constants={"lambda": 0.5}).cost == Problem(penalty="w^2/2").cost
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_printing_keeps_the_meaning(seed):
+    model = random_problem(seed)[0]
+    point = {"w": 0.3, "b": -0.7, "x": 1.9}
+    assert evaluate(formula_text(parse(model)), **point) == pytest.approx(evaluate(model, **point), rel=1e-13)
+
+
+PIECES = [
+    *"wbxy01239.e+-*/^(),<>= ²ŷλ−_'\"[$\\\n\0",
+    "**",
+    "exp(",
+    "log(",
+    "max(",
+    "where(",
+    "abs(",
+    "x1",
+    "yhat",
+    "1e30",
+]
+
+
+@settings(max_examples=600, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join) | st.text(max_size=20), st.integers(0, 2))
+def test_junk_gives_a_derivation_or_our_own_error(junk, role):
+    arguments = [{"model": f"w*x + {junk}"}, {"loss": f"yhat {junk}"}, {"penalty": junk}][role]
+    try:
+        assert "The gradient" in Problem(**arguments).show()
+    except InputError as error:
+        assert str(error)
