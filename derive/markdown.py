@@ -1,0 +1,179 @@
+"""The Python-Markdown extension: `derive` blocks, computed values in a sentence, and maths in prose."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement
+
+from markdown import Markdown
+from markdown.extensions import Extension
+from markdown.inlinepatterns import InlineProcessor
+from markdown.preprocessors import Preprocessor
+from markdown.treeprocessors import Treeprocessor
+from markdown.util import HTML_PLACEHOLDER_RE, code_escape
+from mkdocs.exceptions import PluginError
+
+from derive.calculus.hessian import IdentityError
+from derive.calculus.verify import CheckError
+from derive.cli.commands import app
+from derive.site import fences, page, prose, settings, typeset
+from derive.site.blocks import Page
+from numeric.errors import InputError
+
+
+class BlockError(PluginError, InputError):
+    """A mistake on a page. As a `PluginError`, MkDocs reports it without a traceback."""
+
+
+@contextmanager
+def _blaming(what: str, source: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, CheckError, IdentityError) as error:
+        kind = "" if isinstance(error, InputError) else "a check failed: "
+        raise BlockError(f"{what}: {kind}{error}\n\n{textwrap.indent(source, '    ')}") from None
+
+
+class _State:
+    """What the processors share while one page is converted."""
+
+    def __init__(self, md: Markdown, base: str) -> None:
+        self.md, self.base = md, base
+        self.start()
+
+    def start(self) -> None:
+        self.fences: dict[str, fences.Fence] = {}
+        self.placed: list[str] = []
+        """The placeholder of each piece of HTML that we made."""
+        # MkDocs tells extensions nothing, but its link rewriter holds the configuration.
+        links = self.md.treeprocessors["relpath"] if "relpath" in self.md.treeprocessors else None  # noqa: SIM401
+        config = getattr(getattr(links, "config", None), "config_file_path", None)
+        self.page = Page(Path(config or "mkdocs.yml").parent / self.base, app, {})
+
+    def store(self, html: str) -> str:
+        self.placed.append(self.md.htmlStash.store(html))
+        return self.placed[-1]
+
+    def _slot(self, placeholder: str) -> int:
+        return int(HTML_PLACEHOLDER_RE.findall(placeholder)[0])
+
+    def __getitem__(self, placeholder: str) -> str:
+        return str(self.md.htmlStash.rawHtmlBlocks[self._slot(placeholder)])
+
+    def __setitem__(self, placeholder: str, html: str) -> None:
+        self.md.htmlStash.rawHtmlBlocks[self._slot(placeholder)] = html
+
+
+class _Fences(Preprocessor):
+    """Puts a placeholder where each block stands, before any other extension takes it for code."""
+
+    def __init__(self, state: _State) -> None:
+        self.state = state
+
+    def run(self, lines: list[str]) -> list[str]:
+        self.state.start()
+        kept = []
+        for part in fences.split(lines):
+            if isinstance(part, str):
+                kept.append(part)
+            else:
+                placeholder = self.state.store("")
+                self.state.fences[placeholder] = part
+                kept += [part.margin.rstrip(), part.margin + placeholder, part.margin.rstrip()]
+        return kept
+
+
+class _Blocks(Treeprocessor):
+    """Fills the placeholders, now that it is known which of them are in indented code."""
+
+    def __init__(self, state: _State) -> None:
+        self.state = state
+
+    def _parsed(self, root: Element) -> Iterator[tuple[str, settings.Settings, tuple[str, str]]]:
+        for count, (placeholder, fence) in enumerate(self.state.fences.items(), 1):
+            source = "\n".join(fence.source)
+            if quoted := [code for code in root.iter("code") if placeholder in (code.text or "")]:
+                quoted[0].text = type(old := quoted[0].text or "")(
+                    old.replace(placeholder, code_escape(source))
+                )
+                continue
+            with _blaming(*(where := (f"derive block {count}, at line {fence.line}", source))):
+                if not fence.closed:
+                    raise InputError("its fence is never closed.")
+                found = settings.checked(settings.load("\n".join(fence.source[1:-1])))
+                if not (found.get("show") or found.get("question") or list(found) == ["page"]):
+                    raise InputError("it shows nothing. Add show: gradient, or put its keys under page.")
+                if bool(found.get("question")) != bool(
+                    found.get("answer") or (found.get("question") and found.get("show"))
+                ):
+                    raise InputError("a flashcard needs a question, and an answer or something to show.")
+                if found.get("page"):
+                    if self.state.page.shared:
+                        raise InputError("page is set twice. Give a block's own keys in that block.")
+                    self.state.page = replace(self.state.page, shared=found["page"])
+            yield placeholder, found, where
+
+    def _card(self, root: Element, placeholder: str, found: settings.Settings) -> None:
+        card = next((p for p in root.iter("p") if p.text == placeholder), None)
+        if card is None:
+            raise InputError("a flashcard cannot stand inside raw HTML.")
+        card.tag, card.text, card.attrib = "details", None, {"class": "dd-card"}
+        SubElement(card, "summary").text = found["question"]
+        SubElement(card, "p").text = placeholder
+        self.state.md.parser.parseChunk(card, found.get("answer") or "")
+
+    def run(self, root: Element) -> None:
+        for placeholder, found, where in list(self._parsed(root)):
+            with _blaming(*where):
+                self.state[placeholder] = self.state.page.block(found) or "<div hidden></div>"
+                if found.get("question"):
+                    self._card(root, placeholder, found)
+
+
+class _Prose(InlineProcessor):
+    def __init__(self, state: _State) -> None:
+        super().__init__(prose.PATTERN)
+        self.state = state
+
+    def handleMatch(self, m: re.Match[str], data: str) -> Any:  # type: ignore[override]
+        with _blaming("in the prose", m[0]):
+            html = prose.rendered(m, self.state.page)
+        return (None, None, None) if html is None else (self.state.store(html), m.start(), m.end())
+
+
+class _Finish(Treeprocessor):
+    """Keeps TeX out of the table of contents, and adds what the page needs once."""
+
+    def __init__(self, state: _State) -> None:
+        self.state = state
+
+    def run(self, root: Element) -> None:
+        state = self.state
+        titles = "".join("".join(e.itertext()) for e in root.iter() if re.fullmatch("h[1-6]", str(e.tag)))
+        for placeholder in (p for p in state.placed if p in titles):
+            state[placeholder] = typeset.without_source(state[placeholder])
+        if "<" in (html := "".join(state[placeholder] for placeholder in state.placed)):
+            (needs := Element("p")).text = state.md.htmlStash.store(page.needs(html))
+            root.insert(int(len(root) > 0 and root[0].tag == "h1"), needs)  # MkDocs wants the title first.
+
+
+class DeriveExtension(Extension):
+    def __init__(self, **options: Any) -> None:
+        self.config = {"base": [".", "The folder of data files, relative to that of mkdocs.yml."]}
+        super().__init__(**options)
+
+    def extendMarkdown(self, md: Markdown) -> None:
+        state = _State(md, str(self.getConfig("base")))
+        md.ESCAPED_CHARS = [*md.ESCAPED_CHARS, "$"]
+        md.preprocessors.register(_Fences(state), "derive_fences", 27)  # Before fenced code.
+        md.treeprocessors.register(_Blocks(state), "derive_blocks", 25)  # Before inline patterns.
+        md.inlinePatterns.register(_Prose(state), "derive_prose", 195)  # Before code spans.
+        md.treeprocessors.register(_Finish(state), "derive_finish", 15)  # Before the table of contents.
+
+
+def makeExtension(**options: Any) -> DeriveExtension:
+    return DeriveExtension(**options)

@@ -1,0 +1,13 @@
+// Copies the TeX of an equation, or of all the steps of a derivation.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches(".dd-copy")) return;
+  const [first, ...steps] = [...target.parentNode.querySelectorAll("annotation")].map((note) => note.textContent);
+  const tex = steps.length ? `\\begin{aligned}\n${first} &${steps.join(" \\\\\n&")}\n\\end{aligned}` : first;
+  try {
+    await navigator.clipboard.writeText(tex);
+    target.dataset.copied = "";
+    target.onblur = target.onpointerleave = () => delete target.dataset.copied;
+  } catch {
+    window.prompt("The TeX:", tex);
+  }
+});

@@ -1,0 +1,137 @@
+"""The report that `derive site` writes: one page that opens from disk."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from derive.calculus import closed_form
+from derive.calculus.derivation import derivation
+from derive.formula.printing import formula_text
+from derive.formula.tree import say
+from derive.problem import Problem
+from derive.render import reports
+from derive.render.document import Heading
+from derive.site import folder, page, playground
+from derive.site.blocks import items
+from derive.site.scene import Scene
+from derive.site.spectrum import spectrum
+from derive.site.study import Study
+from derive.site.typeset import text
+from derive.site.writer import Fold, HtmlWriter, Items
+from numeric.data import Data
+from numeric.errors import InputError
+
+_MOST_CHAINS = 6
+_WORK = 100_000_000
+"""The most steps × examples × parameters to spend on a descent whose steps read the data."""
+
+
+def _possible(scene: Scene, *names: str) -> Items:
+    """What the rest of the report can do without."""
+    for name in names:
+        try:
+            yield from list(items(scene, name))
+        except InputError as error:
+            yield say(f"Not shown ({name}): {error}")
+
+
+def _problem(scene: Scene) -> Items:
+    yield from items(scene, *["model"] * (not derivation(scene.spec).definitions), "cost")
+    yield from reports.data(scene.study.data)
+    yield Fold("The examples", list(items(scene, "data")))
+
+
+def _fit(scene: Scene) -> Items:
+    yield from list(items(scene, "fit"))[1:]  # The first item describes the data again.
+    landscape = "contours" if scene.spec.parameters[1:] else "profile"
+    yield from _possible(scene, "fitted", *[landscape] * (scene.minimum is not None))
+
+
+def _gradient(scene: Scene) -> Items:
+    yield from items(scene, "partials")
+    yield Heading("Step by step")
+    yield say("Each line uses one rule and is checked against the line before. What changed is highlighted.")
+    yield from items(scene, "backward")
+    chains = list(derivation(scene.spec).gradient.values())
+    if len(chains) <= _MOST_CHAINS:
+        yield from chains
+    else:
+        yield from (chains[0], chains[-1], say("The others were checked too. derive show prints them all."))
+
+
+def _shape(scene: Scene) -> Items:
+    found = scene.study.problem.convexity()
+    yield from items(scene, "verdict", "proof", *["chord"] * bool(found.witness))
+    if found.verdict == "convex":
+        yield from items(scene, "minima")
+        if solved := closed_form.closed_form(scene.spec):
+            yield from (Heading("Where is it?"), *solved)
+
+
+def _descending(scene: Scene) -> Scene:
+    """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
+    if _is_bowl(scene) and (found := spectrum(scene.objective)).condition < 1000:
+        return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 2:.2g}")})
+    most = max(10, _WORK // (scene.study.data.m * len(scene.spec.parameters)))
+    for steps in (10, 30, 100, 1000):
+        trial = Scene(scene.study, scene.settings | {"steps": min(steps, most)})
+        if steps >= most or trial.run.status != "unfinished" or scene.fit.status == "no minimum":
+            break
+    return trial
+
+
+def _is_bowl(scene: Scene) -> bool:
+    try:
+        return bool(spectrum(scene.objective))
+    except InputError:
+        return False
+
+
+def _descent(scene: Scene) -> Items:
+    yield from items(scene, "update")
+    try:
+        moving = _descending(scene)
+        yield from list(items(moving, "descent"))[1:]
+    except InputError as error:
+        yield say(f"Descent was not run: {error}")
+        return
+    yield from _possible(moving, "path", "cost-curve")
+    yield Fold("The steps", list(items(moving, "history")))
+    if _is_bowl(scene):
+        yield Fold("The learning rate", [*closed_form.step_bound(scene.spec), *items(scene, "eigenvalues")])
+
+
+def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
+    yield "The problem", _problem(scene)
+    yield "The fit", _fit(scene)
+    yield "The gradient", _gradient(scene)
+    yield "Is it a bowl?", _shape(scene)
+    yield "Gradient descent", _descent(scene)
+    if playground.applies(scene.spec):
+        yield "Playground", _possible(scene, "playground")
+    yield "The code", items(Scene(scene.study, {"of": "script"}), "code")
+    yield "Do they agree?", items(scene, "agreement")
+
+
+@np.errstate(all="ignore")
+def write_site(problem: Problem, data: Data, start: dict[str, float], out: Path) -> Path:
+    """Writes the report into `out`, and returns its index.html."""
+    folder.claim(out)
+    scene, write = Scene(Study(problem, lambda: data), {"start": start}), HtmlWriter(problem.spec)
+    links = body = ""
+    for k, (title, content) in enumerate(_sections(scene), 1):
+        links += f'<a href="#part-{k}">{title}</a>'
+        body += f'<h2 id="part-{k}">{title}</h2><div class="dd-block">{write(content)}</div>\n'
+    *inputs, target = (data.columns.get(role, role) for role in (*problem.spec.inputs, "y"))
+    title = text(f"Predicting {target}" + (f" from {' and '.join(inputs)}" if 0 < len(inputs) < 3 else ""))
+    dark = f"@media screen and (prefers-color-scheme:dark){{body{{{page.colours(True)}}}}}"
+    return folder.write(
+        out,
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">'
+        f"<title>{title}</title><style>{page.asset('report.css')}{dark}</style></head>\n"
+        f"<body>{page.needs(body)}<header><p>Derive &amp; Descend</p><h1>{title}</h1>"
+        f"<p><code>{text(formula_text(problem.spec.model))}</code></p><nav>{links}</nav></header>\n"
+        f"<main>{body}</main></body></html>\n",
+    )

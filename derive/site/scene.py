@@ -1,0 +1,114 @@
+"""What one block is about: a study, a point, a descent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from derive.fitting import starts
+from derive.formula import tree
+from derive.formula.parser import parse
+from derive.formula.spec import Spec, constant
+from derive.formula.symbolic import to_sympy
+from derive.formula.tree import Node
+from derive.kernels.summed import Summed
+from derive.render import reports
+from derive.results import Fit, Run
+from derive.site.settings import Settings, unknown
+from derive.site.spectrum import spectrum
+from derive.site.study import Study
+from numeric.data import Array
+from numeric.errors import InputError
+
+
+def real(name: str, value: object) -> float:
+    """A number as YAML gives it, which may be text such as 1e-7 or 1/3."""
+    return value if isinstance(value, float) else float(to_sympy(constant(name, value)))
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    study: Study
+    settings: Settings
+    cases: Mapping[str, "Scene"] = field(default_factory=dict)
+    app: Any = None
+    """The Typer app, for the command reference."""
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self.settings:
+            raise InputError(f"this needs the key {key}.")
+        return self.settings[key]
+
+    @property
+    def spec(self) -> Spec:
+        return self.study.problem.spec
+
+    @property
+    def objective(self) -> Summed:
+        return self.study.objective
+
+    @property
+    def compared(self) -> Mapping[str, "Scene"]:
+        return self.cases or {"": self}
+
+    def position(self, name: str | None = None) -> int:
+        """Of a parameter: this one, or the one that `of` names, or the first."""
+        names = self.spec.parameters
+        if (name := name or self.settings.get("of", names[0])) not in names:
+            raise unknown("parameter", name, names)
+        return names.index(name)
+
+    @cached_property
+    def start(self) -> dict[str, float]:
+        return {name: real(name, value) for name, value in self.settings.get("start", {}).items()}
+
+    @cached_property
+    def point(self) -> Array:
+        theta = starts.from_zeros(self.objective, starts.given(self.objective, self.start))
+        if not starts.is_defined(self.objective, theta):
+            raise InputError("the cost is undefined at the start. Give another with the key start.")
+        return theta
+
+    @cached_property
+    def alpha(self) -> float | None:
+        if not isinstance(given := self.settings.get("alpha"), str):
+            return given
+        formula = parse(given, "alpha")
+        for name in {"best", "limit"} & set(formula.names()):
+            value = getattr(spectrum(self.objective), name)
+            formula = formula.replace({tree.name(name): reports.decimal(value, 17)})
+        if formula.names():
+            raise InputError(f"alpha must be a number, or a formula in best and limit, not {given!r}.")
+        return float(to_sympy(formula)) if to_sympy(formula).is_real else np.nan
+
+    @cached_property
+    def run(self) -> Run:
+        steps, size, seed = map(self.settings.get, ("steps", "batch-size", "seed"))
+        return self.study.problem.descend(
+            self.objective.data, None, self.alpha, steps, self.start, size, seed or 0
+        )
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.study.problem.fit(self.objective.data, start=self.start)
+
+    @property
+    def minimum(self) -> Array | None:
+        return self.fit.theta if self.fit.status == "converged" else None
+
+    def _digits(self, value: float) -> int:
+        """Whole digits are never rounded away, short of ten million."""
+        digits = self.settings.get("digits", 4)
+        if not 0 < digits < 18:
+            raise InputError(f"digits must be from 1 to 17, not {digits}.")
+        return max(digits, len(f"{abs(value):.0f}")) if abs(value) < 1e7 else digits
+
+    def figure(self, value: float) -> str:
+        return reports.figure(value, self._digits(value)).replace("inf", "∞")
+
+    def number(self, value: float) -> Node:
+        if not np.isfinite(value):
+            raise InputError(f"this value is {value}, not a number that can be shown.")
+        return reports.decimal(value, self._digits(value))

@@ -1,0 +1,74 @@
+"""What a block can show. Each is a function from a scene to items, and its docstring is its manual."""
+
+from collections.abc import Callable
+
+from derive.site.scene import Scene
+from derive.site.settings import KEYS, unknown
+from derive.site.shows import formulas, matrices, pictures, reference, tables, total
+from derive.site.values import VALUES
+from derive.site.writer import Items
+
+
+def _index(scene: Scene) -> Items:
+    """These tables. The key of chooses keys, shows or values."""
+    meanings = {
+        "keys": {key: meaning for key, (_, meaning) in KEYS.items()},
+        "shows": {name: show.__doc__ or "" for name, show in SHOWS.items()},
+        "values": {name: meaning for name, (_, meaning) in VALUES.items()},
+    }
+    if scene["of"] not in meanings:
+        raise unknown("index of", scene["of"], meanings)
+    yield reference.glossary(meanings[scene["of"]].items())
+
+
+SHOWS: dict[str, Callable[[Scene], Items]] = {
+    "model": formulas.model,
+    "cost": formulas.cost,
+    "gradient": formulas.gradient,
+    "backward": formulas.backward,
+    "partials": formulas.partials,
+    "total-derivative": total.total_derivative,
+    "update": formulas.update,
+    "hessian": formulas.hessian,
+    "curvature": formulas.curvature,
+    "determinant": formulas.determinant,
+    "closed-form": formulas.solution,
+    "step-bound": formulas.step_bound,
+    "matrix-form": matrices.matrix_form,
+    "verdict": formulas.verdict,
+    "proof": formulas.proof,
+    "minima": formulas.minima,
+    "code": formulas.code,
+    "data": tables.data,
+    "errors": tables.errors,
+    "sum": tables.written_out,
+    "fit": tables.fit,
+    "descent": tables.descent,
+    "history": tables.history,
+    "race": tables.race,
+    "sequential": tables.sequential,
+    "eigenvalues": tables.eigenvalues,
+    "agreement": tables.agreement,
+    "playground": pictures.play,
+    "residuals": pictures.residuals,
+    "fitted": pictures.fitted,
+    "profile": pictures.profile,
+    "contours": pictures.contours,
+    "surface": pictures.surface,
+    "slice": pictures.tangent,
+    "arrows": pictures.arrows,
+    "shapes": pictures.shapes,
+    "path": pictures.path,
+    "cost-curve": pictures.cost_curve,
+    "rates": pictures.rates,
+    "valleys": pictures.valleys,
+    "chord": pictures.chord,
+    "loss-curve": pictures.loss_curve,
+    "penalty-curve": pictures.penalty_curve,
+    "differences": pictures.difference_errors,
+    "commands": reference.commands,
+    "api": reference.api,
+    "index": _index,
+}
+COMPARISONS = (tables.race, pictures.shapes, pictures.cost_curve, pictures.rates, pictures.valleys)
+"""These put all the cases in one picture or table. Any other is repeated for each case."""

@@ -1,0 +1,130 @@
+"""What follows from the formulas alone, for every data set."""
+
+from collections.abc import Sequence
+
+from pygments import highlight  # type: ignore[import-untyped,unused-ignore]
+from pygments.formatters.html import HtmlFormatter  # type: ignore[import-untyped,unused-ignore]
+from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped,unused-ignore]
+
+from derive.calculus import closed_form
+from derive.calculus import hessian as second
+from derive.calculus.derivation import derivation
+from derive.formula import tree
+from derive.formula.tree import YHAT, Statement, say
+from derive.render import document
+from derive.render.document import Heading
+from derive.render.script import Script
+from derive.site.scene import Scene
+from derive.site.settings import unknown
+from derive.site.writer import Html, Items
+from numeric.errors import InputError
+
+
+def model(scene: Scene) -> Items:
+    """The prediction."""
+    yield say(formula=tree.equal(YHAT, scene.spec.model))
+
+
+def cost(scene: Scene) -> Items:
+    """The cost J, with any quantities that it names."""
+    yield from document.cost(scene.spec)
+
+
+def gradient(scene: Scene) -> Items:
+    """The cost and each partial derivative, one checked rule a line. With of, only that derivative."""
+    chains = list(derivation(scene.spec).gradient.values())
+    if "of" in scene.settings:
+        yield chains[scene.position()]
+    else:
+        yield from (*cost(scene), *backward(scene), *chains)
+
+
+def backward(scene: Scene) -> Items:
+    """The steps back from the loss on one example, which the partial derivatives reuse."""
+    yield from document.backward(scene.spec)
+
+
+def partials(scene: Scene) -> Items:
+    """The partial derivatives without their steps. With of, only that one."""
+    found = list(document.results(scene.spec))
+    yield from [found[scene.position()]] if "of" in scene.settings else found
+
+
+def update(scene: Scene) -> Items:
+    """The update rule of gradient descent."""
+    alpha = tree.name(scene.spec.fresh("alpha eta tau"))
+    for name, chain in derivation(scene.spec).gradient.items():
+        before, after = (
+            tree.add(tree.name(name), tree.neg(tree.mul(alpha, slope)))
+            for slope in (chain.left, chain.result)
+        )
+        yield say(formula=tree.compare(tree.name(name), "←", tree.equal(before, after)))
+
+
+def hessian(scene: Scene) -> Items:
+    """The matrix of second derivatives."""
+    yield from second.hessian(scene.spec)
+
+
+def _quadratic(statements: Sequence[Statement]) -> Sequence[Statement]:
+    if not statements:
+        raise InputError("this is derived only for a suitable quadratic cost, as squared loss on w*x + b is.")
+    return statements
+
+
+def curvature(scene: Scene) -> Items:
+    """The second derivative along any direction, as a mean of squares."""
+    yield from _quadratic(closed_form.squares(scene.spec))
+
+
+def determinant(scene: Scene) -> Items:
+    """The Hessian's determinant, for a quadratic cost of one or two parameters."""
+    yield from _quadratic(closed_form.determinant(scene.spec))
+
+
+def solution(scene: Scene) -> Items:
+    """The minimum of a quadratic cost, as a formula."""
+    yield from _quadratic(closed_form.closed_form(scene.spec))
+
+
+def step_bound(scene: Scene) -> Items:
+    """The learning rates at which descent converges on a quadratic cost."""
+    yield from _quadratic(closed_form.step_bound(scene.spec))
+
+
+def verdict(scene: Scene) -> Items:
+    """Whether the cost is convex, in one line."""
+    found = scene.study.problem.convexity().verdict
+    word, _, rest = document.VERDICTS[found].partition(":")
+    rest = " there is a data set on which the cost is not a bowl" if found == "not convex" else rest
+    yield Html(f'<p class="dd-verdict dd-{found.replace(" ", "-")}"><b>{word}:</b>{rest}.</p>')
+
+
+def proof(scene: Scene) -> Items:
+    """The evidence for the verdict: a proof, a witness, or the part that was not decided."""
+    yield from scene.study.problem.convexity().proof
+
+
+def minima(scene: Scene) -> Items:
+    """The conditions on the data under which a minimum exists, and is unique."""
+    found = scene.study.problem.convexity()
+    yield from (Heading("Is there a minimum?"), *found.exists, Heading("Is it unique?"), *found.unique)
+
+
+def listing(source: str) -> Html:
+    marked = highlight(source, PythonLexer(), HtmlFormatter(nowrap=True))
+    return Html(f'<div class="highlight dd-code"><pre><code>{marked}</code></pre></div>')
+
+
+def code(scene: Scene) -> Items:
+    """NumPy functions for the cost, the gradient and descent. The key of picks one, or the whole script."""
+    script = Script(scene.spec)
+    parts = {
+        "cost": script.cost,
+        "gradient": script.gradient,
+        "descend": script.descend,
+        "script": script.whole,
+    }
+    if (name := scene.settings.get("of")) and name not in parts:
+        raise unknown("function", name, parts)
+    yield listing(parts.get(name or "", script.functions)())

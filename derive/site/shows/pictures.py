@@ -1,0 +1,144 @@
+"""The figures. Those that follow one another in a block share a row."""
+
+import numpy as np
+import sympy as sp
+
+from derive.calculus.derivation import derivation
+from derive.check.symbolic import Point
+from derive.formula import tree
+from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.tree import YHAT
+from derive.kernels.code import derivative, kernel
+from derive.site.playground import EVERYTHING, playground
+from derive.site.scene import Scene, real
+from derive.site.writer import Html, Items
+from numeric import figures
+from numeric.data import Array
+from numeric.differences import differences
+from numeric.errors import InputError
+
+
+def play(scene: Scene) -> Items:
+    """Linked views to work by hand, for two parameters and one input. The key views picks some."""
+    views = list(map(str, scene.settings.get("views", EVERYTHING)))
+    start = scene.point if scene.start else None
+    yield Html(
+        playground(scene.spec, scene.objective, scene.minimum, views=views, start=start, alpha=scene.alpha)
+    )
+
+
+def residuals(scene: Scene) -> Items:
+    """The data, the model at the start, and the gaps between them."""
+    yield figures.fit(scene.objective, scene.point)
+
+
+def fitted(scene: Scene) -> Items:
+    """The data and the fitted model."""
+    yield figures.fit(scene.objective, scene.fit.theta, not scene.spec.domain.values)
+
+
+def profile(scene: Scene) -> Items:
+    """The cost against one parameter, through the start if one is given, or else the minimum."""
+    yield figures.profile(scene.objective, scene.point if scene.start else scene.fit.theta, scene.position())
+
+
+def contours(scene: Scene) -> Items:
+    """The cost from above."""
+    yield figures.contours(scene.objective, minimum=scene.minimum)
+
+
+def surface(scene: Scene) -> Items:
+    """The cost in three dimensions, with the descent on it if alpha or steps is given."""
+    paths = [scene.run.path] if {"alpha", "steps"} & set(scene.settings) else []
+    yield figures.surface(scene.objective, paths, scene.minimum)
+
+
+def tangent(scene: Scene) -> Items:
+    """A slice along one parameter, with its tangent at the start."""
+    yield from figures.tangent_slice(scene.objective, scene.point, scene.position(), scene.minimum)
+
+
+def arrows(scene: Scene) -> Items:
+    """Minus the gradient, as arrows across the contours."""
+    yield figures.gradients(scene.objective, minimum=scene.minimum)
+
+
+def shapes(scene: Scene) -> Items:
+    """A small contour map for each of the cases, with one scale on both axes."""
+    yield from figures.shapes({title: case.objective for title, case in scene.compared.items()})
+
+
+def path(scene: Scene) -> Items:
+    """The descent on the contours; with one parameter, on the curve."""
+    if len(scene.spec.parameters) == 1:
+        yield figures.profile(scene.objective, scene.run.path)
+    else:
+        yield figures.contours(scene.objective, [scene.run.path], scene.minimum)
+
+
+def _paths(scene: Scene) -> dict[str, Array]:
+    if any(case.study is not scene.study for case in scene.compared.values()):
+        raise InputError("these cases share one figure, so they must share the formulas and the data.")
+    return {title: case.run.path for title, case in scene.compared.items()}
+
+
+def cost_curve(scene: Scene) -> Items:
+    """The cost at each step, with a curve for each of the cases."""
+    yield figures.cost_curve(scene.objective, _paths(scene), scene.minimum)
+
+
+def rates(scene: Scene) -> Items:
+    """The same contour map for each of the cases, with its descent and its learning rate."""
+    runs = zip(_paths(scene).items(), scene.compared.values(), strict=True)
+    titled = {f"{title}: α = {case.run.alpha:.3g}".removeprefix(": "): path for (title, path), case in runs}
+    yield from figures.learning_rates(scene.objective, titled, scene.minimum)
+
+
+def valleys(scene: Scene) -> Items:
+    """The descents of all the cases on one map, and the minimum that each ends in."""
+    yield figures.valleys(scene.objective, list(_paths(scene).values()))
+
+
+def chord(scene: Scene) -> Items:
+    """The witness against convexity: the cost rising above a chord."""
+    found = scene.study.problem.convexity()
+    if not found.witness:
+        raise InputError(f"there is no witness to draw: the verdict is {found.verdict!r}.")
+    yield figures.chord(*found.witness.chord(), xlabel="from the first point to the second")
+
+
+def _curve(scene: Scene, formula: sp.Expr, variable: sp.Symbol, title: str, name: str) -> figures.Panel:
+    ends = [real("range", end) for end in scene.settings.get("range", (-3, 3))]
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise InputError("range must be two numbers, the lower first.")
+    others = dict.fromkeys(formula.free_symbols - {variable}, sp.S.Zero) | {scene.spec.m: sp.S.One}
+    formula, t = formula.xreplace(others), np.linspace(ends[0], ends[1], 240)
+    heights, slopes = kernel([variable], [formula, derivative(formula, variable)])(t)
+    slopes = np.where(np.isfinite(heights), slopes, np.nan)
+    return figures.curve_and_slope(t, heights, slopes, title, variable.name.replace("yhat", "ŷ"), name)
+
+
+def loss_curve(scene: Scene) -> Items:
+    """The loss and its slope against the prediction, for the y that at gives."""
+    y = real("at", scene.settings.get("at", int(scene.spec.target != "real")))
+    loss = to_sympy(scene.spec.valued(scene.spec.loss)).xreplace({symbol(tree.Y): sp.Rational(y)})
+    yield _curve(scene, loss, symbol(YHAT), f"The loss when y = {y:g}", "loss")
+
+
+def penalty_curve(scene: Scene) -> Items:
+    """The penalty and its slope against one parameter, with the others at 0 and m = 1."""
+    penalty = scene["penalty"] and scene.spec.meaning(scene.spec.penalty)
+    yield _curve(scene, penalty, scene.spec.symbols[scene.position()], "The penalty", "penalty")
+
+
+def difference_errors(scene: Scene) -> Items:
+    """The error of forward and central differences at the start, against their step size."""
+    objective, theta, k, sizes = scene.objective, scene.point, scene.position(), np.logspace(-14, 0, 57)
+    chain = derivation(scene.spec).gradient[scene.spec.parameters[k]]
+    exact = float(Point(scene.spec, objective.data, theta).value(chain.result)[0])
+    ahead = objective.costs(theta + np.outer(sizes, np.eye(len(theta))[k]))
+    estimates = {
+        "forward": (ahead - objective.cost(theta)) / sizes,
+        "central": differences(objective, theta, k, sizes),
+    }
+    yield figures.difference_errors(sizes, {name: abs(found - exact) for name, found in estimates.items()})

@@ -1,0 +1,68 @@
+"""The reference, drawn from the signatures, docstrings and help texts in the source."""
+
+import inspect
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from typer.main import get_command
+
+from derive import results
+from derive.problem import Problem
+from derive.site.scene import Scene
+from derive.site.typeset import text
+from derive.site.writer import Html, Items
+
+
+def _prose(words: str | None) -> str:
+    return re.sub("`([^`]+)`", r"<code>\1</code>", text(inspect.cleandoc(words or "")))
+
+
+def glossary(entries: Iterable[tuple[str, str | None]]) -> Html:
+    rows = "".join(f"<dt><code>{text(term)}</code></dt><dd>{_prose(words)}</dd>" for term, words in entries)
+    return Html(f'<dl class="dd-glossary">{rows}</dl>')
+
+
+def _title(name: str, words: str | None) -> Html:
+    return Html(f'<p class="dd-heading"><code>{text(name)}</code></p><p>{_prose(words)}</p>')
+
+
+def _option(option: Any) -> tuple[str, str]:
+    name = option.opts[0] if option.opts[0].startswith("-") else option.name.upper()
+    default = (
+        f" Default: `{option.default}`." if option.default is not None and option.default is not False else ""
+    )
+    return (
+        f"{name} {option.metavar or ''}".strip(),
+        f"{option.help or ''}{default}{' Required.' * option.required}",
+    )
+
+
+def commands(scene: Scene) -> Items:
+    """The command line's reference."""
+    group: Any = get_command(scene.app)
+    options = {name: list(map(_option, command.params)) for name, command in group.commands.items()}
+    first, *others = options.values()
+    shared = [option for option in first if all(option in other for other in others)]
+    yield from (Html("<p>Every command takes:</p>"), glossary(shared))
+    for name, command in group.commands.items():
+        yield _title(f"derive {name}", command.help)
+        yield glossary(option for option in options[name] if option not in shared)
+
+
+def _call(name: str, function: Any) -> str:
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    return f"{name}({', '.join(str(p.replace(annotation=p.empty)) for p in parameters)})"
+
+
+def api(scene: Scene) -> Items:
+    """The Python reference: Problem, and the results that it returns."""
+    for kind in (Problem, results.Run, results.Fit, results.Convexity, results.Check):
+        yield _title(_call("Problem", kind) if kind is Problem else kind.__name__, kind.__doc__)
+        yield glossary(
+            (_call(name, member) if callable(member) else name, member.__doc__)
+            for name, member in vars(kind).items()
+            if isinstance(member, property | cached_property) or inspect.isfunction(member)
+            if not name.startswith("_") and member.__doc__
+        )

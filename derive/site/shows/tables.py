@@ -1,0 +1,153 @@
+"""The numbers: examples, sums, descents and checks."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from derive.calculus.derivation import derivation
+from derive.check.symbolic import Point
+from derive.formula import tree
+from derive.formula.tree import YHAT, Node, say
+from derive.render import reports
+from derive.render.document import Table
+from derive.site.scene import Scene
+from derive.site.spectrum import spectrum
+from derive.site.writer import Items
+from numeric.data import Array
+from numeric.errors import InputError
+from numeric.examples import EXAMPLES
+from numeric.rounding import rounded_down
+
+_MOST_ROWS = 12
+
+
+def _table(header: Sequence[str | Node], rows: Sequence[Sequence[str]]) -> Table:
+    """The HTML writer can typeset a header, which the terminal's need not."""
+    return Table(cast(tuple[str, ...], tuple(header)), rows)
+
+
+def _names(scene: Scene) -> list[Node]:
+    return list(map(tree.name, scene.spec.parameters))
+
+
+def _label(scene: Scene) -> Node:
+    return tree.name(derivation(scene.spec).label.text)
+
+
+def _by_example(scene: Scene, header: list[str | Node], columns: list[Array]) -> Items:
+    first, m = scene.spec.first_index, scene.study.data.m
+    rows = [[str(i + first), *(scene.figure(c[i]) for c in columns)] for i in range(min(m, _MOST_ROWS))]
+    yield _table(["example", *header], rows)
+    yield from [say(f"These are the first {_MOST_ROWS} of {m:,}.")] * (m > _MOST_ROWS)
+
+
+def data(scene: Scene) -> Items:
+    """The first examples, and the credit for a built-in data set."""
+    found, roles = scene.study.data, (*scene.spec.inputs, "y")
+    header = [
+        role if (name := found.columns.get(role, role)) == role else f"{role}: {name}" for role in roles
+    ]
+    yield from _by_example(scene, list(header), [*found.inputs, found.y])
+    yield from (say(e.credit) for e in EXAMPLES.values() if found.source == f"built-in example: {e.title}")
+
+
+def errors(scene: Scene) -> Items:
+    """Each example's prediction and error at the start."""
+    found = scene.objective.data
+    predicted = np.broadcast_to(scene.objective.predict(scene.point, found.inputs), found.y.shape)
+    error = tree.add(YHAT, tree.neg(tree.Y))
+    header: list[str | Node] = [*map(tree.data, scene.spec.inputs), YHAT, tree.Y, error]
+    yield from _by_example(scene, header, [*found.inputs, predicted, found.y, predicted - found.y])
+
+
+def written_out(scene: Scene) -> Items:
+    """The cost at the start, with every number of the sum in place."""
+    spec, steps, found = scene.spec, derivation(scene.spec), scene.objective.data
+    if found.m > _MOST_ROWS:
+        raise InputError(
+            f"a sum is written out for at most {_MOST_ROWS} examples, and there are {found.m:,}."
+        )
+    shared = dict(zip(_names(scene), map(scene.number, scene.point), strict=True))
+    shared[tree.name(spec.count)] = tree.number(found.m)
+    total = next(part for part in steps.cost.walk() if part.op == "sum")
+    roles = [tree.data(role) for role in (*spec.inputs, "y")]
+    spelled = [
+        steps.spelled_out(total.args[0]).replace(dict(zip(roles, map(scene.number, row), strict=True)))
+        for row in zip(*found.inputs, found.y, strict=True)
+    ]
+    worked = [scene.number(float(term)) for term in Point(spec, found, scene.point).terms(total.args[0])]
+    lines = [spec.valued(steps.cost).replace({total: tree.add(*terms)}) for terms in (spelled, worked)]
+    value = scene.number(scene.objective.cost(scene.point))
+    yield say(formula=tree.equal(steps.label, *lines, value).replace(shared))
+
+
+def fit(scene: Scene) -> Items:
+    """The minimum, what kind it is, and how it was found."""
+    yield from scene.fit.items()
+
+
+def descent(scene: Scene) -> Items:
+    """Where descent ended, and why."""
+    yield from scene.run.items()
+
+
+def history(scene: Scene) -> Items:
+    """The first steps of descent and some later ones, with the length of each."""
+    run = scene.run
+    marks = {0, 1, 2, 3, run.steps, *(lead * 10**power for lead in (1, 3) for power in range(1, 8))}
+    rows = [
+        [
+            f"{k:,}",
+            *map(scene.figure, (*run.path[k], run.costs[k])),
+            reports.figure(float(np.linalg.norm(run.path[k] - run.path[k - 1])), 3) if k else "",
+        ]
+        for k in sorted(marks)
+        if k <= run.steps
+    ]
+    yield _table(["step", *_names(scene), _label(scene), "length"], rows)
+
+
+def race(scene: Scene) -> Items:
+    """How descent ends in each of the cases."""
+    rows = [
+        [title, scene.figure(run.alpha), f"{run.steps:,}", scene.figure(run.cost), run.status]
+        for title, case in scene.compared.items()
+        for run in [case.run]
+    ]
+    yield _table(["", tree.name("alpha"), "steps", _label(scene), "status"], rows)
+
+
+def sequential(scene: Scene) -> Items:
+    """One step with all parameters updated at once, beside one that updates them in turn."""
+    objective, hasty = scene.objective, scene.point.copy()
+    if not (alpha := scene.alpha):
+        raise InputError("this needs the key alpha, above 0.")
+    for k in range(len(hasty)):
+        hasty[k] -= alpha * objective.evaluate(hasty)[1][k]
+    points = {
+        "start": scene.point,
+        "simultaneous": scene.point - alpha * objective.evaluate(scene.point)[1],
+        "sequential": hasty,
+    }
+    rows = [[name, *map(scene.figure, theta)] for name, theta in points.items()]
+    yield _table(["", *_names(scene)], rows)
+
+
+def eigenvalues(scene: Scene) -> Items:
+    """The extreme eigenvalues of a quadratic cost's Hessian, and the learning rates that they give."""
+    found = spectrum(scene.objective)
+    rows = [
+        ("steepest curvature", scene.figure(found.steepest)),
+        ("gentlest curvature", scene.figure(found.gentlest)),
+        ("descent converges for α below", rounded_down(found.limit)),
+    ]
+    if found.gentlest:
+        rows.insert(2, ("their ratio", scene.figure(found.condition)))
+        rows.append(("best α", scene.figure(found.best)))
+    yield Table((), rows)
+
+
+def agreement(scene: Scene) -> Items:
+    """Symbolic, compiled, finite-difference and closed-form values side by side."""
+    yield from scene.study.agreement.items()

@@ -1,0 +1,73 @@
+"""TeX to MathML. Browsers do not break MathML, so a long formula becomes a row of short ones."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from html import escape
+
+from math_core import LatexError, LatexToMathML
+
+from numeric.errors import InputError
+
+MARK = r"\mk{#}"
+"""The template for the part of a line that a step changed."""
+
+# math-core has no classes, so a colour that nobody uses stands for one.
+_CONVERTER = LatexToMathML(macros={"mk": r"{\color[RGB]{1,2,3}#1}"}, fancy_error=False)
+_RELATION = re.compile(r"[=<>←]|\\(le|ge|ne|qquad)\b")
+COPY = '<button class="dd-copy" type="button" aria-label="Copy the TeX"></button>'
+
+
+def text(words: str) -> str:
+    """Words that neither HTML, Markdown nor a script that looks for dollar signs will act on."""
+    return escape(re.sub(r"[\x00-\x1f]", " ", words)).replace("$", "&#36;")
+
+
+@lru_cache(maxsize=8192)
+def _converted(tex: str, display: bool) -> str:
+    try:
+        mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
+    except LatexError as error:
+        raise InputError(f"this TeX cannot be typeset: {tex}\n  At character {error}") from None
+    mathml = mathml.replace('style="color:#010203;"', 'class="dd-mark"')
+    # A drawn rule spans its argument in every browser; a stretched character does not.
+    mathml = mathml.replace('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar"/></mover>')
+    return mathml[mathml.index(">") + 1 : mathml.rindex("<")].replace("<mspace/>", "<mspace></mspace>")
+
+
+def _maths(pieces: Sequence[str], source: str, display: bool) -> list[str]:
+    """One element for each piece. The first keeps the TeX of the whole."""
+    opening = '<math displaystyle="true">' if display else "<math>"
+    spaced = (re.sub(r"^(?=[=<>←]|\\[lgn]e\b|\\cdot)|(?<=\\mk\{)(?=[-+] |\\cdot)", "{}", p) for p in pieces)
+    first, *rest = (_converted(piece, display) for piece in spaced)
+    note = f'<annotation encoding="application/x-tex" data-search-exclude>{text(source.strip())}</annotation>'
+    return [
+        f"{opening}{body}</math>" for body in (f"<semantics><mrow>{first}</mrow>{note}</semantics>", *rest)
+    ]
+
+
+def inline(pieces: Sequence[str], source: str, punctuation: str = "") -> str:
+    """Maths in a sentence. The punctuation after it stays on its line."""
+    *parts, last = _maths(pieces if len(source) > 40 else [source], source, False)
+    return "<wbr>".join(
+        [*parts, f'<span class="dd-tied">{last}{punctuation}</span>' if punctuation else last]
+    )
+
+
+def line(pieces: Sequence[str], source: str) -> str:
+    """Displayed maths that breaks before an equals sign if that is enough, and elsewhere if not."""
+    sides: list[str] = []
+    for piece, math in zip(pieces, _maths(pieces, source, True), strict=True):
+        if not sides or _RELATION.match(piece):
+            sides.append("")
+        sides[-1] += math
+    return f'<span class="dd-line">{"".join(f"<span>{side}</span>" for side in sides)}</span>'
+
+
+def display(pieces: Sequence[str], source: str) -> str:
+    return f'<span class="dd-equation">{line(pieces, source)}{COPY}</span>'
+
+
+def without_source(html: str) -> str:
+    """For a heading, whose text is copied into the table of contents."""
+    return re.sub("<annotation .*?</annotation>", "", html)

@@ -1,0 +1,87 @@
+"""The values that a sentence can hold."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from derive.calculus.derivation import derivation
+from derive.formula.tree import Node
+from derive.render import reports
+from derive.site.scene import Scene, real
+from derive.site.settings import unknown
+from derive.site.spectrum import spectrum
+from numeric.data import Array
+from numeric.errors import InputError
+from numeric.rounding import rounded_down
+
+
+def _minimum(scene: Scene) -> Array:
+    if scene.minimum is None:
+        raise InputError(f"the fit has no value to show: {scene.fit.status}: {scene.fit.reason}")
+    return scene.minimum
+
+
+def _prediction(scene: Scene) -> float:
+    if len(scene.spec.inputs) != 1:
+        raise InputError("a prediction needs a model with one input.")
+    return float(np.ravel(scene.objective.predict(_minimum(scene), [np.array([real("at", scene["at"])])]))[0])
+
+
+def _fitted(scene: Scene) -> Node:
+    parameters = dict(zip(scene.spec.parameters, _minimum(scene).tolist(), strict=True))
+    return reports.fitted_formula(scene.spec, parameters, scene.settings.get("digits", 4))
+
+
+def _limit(scene: Scene) -> float:
+    return float(rounded_down(spectrum(scene.objective).limit, scene.settings.get("digits", 4)))
+
+
+def _rate(scene: Scene) -> float:
+    found = spectrum(scene.objective)
+    return found.rate(scene.alpha or found.best)
+
+
+VALUES: dict[str, tuple[Callable[..., Any], str]] = {
+    "model": (lambda s: s.spec.model, "The model's formula."),
+    "loss": (lambda s: s.spec.loss, "The loss's formula."),
+    "verdict": (lambda s: s.study.problem.convexity().verdict, "convex, not convex or unknown."),
+    "term.NAME": (
+        lambda s, k: derivation(s.spec).example_term(s.spec.parameters[k]),
+        "The loss's derivative by that parameter, on one example.",
+    ),
+    "m": (lambda s: s.study.data.m, "The number of examples."),
+    "start.NAME": (lambda s, k: s.point[k], "A parameter at the start."),
+    "start.cost": (lambda s: s.objective.cost(s.point), "The cost at the start."),
+    "slope.NAME": (lambda s, k: s.objective.evaluate(s.point)[1][k], "A partial derivative at the start."),
+    "fit.NAME": (lambda s, k: _minimum(s)[k], "A parameter at the minimum."),
+    "fit.cost": (lambda s: s.objective.cost(_minimum(s)), "The cost at the minimum."),
+    "fit.formula": (_fitted, "The model with the fitted numbers in it."),
+    "fit.status": (lambda s: s.fit.status, "How the fit ended."),
+    "prediction": (_prediction, "The fitted model at the input that the key at gives."),
+    "run.NAME": (lambda s, k: s.run.theta[k], "A parameter after descent."),
+    "run.cost": (lambda s: s.run.cost, "The cost after descent."),
+    "run.steps": (lambda s: s.run.steps, "The steps that descent took."),
+    "run.status": (lambda s: s.run.status, "How descent ended."),
+    "alpha": (lambda s: s.alpha or s.run.alpha, "The learning rate."),
+    "best": (lambda s: spectrum(s.objective).best, "The best learning rate for a quadratic cost."),
+    "limit": (_limit, "The learning rate from which it no longer converges, rounded down."),
+    "rate": (_rate, "The most that a step multiplies the distance to the minimum by, at alpha or the best."),
+    "steepest": (lambda s: spectrum(s.objective).steepest, "The Hessian's largest eigenvalue."),
+    "gentlest": (lambda s: spectrum(s.objective).gentlest, "Its smallest."),
+    "condition": (lambda s: spectrum(s.objective).condition, "Their ratio."),
+}
+
+
+def value(scene: Scene, name: str) -> Node | str:
+    """A formula or a number as a tree; a count or a word as text."""
+    family, _, parameter = name.partition(".")
+    if name in VALUES and parameter != "NAME":
+        found = VALUES[name][0](scene)
+    elif f"{family}.NAME" in VALUES and parameter:
+        found = VALUES[f"{family}.NAME"][0](scene, scene.position(parameter))
+    else:
+        raise unknown("value", name, VALUES)
+    if isinstance(found, float):
+        return scene.number(found)
+    return f"{found:,}" if isinstance(found, int) else found

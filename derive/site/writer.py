@@ -1,0 +1,114 @@
+"""Documents as HTML."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from derive.calculus.derivation import Chain
+from derive.calculus.rules import MEANINGS
+from derive.formula import tree
+from derive.formula.spec import Spec
+from derive.formula.tree import Node, Statement
+from derive.render import document
+from derive.render.document import CHECKED, Heading, Table
+from derive.render.tex import Tex
+from derive.site import typeset
+from derive.site.typeset import text
+from numeric import figures
+
+
+class Html(NamedTuple):
+    markup: str
+
+
+class Fold(NamedTuple):
+    """Detail that opens on request."""
+
+    title: str
+    items: Sequence["Item"]
+
+
+Item = document.Item | Html | Fold | figures.Panel
+Items = Iterator[Item]
+
+_NUMBER = re.compile(r"-?[0-9][0-9.,]*(e-?[0-9]+)?")
+_HOW = {
+    "proved": "SymPy showed by algebra that this line equals the one before.",
+    "numerically": "This line and the one before agree to 30 digits at random points.",
+}
+
+
+class HtmlWriter:
+    def __init__(self, spec: Spec) -> None:
+        self.tex, self.marked = Tex(spec), Tex(spec, typeset.MARK)
+
+    def __call__(self, items: Iterable[Item]) -> str:
+        """Panels that follow one another share a row."""
+        parts = []
+        for kind, alike in groupby(items, type):
+            if kind is figures.Panel:
+                row = figures.svg([item for item in alike if isinstance(item, figures.Panel)])
+                parts.append(f'<figure class="dd-figure" data-search-exclude>{row}</figure>')
+            else:
+                parts += map(getattr(self, kind.__name__.lower()), alike)
+        return "".join(parts)
+
+    def inline(self, node: Node, punctuation: str = "") -> str:
+        return typeset.inline(self.tex.pieces(node), self.tex.tex(node), punctuation)
+
+    def html(self, item: Html) -> str:
+        return item.markup
+
+    def fold(self, item: Fold) -> str:
+        return f'<details class="dd-fold"><summary>{text(item.title)}</summary>{self(item.items)}</details>'
+
+    def heading(self, item: Heading) -> str:
+        return f'<p class="dd-heading">{text(item.text)}</p>'
+
+    def statement(self, item: Statement) -> str:
+        parts: list[str] = []
+        for before, word in zip((None, *item.words), item.words, strict=False):
+            if isinstance(word, Node):
+                parts.append(self.inline(word))
+            elif isinstance(before, Node) and word.startswith((".", ",", ";", ":")):
+                parts[-1] = self.inline(before, word[0]) + text(word[1:])
+            else:
+                parts.append(text(word))
+        formula = item.formula and typeset.display(self.tex.pieces(item.formula), self.tex.tex(item.formula))
+        return f"<p>{''.join(parts)}{formula or ''}</p>"
+
+    def chain(self, item: Chain) -> str:
+        left = self.tex.tex(item.left)
+        rows, seen = [f'<div class="dd-step">{typeset.line([left], left)}</div>'], set()
+        for step in item.steps:
+            first, *rest = self.marked.pieces(step.formula)
+            line = typeset.line([f"= {first}", *rest], f"= {self.tex.tex(tree.unmarked(step.formula))}")
+            meaning = f"<small>{text(MEANINGS[step.rule])}</small>" * (step.rule not in seen)
+            seen.add(step.rule)
+            rows.append(
+                f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
+                f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {CHECKED[step.checked]}</span> '
+                f"{meaning}</span></div>"
+            )
+        return f'<div class="dd-chain">{"".join(rows)}{typeset.COPY}</div>'
+
+    def _cell(self, tag: str, cell: str | Node, numeric: bool) -> str:
+        if isinstance(cell, Node):
+            shown = self.inline(cell)
+        else:
+            shown = cell.replace("-", "−") if _NUMBER.fullmatch(cell) else text(cell)
+        return f'<{tag} class="dd-number">{shown}</{tag}>' if numeric else f"<{tag}>{shown}</{tag}>"
+
+    def table(self, item: Table) -> str:
+        numeric = [
+            any(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in column)
+            for column in zip(*item.rows, strict=True)
+        ]
+
+        def row(tag: str, cells: Sequence[str | Node]) -> str:
+            return f"<tr>{''.join(self._cell(tag, *pair) for pair in zip(cells, numeric, strict=True))}</tr>"
+
+        head = f"<thead>{row('th', item.header)}</thead>" if item.header else ""
+        body = "".join(row("td", cells) for cells in item.rows)
+        return f'<div class="dd-scroll"><table class="dd-table">{head}<tbody>{body}</tbody></table></div>'
