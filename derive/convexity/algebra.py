@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache, reduce
-from math import comb, factorial
+from math import factorial, prod
 from typing import Any
 
 import sympy as sp
@@ -11,7 +11,7 @@ from sympy.polys.rings import ring
 from derive.convexity.lemmas import EXPONENTIALS
 from derive.convexity.ranges import enclose
 
-_MAX_POWER = 20_000
+_MAX_POWER, _MAX_DENSE = 20_000, 1500
 _MAX_SIZE, _MAX_ATOMS, _MAX_TERMS, _MAX_DEGREE, _MAX_BITS = 400, 8, 120, 30, 400
 
 
@@ -86,6 +86,11 @@ def _checked(poly: Any) -> Any:
     return poly
 
 
+def _dense(poly: Any) -> int:
+    """The number of terms that it could have, which is what factoring and gcds pay for."""
+    return prod(n + 1 for n in poly.degrees())
+
+
 def _quotient(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], Any, Any]:
     """As a quotient of polynomials in atoms such as z, eᶻ and √(1 + z²)."""
     budget.spend(3 * size(expr))
@@ -108,8 +113,10 @@ def _quotient(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], Any, Any]:
         return times(a[0], b[0]), times(a[1], b[1])
 
     def total(a: Any, b: Any) -> Any:
-        budget.spend(len(a[1]) * len(b[1]))
-        _, left, right = a[1].cofactors(b[1])
+        left, right = (polys.one, polys.one) if a[1] == b[1] else (a[1], b[1])
+        if (work := _dense(left) + _dense(right)) <= _MAX_DENSE:
+            budget.spend(work // 4)
+            _, left, right = left.cofactors(right)
         return _checked(times(a[0], right) + times(b[0], left)), times(a[1], right)
 
     def power(a: Any, n: int) -> Any:
@@ -154,10 +161,14 @@ def factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
     scale = sp.S.One
     powers: dict[Any, int] = {}
     for poly, side in ((top, 1), (bottom, -1)):
-        used = sum(map(bool, poly.degrees()))
-        budget.spend(len(poly) * comb(max(map(sum, poly)) + used, min(used, 2)) // 2)
-        content, found = poly.factor_list()
-        scale *= sp.QQ.to_sympy(content) ** side
+        shared = poly.ring.term_new(tuple(map(min, zip(*poly, strict=True))), 1)
+        rest = poly.exquo(shared)
+        content, found = 1, [(rest, 1)]
+        if _dense(rest) <= _MAX_DENSE:
+            budget.spend(_dense(rest) + len(rest) * sum(rest.degrees()))
+            content, found = rest.factor_list()
+        found += zip(poly.ring.gens, shared.degrees(), strict=True)
+        scale *= sp.Rational(content.numerator, content.denominator) ** side
         for factor, n in found:
             powers[factor] = powers.get(factor, 0) + side * n
     found = sorted(((f.as_expr(*atoms), n) for f, n in powers.items() if n), key=sp.default_sort_key)

@@ -7,6 +7,7 @@ let a proof say that eᶻ is positive, and not merely 0 or more.
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from math import inf
 from typing import Any
 
@@ -182,6 +183,7 @@ def increasing(
 ) -> Callable[[Interval], Interval]:
     """A strictly increasing function of mpmath's, exact at 0. Past ±`reach` only its limit is used."""
 
+    @lru_cache(maxsize=1024)
     def end(x: End, is_open: bool, side: int) -> tuple[End, bool]:
         if x == (domain.lo, domain.hi)[side] or (-x, x)[side] > reach:
             return values.ends()[side]

@@ -38,6 +38,9 @@ KNOWN_CURVES: dict[sp.Expr, tuple[int, str]] = {
 }
 """Convex (1) or concave (−1) functions whose second derivative does not show it by algebra."""
 
+BEYOND_ALGEBRA = (sp.erf,)
+"""Where one of these appears, the curves above are looked for before any derivative is taken."""
+
 ENVELOPES = {"max": (1, "the larger of convex functions"), "min": (-1, "the smaller of concave functions")}
 """Functions of several arguments that keep one curvature."""
 

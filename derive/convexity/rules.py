@@ -4,16 +4,27 @@ A rule returns the sentences of a proof, or None for "not by this rule".
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from derive.calculus.closed_form import polynomial_degree
 from derive.calculus.indices import degree
 from derive.convexity import wording
-from derive.convexity.algebra import TooHard, derivative, tidy
+from derive.convexity.algebra import TooHard
 from derive.convexity.curve import Curve
+from derive.convexity.elimination import semidefinite
 from derive.convexity.frame import Frame
 from derive.convexity.intervals import REALS, Interval
-from derive.convexity.lemmas import CASES, ENVELOPES, EXPONENTIAL, KNOWN_CURVES, LOGARITHM, ROOT, U
+from derive.convexity.lemmas import (
+    BEYOND_ALGEBRA,
+    CASES,
+    ENVELOPES,
+    EXPONENTIAL,
+    KNOWN_CURVES,
+    LOGARITHM,
+    ROOT,
+    U,
+)
 from derive.convexity.ranges import bounds, opposite
 from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
@@ -56,7 +67,7 @@ class Rules:
             self.proofs[node, sign] = None
             for rule in (
                 self._multiple, self._smooth, self._sum, self._envelope, self._norm, self._log_sum_exp,
-                self._composition, self._rewritten, self._hessian,
+                self._split_log, self._composition, self._rewritten, self._hessian,
             ):  # fmt: skip
                 try:
                     if (proof := rule(node, sign)) is not None:
@@ -203,49 +214,50 @@ class Rules:
             self.curves[outer, u, span] = Curve(expr, symbol(u), span, self.frame.box, self.signs)
         return self.curves[outer, u, span]
 
-    def _of_linear(self, outer: Node, u: Node, inner: Node, sign: int) -> Proof:
-        curve = self.curve(outer, u)
+    def _bends(self, outer: Node, curve: Curve, sign: int) -> Proof:
         side, reason = KNOWN_CURVES.get(curve.expr.xreplace({curve.u: U}), (0, ""))
         if side == sign:
-            proof = [say(outer, f" is {SHAPE[sign]}, because {reason}.")]
-        elif curve.curves(sign):
-            proof = wording.curvature(outer, curve, sign, self.frame)
-        else:
+            return [say(outer, f" is {SHAPE[sign]}, because {reason}.")]
+        return wording.curvature(outer, curve, sign, self.frame) if curve.curves(sign) else None
+
+    def _of_linear(self, outer: Node, u: Node, inner: Node, sign: int) -> Proof:
+        if (proof := self._bends(outer, self.curve(outer, u), sign)) is None:
             return None
         ending = ("Put in ", tree.equal(u, inner), ", which is linear: ", outer.replace({u: inner}))
         return proof + [say(*ending, f" is {SHAPE[sign]}.")] * (u != inner)
 
     def _smooth(self, node: Node, sign: int) -> Proof:
-        """The textbook's proof, by one second derivative, comes first where there is no kink."""
+        """The textbook's proof, by one second derivative, comes first where algebra can finish it."""
         cuts = list(self._cuts(node))
         if not cuts or degree(cuts[-1][2], self.variables) > 1 or self.frame.scaled(node)[1] != node:
             return None
-        if self.frame.meaning(cuts[-1][0], self.budget).has(Select):
+        if self.frame.meaning(cuts[-1][0], self.budget).has(Select, *BEYOND_ALGEBRA):
             return None
         return self._of_linear(*cuts[-1], sign)
 
+    def _of_curved(self, outer: Node, u: Node, inner: Node, sign: int) -> Proof:
+        """A convex function that never falls, of a convex one, is convex; and the mirror images of that."""
+        span = bounds(inner, self.frame.known)
+        if span.value is not None:
+            return [say(inner, " does not depend on the parameters.")]
+        curve = self.curve(outer, u, span)
+        for way, word in ((1, "falls"), (-1, "rises")):
+            if curve.moves(way) and (bends := self._bends(outer, curve, sign)):
+                given = (*wording.where(curve, self.frame), ", and ", tree.equal(u, inner))
+                ending = (f" is {SHAPE[way * sign]}, so ", outer.replace({u: inner}), f" is {SHAPE[sign]}.")
+                return _every([self.shape(inner, way * sign), bends], f"It never {word}", *given, *ending)
+        return None
+
     def _composition(self, node: Node, sign: int) -> Proof:
         for outer, u, inner in self._cuts(node):
-            try:
-                if degree(inner, self.variables) < 2:
-                    return self._of_linear(outer, u, inner, sign)
-                span = bounds(inner, self.frame.known)
-                if span.value is not None:
-                    continue
-                curve = self.curve(outer, u, span)
-                for way, word in ((1, "falls"), (-1, "rises")):
-                    if (
-                        curve.moves(way)
-                        and curve.curves(sign)
-                        and (proof := self.shape(inner, way * sign)) is not None
-                    ):
-                        limits = wording.where(curve, self.frame)
-                        given = (tree.equal(u, inner), f" is {SHAPE[way * sign]}, so ")
-                        ending = (f"It never {word}", *limits, ", and ", *given, node, f" is {SHAPE[sign]}.")
-                        return [*proof, *wording.curvature(outer, curve, sign, self.frame), say(*ending)]
-            except TooHard:
-                continue
+            rule = self._of_linear if degree(inner, self.variables) < 2 else self._of_curved
+            with suppress(TooHard):
+                if proof := rule(outer, u, inner, sign):
+                    return proof
         return None
+
+    def _split_log(self, node: Node, sign: int) -> Proof:
+        return self._rewritten(node, sign) if (node.op, node.text) == ("call", LOGARITHM) else None
 
     def _rewritten(self, node: Node, sign: int) -> Proof:
         expr = self.frame.meaning(node, self.budget)
@@ -258,29 +270,9 @@ class Rules:
         return None if proof is None else [say("Rewrite:", formula=tree.equal(node, other)), *proof]
 
     def _hessian(self, node: Node, sign: int) -> Proof:
-        """Elimination leaves pivots, and the Hessian is semidefinite if they all have the one sign."""
         variables = [symbol(tree.name(name)) for name in self.frame.names(node)]
         if not 1 < len(variables) <= (8 if all(n.op != "call" for n in node.walk()) else 3):
             return None
         expr, box = self.frame.meaning(node, self.budget), self.frame.box
-        if not self.signs.smooth(expr, set(variables), box):
-            return None
-        slopes = [derivative(expr, v, self.budget) for v in variables]
-        hessian = [
-            [tidy(derivative(slope, v, self.budget), self.budget) for v in variables] for slope in slopes
-        ]
-        rows, pivots = dict(enumerate(hessian)), []
-        while rows:
-            for k, row in rows.items():
-                coupled = any(row[j] != 0 for j in rows if j != k)
-                if self.signs.of(row[k], box, coupled).has_sign(sign, coupled):
-                    break
-            else:
-                return None
-            pivots.append(rows.pop(k)[k])
-            for i, other in rows.items():
-                if other[k] != 0:
-                    rows[i] = [
-                        tidy(a - other[k] * b / row[k], self.budget) for a, b in zip(other, row, strict=True)
-                    ]
-        return wording.pivots(node, variables, hessian, pivots, sign, self.frame)
+        found = semidefinite(expr, variables, sign, box, self.signs)
+        return found and wording.pivots(node, variables, *found, sign, self.frame)

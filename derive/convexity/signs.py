@@ -19,8 +19,8 @@ STEP = sp.Symbol("_t", positive=True)
 _DEPTH = 5
 _TAIL = 15
 """Where halving an unbounded piece (at 0, 1, 3, 7, 15, …) stops to ask whether the rest just rises."""
-_SHARE = 4000
-"""The work after which one question is given up, so that other rules get their turn."""
+_SHARE = 3000
+"""The work after which one method is given up, so that the others get their turn."""
 
 
 def number(end: End) -> sp.Expr:
@@ -80,7 +80,8 @@ class Signs:
                 break
             if self._tired() or (method == self._roots and self._takes_both(expr, box)):
                 break
-            self.floor = self.budget.left - _SHARE if outermost else self.floor
+            if outermost and method not in (self._shifted, self._factored):  # These only restate it.
+                self.floor = self.budget.left - _SHARE
             with suppress(TooHard):
                 found = found.meet(method(expr, box, strict, depth - 1)) or found
             self.floor = None if outermost else self.floor
@@ -162,7 +163,7 @@ class Signs:
         atoms, poly = atoms_of(expr, self.budget)
         for k, atom in enumerate(atoms if len(atoms) > 1 else ()):
             span = enclose(atom, box)
-            if poly.degree(k) != 1 or span == REALS:
+            if poly.degree(k) != 1 or span == REALS or atom.is_number:
                 continue
             slope = poly.diff(k).as_expr(*atoms)
             signs: list[Interval] = []
@@ -240,10 +241,6 @@ class Signs:
                 pending += piece.halves()
             else:
                 signs.append(sign)
-            if (
-                self.budget.left < self.floor
-                or len(pending) > 200
-                or (signs and signs[0] | signs[-1] == REALS)
-            ):
+            if self._tired() or len(pending) > 200 or (signs and signs[0] | signs[-1] == REALS):
                 return REALS
         return _sign(reduce(or_, signs))
