@@ -156,7 +156,7 @@ class Problem:
         y: ArrayLike | None = None,
         start: Start = None,
     ) -> Check:
-        """Compares your function or formulas with the derived gradient; or, given none, symbolic with numeric."""
+        """Your function or formulas against the derived gradient; given none, symbolic against numeric."""
         from derive import results
         from derive.check import agreement, yours
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from numeric.blocks import slices
+from numeric.blocks import add_up, slices
 from numeric.data import Array
 
 Columns = Callable[[slice], Sequence[Array | float]]
@@ -33,9 +33,9 @@ def collapse(columns: Columns, m: int) -> Array:
     """
     if m <= _FEW:
         return np.linalg.qr(stack(columns(slice(m)), m).T, mode="r") / m**0.5
-    blocks = slices(m, len(columns(slice(1))))
-    sample = [slice(0, m, m // (_FEW if len(blocks) > 1 else 16) | 1)]
-    first = columns(sample[0])
+    sample = slice(0, m, m // _FEW | 1)
+    first = columns(sample)
+    blocks = slices(m, len(first))
     varying = [j for j, column in enumerate(first) if isinstance(column, np.ndarray)]
     # The columns are  back.T @ turn @ [1, varying columns less their centres].
     back = np.zeros((len(varying) + 1, len(first)))
@@ -43,19 +43,18 @@ def collapse(columns: Columns, m: int) -> Array:
     for row, j in enumerate(varying, 1):
         back[row, j] = 1
     turn: Array | None = None
-    buffer = np.empty((len(back), blocks[0].stop))
-    buffer[0] = 1
 
     def products(rows: slice) -> Array:
-        values, table = columns(rows), buffer[:, : len(range(m)[rows])]
+        values, table = columns(rows), np.empty((len(back), len(range(m)[rows])))
+        table[0] = 1
         for row, j in enumerate(varying, 1):
             np.subtract(values[j], centres[j], out=table[row])
         if turn is not None:
             table = turn @ table
         return np.vecdot(table[:, None], table) if len(table) < 10 else table @ table.T
 
-    for rows in [sample] * (len(blocks) > 1) + [blocks] * 4:
-        gram = np.add.reduce([products(block) for block in rows])
+    for whole in [False] * (len(blocks) > 1) + [True] * 4:
+        gram = add_up(len(blocks), lambda k: products(blocks[k])) if whole else products(sample)
         if not np.isfinite(gram).all():
             return back * np.nan
         size = np.sqrt(gram.diagonal())
@@ -67,7 +66,7 @@ def collapse(columns: Columns, m: int) -> Array:
         if values[0] < _WELL_CONDITIONED:
             turn = vectors.T / unit if turn is None else vectors.T / unit @ turn
             back = (vectors.T * unit) @ back
-        elif rows is blocks:
+        elif whole:
             break
     return result
 

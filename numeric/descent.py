@@ -108,39 +108,41 @@ def _rule(
 def descend(
     objective: Objective, start: Array, settings: Settings, judge: Judge, progress: Progress | None = None
 ) -> Run:
-    """With `steps`, takes exactly that many unless the next would overflow. Without, runs until a test stops it."""
-    if (settings.steps or 0) * (len(start) + 1) > MAX_PATH:
-        raise InputError(
-            f"the path is kept, so {len(start)} parameter(s) allow {MAX_PATH // (len(start) + 1):,} steps at most."
-        )
+    """Takes exactly `steps` steps, short of overflow; or, given none, runs until a test stops it."""
+    room = MAX_PATH // (len(start) + 1)
+    if (settings.steps or 0) > room:
+        raise InputError(f"the whole path is kept, so this model allows {room:,} steps at most.")
     size = settings.batch_size if (settings.batch_size or np.inf) < objective.data.m else None
     hessian = objective.hessian(start) if objective.quadratic else None
     sharpest = 0.0 if hessian is None else float(np.linalg.eigvalsh(hessian)[-1])
     bound = 2 / sharpest if sharpest > 0 else None
     too_large = bool(bound and settings.alpha and settings.alpha > bound and not size)
     rule, cap = _rule(objective, start, settings, size, hessian)
-    most = min(cap, MAX_PATH // (len(start) + 1)) if settings.steps is None else settings.steps
+    most = min(cap, room) if settings.steps is None else settings.steps
     path, costs, alpha = [start[None]], [np.array([objective.cost(start)])], settings.alpha or 1.0
 
     def verdict(theta: Array) -> tuple[Status, str] | None:
         if judge.at_minimum(theta):
             return "converged", "the parameters are at a minimum."
-        if too_large or (settings.alpha and _is_growing(np.concatenate(costs)) and (size or not bound)):
+        if too_large or (settings.alpha and (size or not bound) and _is_growing(np.concatenate(costs))):
             return "diverged", f"alpha = {alpha:g} is too large for this data."
         return None
 
     stop: tuple[Status, str] | None = None
     if settings.steps is None and (reason := judge.why_no_minimum()):
         stop = "no minimum", reason
-    taken, due = 0, 1
+    taken, due, zeros = 0, 1, 0 * start
     while not stop and taken < most:
-        stretch = next(rule)
-        if not (np.isfinite(stretch.costs[-1]) and np.isfinite(stretch.thetas[-1]).all()):
+        thetas, values, alpha = next(rule)
+        fine = np.isfinite(values + thetas @ zeros)[: most - taken]
+        kept = len(fine) if fine.all() else int(fine.argmin())
+        if kept:
+            path.append(thetas[:kept])
+            costs.append(values[:kept])
+            taken += kept
+        if kept < len(fine):
             stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
             break
-        path.append(stretch.thetas[: most - taken])
-        costs.append(stretch.costs[: most - taken])
-        taken, alpha = taken + len(costs[-1]), stretch.alpha
         if progress:
             progress(taken, most, float(costs[-1][-1]))
         if settings.steps is None and taken >= due:

@@ -8,7 +8,7 @@ import numpy as np
 from numeric.data import Array
 from numeric.objective import Objective
 
-DIGITS = 1e-9
+_DIGITS = 1e-9
 _NOISE = 4e-15
 """The relative change in a cost that rounding can explain."""
 _FLAT = 1e-13
@@ -50,7 +50,7 @@ def survey(objective: Objective, theta: Array) -> Survey:
     spread = np.sqrt(np.vecdot(scaling, scaling))
     reach = np.abs(np.linalg.solve(objective.basis, np.diag(theta)) * size[:, None]).sum()
     rounding = _FLAT * (reach + abs(cost) ** 0.5) * spread
-    settled = (np.abs(scaling @ slope) <= DIGITS * np.abs(theta) + rounding).all()
+    settled = (np.abs(scaling @ slope) <= _DIGITS * np.abs(theta) + rounding).all()
     return Survey(cost, scaling, slope, np.sign(values) * bent, bool(settled))
 
 

@@ -1,7 +1,7 @@
 """The rules for stepping downhill. Each yields stretches of the path, without end."""
 
 from collections.abc import Iterator
-from itertools import count, repeat
+from itertools import count, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +39,15 @@ def textbook(
     objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective | None]
 ) -> Iterator[Stretch]:
     """θ ← θ − α∇J, with every parameter updated from the same old θ."""
-    gradient = objective.evaluate(theta)[1]
-    for part in parts:
-        theta = theta - alpha * (part.evaluate(theta)[1] if part else gradient)
-        cost, gradient = objective.evaluate(theta)
-        yield _one(theta, cost, alpha)
+    gradient, length = objective.evaluate(theta)[1], max(1, min(64, 20_000 // objective.data.m))
+    while True:
+        thetas, costs = [], []
+        for part in islice(parts, length):
+            theta = theta - alpha * (part.evaluate(theta)[1] if part else gradient)
+            cost, gradient = objective.evaluate(theta)
+            thetas.append(theta)
+            costs.append(cost)
+        yield Stretch(np.array(thetas), np.array(costs), alpha)
 
 
 def textbook_quadratic(
@@ -114,7 +118,7 @@ def shrinking(
     ceiling, record, stage = cost + 3 * abs(cost), cost, 20.0 + 10 * p
     while True:
         lowest = record
-        for _, part in zip(range(int(stage)), parts, strict=False):
+        for part in islice(parts, int(stage)):
             direction = scaling @ ((part.evaluate(theta)[1] if part else gradient) @ scaling)
             for _ in range(60):
                 new, new_gradient = objective.evaluate(moved := theta - alpha * direction)

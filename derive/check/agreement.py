@@ -65,7 +65,7 @@ def _minimum_rows(objective: Summed) -> Iterator[Row]:
     found = direct.solve(objective, precise=False)
     columns = [list(map(exact, column)) for column in objective.columns(slice(None))]
     if found.unique and (formula := closed_form.minimum(objective.code.spec, columns)):
-        size = np.abs(objective.rows).max(axis=0)
+        size = objective.sizes
         rounding = 1e-9 * np.linalg.norm([*found.theta * size, *objective.aims])
         for k, (name, value) in enumerate(found.parameters.items()):
             agrees = abs(value - formula[name]) * size[k] <= 1e-8 * abs(value) * size[k] + rounding

@@ -65,10 +65,8 @@ def _variants(spec: Spec, name: str, is_code: bool, alone: bool) -> Iterator[tup
     for count in range(1, min(len(inner), 4) + 1):
         for lost in combinations(inner[:6], count):
             kept = multiplied(coefficient, [factor for factor in above if factor not in lost], below)
-            yield (
-                f"missing inner derivative: the chain rule also gives the factor {formula_text(tree.mul(*lost))}",
-                mean_of(kept),
-            )
+            factor = formula_text(tree.mul(*lost))
+            yield f"missing inner derivative: the chain rule also gives the factor {factor}", mean_of(kept)
     for chain in steps.backward:
         yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
     yield from swaps if alone else ()

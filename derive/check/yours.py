@@ -96,7 +96,8 @@ def check_gradient(
             diagnosis.append(f"∂{steps.label.text}/∂{name} is wrong. {told}")
     if failed:
         k = shown.agrees.index(False)
-        values = f"yours gives {shown.claimed[k]:.10g} for {claim.names[k]}, and the derived one {shown.derived[k]:.10g}"
+        yours, derived = shown.claimed[k], shown.derived[k]
+        values = f"yours gives {yours:.10g} for {claim.names[k]}, and the derived one {derived:.10g}"
         diagnosis.append(f"With {where}, {values}.")
     setting = f"Compared on {len(trials)} small data sets. One of them:" + ("" if failed else f" {where}.")
     return Check(not failed, diagnosis, setting, ("yours", "derived"), tuple(rows))

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Exit, Option, Typer
+from typer import Exit, Typer
 
 from derive.cli import options as o
 from derive.cli import output
@@ -41,8 +41,7 @@ def _problem(
 def show(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
-    format: Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")] = "text",
-    json: o.Json = False,
+    format: o.Format = "text", json: o.Json = False,
 ) -> None:
     """Derive the cost's gradient, one checked step a line."""
     from derive.render.payloads import derivation_payload
@@ -71,10 +70,7 @@ def descend(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
-    alpha: Annotated[float | None, Option(metavar="A", help="The learning rate. Default: chosen, with scaling.")] = None,
-    steps: Annotated[int | None, Option(metavar="N", help="Take exactly N steps. Default: until converged.")] = None,
-    batch_size: Annotated[int | None, Option(metavar="N", help="Examples in each step. Default: all.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="Seeds the order of the mini-batches.")] = 0,
+    alpha: o.Alpha = None, steps: o.Steps = None, batch_size: o.BatchSize = None, seed: o.Seed = 0,
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Run gradient descent, and say why it stopped."""
@@ -83,7 +79,8 @@ def descend(
     with output.progress() as progress:
         run = problem.descend(table, None, alpha, steps, o.start_values(start), batch_size, seed, progress)
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
-    output.finish(run, extra if json else None, plot, excused=run.status == "unfinished" and steps is not None)
+    excused = run.status == "unfinished" and steps is not None
+    output.finish(run, extra if json else None, plot, excused)
 
 
 @app.command()
@@ -105,9 +102,7 @@ def check(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
-    grad: Annotated[list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")] = None,
-    code: Annotated[str | None, Option(metavar="FILE.py:FUNCTION", help="Your function (x, y, w, b). The file is run.")] = None,
-    json: o.Json = False,
+    grad: o.Grad = None, code: o.Code = None, json: o.Json = False,
 ) -> None:
     """Compare symbolic with numeric, or your gradient with the derived one."""
     if grad and code:
@@ -126,7 +121,7 @@ def check(
 
 @app.command()
 def site(
-    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")],
+    out: o.Out,
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,

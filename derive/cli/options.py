@@ -40,6 +40,18 @@ Start = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value. Repeatable.")
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result to a .png, .svg or .pdf file.")]
+Format = Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")]
+Alpha = Annotated[float | None, Option(metavar="A", help="The learning rate. Default: chosen, with scaling.")]
+Steps = Annotated[int | None, Option(metavar="N", help="Take exactly N steps. Default: until converged.")]
+BatchSize = Annotated[int | None, Option(metavar="N", help="Examples in each step. Default: all.")]
+Seed = Annotated[int, Option(metavar="N", help="Seeds the order of the mini-batches.")]
+Grad = Annotated[
+    list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")
+]
+Code = Annotated[
+    str | None, Option(metavar="FILE.py:FUNCTION", help="Your function (x, y, w, b). The file is run.")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")]
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

@@ -12,7 +12,7 @@ from derive.kernels.collapsed import Collapsed
 from derive.kernels.summed import Summed
 from numeric import descent
 from numeric.data import Array
-from numeric.newton import DIGITS, is_minimum, newton, survey
+from numeric.newton import is_minimum, newton, survey
 
 _STARTS = 12
 _BOTTOMLESS = 1e30
@@ -65,23 +65,21 @@ class _Judge:
     def why_no_minimum(self) -> str:
         return self._no_minimum
 
+    def is_flat(self) -> bool:
+        if self.objective.quadratic:
+            return not self.solution.unique
+        return self.objective.code.penalty == 0 and not self.objective.whitening[1].all()
+
     def at_minimum(self, theta: Array) -> bool:
         objective = self.objective
         if objective.kinked:
             return self._at_floor(theta)
-        found = survey(objective, theta)
-        if not is_minimum(objective, theta, found, lambda: self.convex):
-            return False
-        if not (isinstance(objective, Collapsed) and objective.quadratic):
-            return not self._no_minimum
-        # Eight digits are promised, and rounding in the collapsed rows may have moved their minimum.
-        best = theta + found.step
-        if not (found.curvature.all() and direct.float_error(objective, best) < DIGITS):
-            if not self.solution.unique:
-                return self.solution.status == "converged"
-            best = self.solution.theta
-        zero = direct.shares(objective, np.maximum(np.abs(best), np.abs(theta))) <= direct.NEGLIGIBLE
-        return bool((zero | (np.abs(theta - best) <= 4 * DIGITS * np.abs(best))).all())
+        if isinstance(objective, Collapsed) and objective.quadratic and self.solution.unique:
+            return direct.is_close(objective, theta, self.solution.theta)
+        return (
+            is_minimum(objective, theta, survey(objective, theta), lambda: self.convex)
+            and not self._no_minimum
+        )
 
     def _at_floor(self, theta: Array) -> bool:
         """A kink has no slope to test, so the cost is compared with what `fit` reaches from here."""
@@ -109,6 +107,6 @@ def descend(
     run = descent.descend(objective, theta, settings, judge, progress)
     if run.status == "converged" and not judge.convex:
         return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
-    if run.status == "converged" and objective.code.penalty == 0 and not objective.whitening[1].all():
+    if run.status == "converged" and judge.is_flat():
         return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
     return run

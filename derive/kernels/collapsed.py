@@ -24,11 +24,13 @@ class Collapsed(Summed):
             collapse(lambda rows: code.square_columns(*self.columns(rows))[:-1], data.m) * code.square_factor
         )
         self.rows = self.feature_rows = np.zeros((len(rows), len(self.names)))
-        self.rows[:, code.places[0]] = rows[:, :-1]
+        self.rows[:, code.selectors[0]] = rows[:, :-1]
         self.aims = rows[:, -1]
+        self.sizes = np.abs(self.rows).max(axis=0)
+        """How large each parameter's feature is."""
         self.anchor = np.zeros(len(self.names))
         if code.square.rest.is_number:
-            self.rest = float(code.square.rest)
+            self.rest = code.square_columns(*self.columns(slice(0)))[-1]
         else:
             self.rest = sum(code.square_columns(*self.columns(b))[-1].sum() for b in slices(data.m)) / data.m
 
@@ -41,14 +43,17 @@ class Collapsed(Summed):
     def thinned(self, most: int) -> Summed:
         return self
 
+    def residuals(self, theta: Array) -> Array:
+        return self.rows.dot(theta - self.anchor) - self.aims
+
     def _loss(self, theta: Array) -> tuple[float, Array]:
-        residuals = self.rows @ (theta - self.anchor) - self.aims
-        return float(residuals @ residuals + self.rest), 2 * (residuals @ self.rows)
+        residuals = self.residuals(theta)
+        return float(residuals.dot(residuals) + self.rest), 2 * residuals.dot(self.rows)
 
     def _loss_local(self, theta: Array, basis: Array) -> Local:
-        residuals, scaled = self.rows @ (theta - self.anchor) - self.aims, self.rows @ basis
+        residuals, scaled = self.residuals(theta), self.rows.dot(basis)
         return Local(
-            float(residuals @ residuals + self.rest), 2 * (residuals @ scaled), 2 * (scaled.T @ scaled)
+            float(residuals.dot(residuals) + self.rest), 2 * residuals.dot(scaled), 2 * scaled.T.dot(scaled)
         )
 
     @quietly

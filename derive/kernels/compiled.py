@@ -1,6 +1,7 @@
 """One problem's expressions and their NumPy functions, each made when it is first needed."""
 
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import sympy as sp
@@ -38,6 +39,11 @@ def as_square(spec: Spec, loss: sp.Expr, u: sp.Symbol) -> Square | None:
     return Square(weight, aim, sp.expand(loss.xreplace({u: aim})))
 
 
+def _selector(places: list[int]) -> slice | list[int]:
+    """A slice where there is one, since it is the quickest way into an array."""
+    return slice(places[0], places[-1] + 1) if places[-1] - places[0] == len(places) - 1 else places
+
+
 class Compiled:
     """The loss is φ(z₁, …, z_k; data), with z_j = features_j · θ[places_j]."""
 
@@ -46,6 +52,9 @@ class Compiled:
         self.form = indexed(spec)
         self.z = [index.symbol for index in self.form.indices]
         self.places = [[spec.symbols.index(p) for p in index.features] for index in self.form.indices]
+        self.selectors = [_selector(places) for places in self.places]
+        self.ends = [0, *accumulate(map(len, self.places))]
+        """Where each index's features begin and end in `features`."""
         self.features = [stable(f) for index in self.form.indices for f in index.features.values()]
         self.penalty = stable(spec.meaning(spec.penalty))
         self.kinked = has_kink(spec)

@@ -1,13 +1,14 @@
 """Any cost on bound data, summed over the examples a block at a time."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import accumulate, pairwise
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from derive.kernels.code import Kernel
 from derive.kernels.compiled import Compiled
 from numeric.blocks import add_up, slices
 from numeric.collapse import collapse, stack, whiten
@@ -30,15 +31,12 @@ class Summed(Objective):
         self.kinked = code.kinked
         self.epsilon = 0.0
         """How far kinks are rounded off, if the problem is a smoothed one."""
+        self._places, self._ends = code.selectors, code.ends
         self._kept: dict[int, Block] = {}
 
     @cached_property
     def _blocks(self) -> list[slice]:
         return slices(self.data.m, len(self.code.features))
-
-    @cached_property
-    def _places(self) -> list[NDArray[np.intp]]:
-        return [np.array(places) for places in self.code.places]
 
     def columns(self, rows: slice) -> list[Array]:
         return [column[rows] for column in (*self.data.inputs, self.data.y)]
@@ -46,7 +44,7 @@ class Summed(Objective):
     def _split(self, features: Sequence[Any], rows: int) -> list[Array]:
         """A matrix for each index, with a row for each of its parameters."""
         table = stack(features[: len(self.code.features)], rows)
-        return [table[a:b] for a, b in pairwise([0, *accumulate(map(len, self._places))])]
+        return [table[a:b] for a, b in pairwise(self._ends)]
 
     def _block(self, k: int) -> Block:
         if k in self._kept:
@@ -58,43 +56,47 @@ class Summed(Objective):
             self._kept[k] = block
         return block
 
+    def _part(self, kernel: Kernel, theta: Array, basis: Array | None, k: int) -> Array:
+        """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
+        (features, hoisted), p = self._block(k), len(theta)
+        indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
+        values = kernel(*indices, *hoisted, self.epsilon)
+        values = [v if getattr(v, "ndim", 0) else np.full(len(indices[0]), v, float) for v in values]
+        sums = np.zeros(1 + p if basis is None else 1 + p + p * p)
+        sums[0], gradient = np.add.reduce(values[0]), sums[1:]
+        for at, a, slope in zip(self._places, features, values[1:], strict=False):
+            gradient[at] += a.dot(slope)
+        if basis is not None:
+            sums[1 + p :] = self._curvature(features, values[1 + len(features) :], basis).ravel()
+        return sums
+
     def _sums(self, theta: Array, basis: Array | None = None) -> Array:
-        """The means of the loss and its gradient; then, given a basis, of the Hessian in it."""
         kernel = self.code.first if basis is None else self.code.second
-        p, count = len(theta), len(self._places)
-
-        def part(k: int) -> Array:
-            features, hoisted = self._block(k)
-            indices = [theta[at] @ a for at, a in zip(self._places, features, strict=True)]
-            values = kernel(*indices, *hoisted, self.epsilon)
-            values = [v if getattr(v, "ndim", 0) else np.full(len(indices[0]), v, float) for v in values]
-            sums = np.zeros(1 + p if basis is None else 1 + p + p * p)
-            sums[0] = np.add.reduce(values[0])
-            for at, a, slope in zip(self._places, features, values[1:], strict=False):
-                sums[1:][at] += a @ slope
-            if basis is not None:
-                sums[1 + p :] = self._curvature(features, values[1 + count :], basis).ravel()
-            return sums
-
-        return add_up(len(self._blocks), part) / self.data.m
+        if not self._kept:
+            self._block(0)  # SymPy writes the code on first use, and must do so in this thread.
+        return add_up(len(self._blocks), partial(self._part, kernel, theta, basis)) / self.data.m
 
     def _curvature(self, features: list[Array], bends: list[Array], basis: Array) -> Array:
-        """Σ φ_jk a_j a_kᵀ. Scaling the features before they are multiplied keeps years accurate."""
-        hessian, bend = np.zeros(basis.shape), iter(bends)
-        if len(features) == 1:
-            scaled = basis[self._places[0]].T @ features[0]
+        """Σ φ_jk a_j a_kᵀ, in the basis."""
+        strength = self.whitening[1]
+        if len(features) == 1 and strength[-1] < 0.01 * strength[0]:
+            scaled = basis[self._places[0]].T @ features[0]  # Scaling first keeps years accurate.
             return (scaled * bends[0]) @ scaled.T
-        for j, (at, a) in enumerate(zip(self._places, features, strict=True)):
+        bend, ends = iter(bends), self._ends
+        lower = np.zeros((ends[-1], ends[-1]))
+        for j, a in enumerate(features):
             for k in range(j + 1):
                 block = (a * next(bend)) @ features[k].T
-                hessian[np.ix_(at, self._places[k])] += block / 2 if j == k else block
-        return basis.T @ (hessian + hessian.T) @ basis
+                lower[ends[j] : ends[j + 1], ends[k] : ends[k + 1]] = block / 2 if j == k else block
+        spread = np.concatenate([basis[at] for at in self._places])
+        return spread.T @ (lower + lower.T) @ spread
 
     def _loss(self, theta: Array) -> tuple[float, Array]:
         sums = self._sums(theta)
         return float(sums[0]), sums[1:]
 
     def _loss_local(self, theta: Array, basis: Array) -> Local:
+        _ = self.whitening  # It is a sum over blocks itself, so it cannot wait until inside this one.
         sums, p = self._sums(theta, basis), len(theta)
         return Local(float(sums[0]), sums[1 : 1 + p] @ basis, sums[1 + p :].reshape(p, p))
 

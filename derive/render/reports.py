@@ -56,9 +56,8 @@ def _one_line(reason: str) -> str:
 
 def run(found: Run) -> Iterator[Item]:
     yield from data(found.objective.data)
-    yield say(
-        f"{found.status.capitalize()} after {found.steps:,} step{'s' * (found.steps != 1)}: {_one_line(found.reason)}"
-    )
+    steps = f"{found.steps:,} step{'s' * (found.steps != 1)}"
+    yield say(f"{found.status.capitalize()} after {steps}: {_one_line(found.reason)}")
     yield _values(found.parameters, found.cost, 7)
     chosen = f"The step was chosen: alpha = {figure(found.alpha, 4)} at the end, in scaled parameters."
     words = [chosen if found.scaled else f"alpha = {figure(found.alpha)}."]

@@ -59,7 +59,7 @@ class Script:
 
     def _forward(self) -> Iterator[str]:
         if self.spec.inputs not in ((), ("x",)):
-            yield f"{', '.join(self.spec.inputs)}{',' * (len(self.spec.inputs) == 1)} = x.reshape(len(y), -1).T"
+            yield f"[{', '.join(self.spec.inputs)}] = x.reshape(len(y), -1).T"
         if self.code.penalty.has(self.spec.m):
             yield f"{self.spec.count} = len(y)"
         for index in self.code.form.indices:

@@ -7,24 +7,30 @@ import numpy as np
 jax.config.update("jax_enable_x64", True)
 
 
-def squared(xp, z, y):
-    error = z - y
+def _linear(x, w):
+    return x * w if x.ndim == 1 else x @ w
+
+
+def squared(xp, x, y, w, b):
+    error = _linear(x, w) + b - y
     return error @ error / 2, error
 
 
-def logistic(xp, z, y):
+def logistic(xp, x, y, w, b):
+    z = _linear(x, w) + b
     e = xp.exp(-xp.abs(z))
     return (xp.maximum(z, 0) + xp.log1p(e)).sum() - y @ z, xp.where(z > 0, 1, e) / (1 + e) - y
 
 
-def poisson(xp, z, y):
+def poisson(xp, x, y, w, b):
+    z = _linear(x, w) + b
     mean = xp.exp(z)
     return mean.sum() - y @ z, mean - y
 
 
 def _step(xp, loss, x, y, w, b, alpha):
     m = len(y)
-    total, slope = loss(xp, (x * w if x.ndim == 1 else x @ w) + b, y)
+    total, slope = loss(xp, x, y, w, b)
     return w - alpha * (slope @ x) / m, b - alpha * slope.sum() / m, total / m
 
 

@@ -66,10 +66,8 @@ def compare(work, ours, rivals, note=""):
     best, theirs = min(others.values(), key=lambda result: result[0])
     gap = "" if answer is None else f"{np.abs(answer - theirs).max() / np.abs(theirs).max():.0e}"
     times = ", ".join(f"{name} {shown(seconds)}" for name, (seconds, _) in others.items())
-    print(
-        f"| {work} | {shown(mine)} | {times}{note} | {best / mine:.{1 if best < 20 * mine else 0}f}× | {gap} |",
-        flush=True,
-    )
+    ratio = f"{best / mine:.{1 if best < 20 * mine else 0}f}×"
+    print(f"| {work} | {shown(mine)} | {times}{note} | {ratio} | {gap} |", flush=True)
 
 
 def size(m, n):
