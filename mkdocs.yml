@@ -34,6 +34,7 @@ markdown_extensions:
   - md_in_html
   - pymdownx.details
   - pymdownx.superfences
+  - smarty: { smart_dashes: false }
   - toc: { permalink: true }
 
 nav:

@@ -14,7 +14,7 @@ from markdown.extensions import Extension
 from markdown.inlinepatterns import InlineProcessor
 from markdown.preprocessors import Preprocessor
 from markdown.treeprocessors import Treeprocessor
-from markdown.util import HTML_PLACEHOLDER_RE, code_escape
+from markdown.util import HTML_PLACEHOLDER_RE, AtomicString, code_escape
 from mkdocs.exceptions import PluginError
 
 from derive.calculus.hessian import IdentityError
@@ -31,11 +31,16 @@ class BlockError(PluginError, InputError):
 
 @contextmanager
 def _blaming(what: str, source: str) -> Iterator[None]:
+    quote = f"\n\n{textwrap.indent(source, '    ')}"
     try:
         yield
-    except (InputError, CheckError, IdentityError) as error:
-        kind = "" if isinstance(error, InputError) else "a check failed: "
-        raise BlockError(f"{what}: {kind}{error}\n\n{textwrap.indent(source, '    ')}") from None
+    except InputError as error:
+        raise BlockError(f"{what}: {error}{quote}") from None
+    except (CheckError, IdentityError) as error:
+        raise BlockError(f"{what}: a check failed: {error}{quote}") from None
+    except Exception as error:
+        error.add_note(f"{what}{quote}")
+        raise
 
 
 class _State:
@@ -96,21 +101,14 @@ class _Blocks(Treeprocessor):
     def _parsed(self, root: Element) -> Iterator[tuple[str, settings.Settings, tuple[str, str]]]:
         for count, (placeholder, fence) in enumerate(self.state.fences.items(), 1):
             source = "\n".join(fence.source)
-            if quoted := [code for code in root.iter("code") if placeholder in (code.text or "")]:
-                quoted[0].text = type(old := quoted[0].text or "")(
-                    old.replace(placeholder, code_escape(source))
-                )
+            code = next((code for code in root.iter("code") if placeholder in (code.text or "")), None)
+            if code is not None:
+                code.text = AtomicString(str(code.text).replace(placeholder, code_escape(source)))
                 continue
             with _blaming(*(where := (f"derive block {count}, at line {fence.line}", source))):
                 if not fence.closed:
                     raise InputError("its fence is never closed.")
-                found = settings.checked(settings.load("\n".join(fence.source[1:-1])))
-                if not (found.get("show") or found.get("question") or list(found) == ["page"]):
-                    raise InputError("it shows nothing. Add show: gradient, or put its keys under page.")
-                if bool(found.get("question")) != bool(
-                    found.get("answer") or (found.get("question") and found.get("show"))
-                ):
-                    raise InputError("a flashcard needs a question, and an answer or something to show.")
+                found = settings.block("\n".join(fence.source[1:-1]))
                 if found.get("page"):
                     if self.state.page.shared:
                         raise InputError("page is set twice. Give a block's own keys in that block.")

@@ -64,7 +64,9 @@ class Page:
     def scene(self, settings: Settings) -> Scene:
         given = {key: value for key, value in (self.shared | settings).items() if value is not None}
         cases = given.pop("cases", {})
-        inner = tuple((str(title), self.scene(given | case)) for title, case in cases.items())
+        inner = tuple(
+            (str(title), self.scene(settings | case | {"cases": None})) for title, case in cases.items()
+        )
         try:
             key = json.dumps(given)
         except TypeError:

@@ -16,7 +16,7 @@ PATTERN = "|".join(
         r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)",  # and so is any other code.
         r"\$\$(?P<display>(?:\\.|[^$\\])+)\$\$",
         r"(?<![\w$])\$(?![\s).,;:$])"
-        r"(?![0-9][^$]*\s[A-Za-z]{2,}[\s,.;])"  # A number and then a word: that is a price.
+        r"(?![0-9][^$\\`]*\s[A-Za-z]{2,}[\s,.;$])"  # A number and then a word: that is a price.
         r"(?P<inline>(?:\\.|`derive: [^`]+`|[^$\\`])+)(?<![\s(])\$(?![0-9])(?P<after>[.,;:?)]*)",
     ]
 )
@@ -54,4 +54,4 @@ def rendered(match: re.Match[str], page: Page) -> str | None:
         return typeset.inline([tex], tex, match["after"])
     pieces = [piece for piece in re.split(r"(?=\\qquad)", tex) if piece]
     whole = all(p.count("{") == p.count("}") and not re.search(r"\\(begin|left)\b", p) for p in pieces[:-1])
-    return typeset.display(pieces if whole and pieces else [tex], tex)
+    return typeset.display(typeset.line(pieces if whole and pieces else [tex], tex))

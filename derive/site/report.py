@@ -66,19 +66,29 @@ def _shape(scene: Scene) -> Items:
     if found.verdict == "convex":
         yield from items(scene, "minima")
         if solved := closed_form.closed_form(scene.spec):
-            yield from (Heading("Where is it?"), *solved)
+            yield Heading("Where is it?")
+            yield from solved
 
 
 def _descending(scene: Scene) -> Scene:
     """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
     if _is_bowl(scene) and (found := spectrum(scene.objective)).condition < 1000:
-        return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 2:.2g}")})
+        return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
     most = max(10, _WORK // (scene.study.data.m * len(scene.spec.parameters)))
-    for steps in (10, 30, 100, 1000):
-        trial = Scene(scene.study, scene.settings | {"steps": min(steps, most)})
-        if steps >= most or trial.run.status != "unfinished" or scene.fit.status == "no minimum":
+    for steps in (10, 30, 100, 1000) if most >= 1000 else (min(most, 100),):
+        trial = Scene(scene.study, scene.settings | {"steps": steps})
+        if trial.run.status != "unfinished" or scene.fit.status == "no minimum":
             break
     return trial
+
+
+def _opening(scene: Scene) -> Scene:
+    """The steps in which the textbook loop makes nearly all its gain, so that its curve is not a cliff."""
+    if scene.alpha is None:
+        return scene
+    left = scene.run.costs - scene.run.cost
+    steps = max(20, 2 * int(np.argmax(left <= left[0] / 1000)))
+    return Scene(scene.study, scene.settings | {"steps": min(steps, scene.run.steps)})
 
 
 def _is_bowl(scene: Scene) -> bool:
@@ -96,7 +106,8 @@ def _descent(scene: Scene) -> Items:
     except InputError as error:
         yield say(f"Descent was not run: {error}")
         return
-    yield from _possible(moving, "path", "cost-curve")
+    yield from _possible(moving, "path")
+    yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
     if _is_bowl(scene):
         yield Fold("The learning rate", [*closed_form.step_bound(scene.spec), *items(scene, "eigenvalues")])

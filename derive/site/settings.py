@@ -83,3 +83,13 @@ def checked(found: Any, nested: bool = False) -> Settings:
     for inner in (found.get("page") or {}, *(found.get("cases") or {}).values()) if not nested else ():
         checked(inner, nested=True)
     return found
+
+
+def block(body: str) -> Settings:
+    found = checked(load(body))
+    question, answer, show = (bool(found.get(key)) for key in ("question", "answer", "show"))
+    if (answer and not question) or (question and not (answer or show)):
+        raise InputError("a flashcard needs a question, and an answer or something to show.")
+    if not (show or question or list(found) == ["page"]):
+        raise InputError("it shows nothing. Add show: gradient, or put its keys under page.")
+    return found

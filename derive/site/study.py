@@ -45,7 +45,7 @@ class Study:
 def _columns(given: dict[str, Any], inputs: tuple[str, ...], x: list[str], y: str | None) -> Data:
     """Columns written in the block. Their own names bind them; failing that, their order does."""
     roles, names = [*inputs, "y"], list(given)
-    chosen = [*x, y] if y else roles if set(roles) <= set(names) else names
+    chosen = [*x, y or ""] if x or y else roles if set(roles) <= set(names) else names
     if len(chosen) != len(roles) or not set(chosen) <= set(names):
         raise InputError(
             f"data has the columns {names}, and the formulas need {', '.join(roles)}.\n"

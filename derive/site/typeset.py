@@ -14,6 +14,15 @@ MARK = r"\mk{#}"
 
 # math-core has no classes, so a colour that nobody uses stands for one.
 _CONVERTER = LatexToMathML(macros={"mk": r"{\color[RGB]{1,2,3}#1}"}, fancy_error=False)
+_REPAIRS = [
+    ('style="color:#010203;"', 'class="dd-mark"'),
+    # A drawn rule spans its argument in every browser; a stretched character does not.
+    ('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar"/></mover>'),
+    # Chromium drops a sized bracket that carries a power, unless the bracket has company in a row.
+    ("<msup>(<mo minsize=[^>]*>.</mo>)", r"<msup><mrow>\1<mi></mi></mrow>"),
+    # The font's primes are raised already.
+    ("<msup>(<mi>.</mi>)<mo>([′″])</mo></msup>", r"<mrow>\1<mi>\2</mi></mrow>"),
+]
 _RELATION = re.compile(r"[=<>←]|\\(le|ge|ne|qquad)\b")
 COPY = '<button class="dd-copy" type="button" aria-label="Copy the TeX"></button>'
 
@@ -29,16 +38,17 @@ def _converted(tex: str, display: bool) -> str:
         mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
     except LatexError as error:
         raise InputError(f"this TeX cannot be typeset: {tex}\n  At character {error}") from None
-    mathml = mathml.replace('style="color:#010203;"', 'class="dd-mark"')
-    # A drawn rule spans its argument in every browser; a stretched character does not.
-    mathml = mathml.replace('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar"/></mover>')
-    return mathml[mathml.index(">") + 1 : mathml.rindex("<")].replace("<mspace/>", "<mspace></mspace>")
+    for pattern, replacement in _REPAIRS:
+        mathml = re.sub(pattern, replacement, mathml)
+    return mathml[mathml.index(">") + 1 : mathml.rindex("<")]
 
 
 def _maths(pieces: Sequence[str], source: str, display: bool) -> list[str]:
     """One element for each piece. The first keeps the TeX of the whole."""
     opening = '<math displaystyle="true">' if display else "<math>"
-    spaced = (re.sub(r"^(?=[=<>←]|\\[lgn]e\b|\\cdot)|(?<=\\mk\{)(?=[-+] |\\cdot)", "{}", p) for p in pieces)
+    spaced = (
+        re.sub(r"^(?=[=<>←]|\\[lgn]e\b|\\cdot)|(?<=\\mk\{)(?=[-+] |\\cdot|\\sum)", "{}", p) for p in pieces
+    )
     first, *rest = (_converted(piece, display) for piece in spaced)
     note = f'<annotation encoding="application/x-tex" data-search-exclude>{text(source.strip())}</annotation>'
     return [
@@ -57,6 +67,7 @@ def inline(pieces: Sequence[str], source: str, punctuation: str = "") -> str:
 def line(pieces: Sequence[str], source: str) -> str:
     """Displayed maths that breaks before an equals sign if that is enough, and elsewhere if not."""
     sides: list[str] = []
+    pieces = re.sub(r"\v(?=(\\mk\{)?\\sum)", " ", "\v".join(pieces)).split("\v")  # Σ stays with its factor.
     for piece, math in zip(pieces, _maths(pieces, source, True), strict=True):
         if not sides or _RELATION.match(piece):
             sides.append("")
@@ -64,8 +75,9 @@ def line(pieces: Sequence[str], source: str) -> str:
     return f'<span class="dd-line">{"".join(f"<span>{side}</span>" for side in sides)}</span>'
 
 
-def display(pieces: Sequence[str], source: str) -> str:
-    return f'<span class="dd-equation">{line(pieces, source)}{COPY}</span>'
+def display(*lines: str) -> str:
+    rows = "".join(f'<span class="dd-equation">{shown}{COPY}</span>' for shown in lines)
+    return f'<span class="dd-equations">{rows}</span>' if rows else ""
 
 
 def without_source(html: str) -> str:

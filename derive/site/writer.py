@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from derive.calculus.derivation import Chain
@@ -39,20 +38,28 @@ _HOW = {
 }
 
 
+def _joins(before: Item, item: Item) -> bool:
+    """Panels that follow one another share a row, and formulas with no words between them a display."""
+    if isinstance(before, Statement) and isinstance(item, Statement):
+        return bool(before.formula and not item.words)
+    return isinstance(before, figures.Panel) and isinstance(item, figures.Panel)
+
+
 class HtmlWriter:
     def __init__(self, spec: Spec) -> None:
         self.tex, self.marked = Tex(spec), Tex(spec, typeset.MARK)
 
     def __call__(self, items: Iterable[Item]) -> str:
-        """Panels that follow one another share a row."""
-        parts = []
-        for kind, alike in groupby(items, type):
-            if kind is figures.Panel:
-                row = figures.svg([item for item in alike if isinstance(item, figures.Panel)])
-                parts.append(f'<figure class="dd-figure" data-search-exclude>{row}</figure>')
+        groups: list[list[Item]] = []
+        for item in items:
+            if groups and _joins(groups[-1][-1], item):
+                groups[-1].append(item)
             else:
-                parts += map(getattr(self, kind.__name__.lower()), alike)
-        return "".join(parts)
+                groups.append([item])
+        return "".join(getattr(self, type(group[0]).__name__.lower())(*group) for group in groups)
+
+    def panel(self, *panels: figures.Panel) -> str:
+        return f'<figure class="dd-figure" data-search-exclude>{figures.svg(panels)}</figure>'
 
     def inline(self, node: Node, punctuation: str = "") -> str:
         return typeset.inline(self.tex.pieces(node), self.tex.tex(node), punctuation)
@@ -66,7 +73,7 @@ class HtmlWriter:
     def heading(self, item: Heading) -> str:
         return f'<p class="dd-heading">{text(item.text)}</p>'
 
-    def statement(self, item: Statement) -> str:
+    def statement(self, item: Statement, *more: Statement) -> str:
         parts: list[str] = []
         for before, word in zip((None, *item.words), item.words, strict=False):
             if isinstance(word, Node):
@@ -75,8 +82,9 @@ class HtmlWriter:
                 parts[-1] = self.inline(before, word[0]) + text(word[1:])
             else:
                 parts.append(text(word))
-        formula = item.formula and typeset.display(self.tex.pieces(item.formula), self.tex.tex(item.formula))
-        return f"<p>{''.join(parts)}{formula or ''}</p>"
+        formulas = (statement.formula for statement in (item, *more) if statement.formula)
+        lines = (typeset.line(self.tex.pieces(formula), self.tex.tex(formula)) for formula in formulas)
+        return f"<p>{''.join(parts)}{typeset.display(*lines)}</p>"
 
     def chain(self, item: Chain) -> str:
         left = self.tex.tex(item.left)

@@ -108,7 +108,10 @@ def proof(scene: Scene) -> Items:
 def minima(scene: Scene) -> Items:
     """The conditions on the data under which a minimum exists, and is unique."""
     found = scene.study.problem.convexity()
-    yield from (Heading("Is there a minimum?"), *found.exists, Heading("Is it unique?"), *found.unique)
+    yield Heading("Is there a minimum?")
+    yield from found.exists
+    yield Heading("Is it unique?")
+    yield from found.unique
 
 
 def listing(source: str) -> Html:

@@ -11,6 +11,7 @@ from derive.formula.tree import YHAT
 from derive.kernels.code import derivative, kernel
 from derive.site.playground import EVERYTHING, playground
 from derive.site.scene import Scene, real
+from derive.site.settings import unknown
 from derive.site.writer import Html, Items
 from numeric import figures
 from numeric.data import Array
@@ -21,9 +22,11 @@ from numeric.errors import InputError
 def play(scene: Scene) -> Items:
     """Linked views to work by hand, for two parameters and one input. The key views picks some."""
     views = list(map(str, scene.settings.get("views", EVERYTHING)))
-    start = scene.point if scene.start else None
+    start, best = scene.point if scene.start else None, scene
+    if not scene.fit.is_global:  # The start may lead to a worse valley than the engine finds by itself.
+        best = min(scene, Scene(scene.study, {}), key=lambda one: (one.minimum is None, one.fit.cost))
     yield Html(
-        playground(scene.spec, scene.objective, scene.minimum, views=views, start=start, alpha=scene.alpha)
+        playground(scene.spec, scene.objective, best.minimum, views=views, start=start, alpha=scene.alpha)
     )
 
 
@@ -119,10 +122,15 @@ def _curve(scene: Scene, formula: sp.Expr, variable: sp.Symbol, title: str, name
 
 
 def loss_curve(scene: Scene) -> Items:
-    """The loss and its slope against the prediction, for the y that at gives."""
-    y = real("at", scene.settings.get("at", int(scene.spec.target != "real")))
-    loss = to_sympy(scene.spec.valued(scene.spec.loss)).xreplace({symbol(tree.Y): sp.Rational(y)})
-    yield _curve(scene, loss, symbol(YHAT), f"The loss when y = {y:g}", "loss")
+    """The loss and its slope for the y that at gives, against yhat or the named quantity that of gives."""
+    named = {YHAT: scene.spec.model} | derivation(scene.spec).definitions
+    if (variable := tree.data(scene.settings.get("of", "yhat"))) not in named:
+        raise unknown("quantity", variable.text, (label.text for label in named))
+    loss, y = scene.spec.loss, real("at", scene.settings.get("at", int(scene.spec.target != "real")))
+    for label, formula in reversed(derivation(scene.spec).definitions.items()):
+        loss = loss if label == variable else loss.replace({label: formula})
+    curve = to_sympy(scene.spec.valued(loss)).xreplace({symbol(tree.Y): sp.Rational(y)})
+    yield _curve(scene, curve, symbol(variable), f"The loss when y = {y:g}", "loss")
 
 
 def penalty_curve(scene: Scene) -> Items:

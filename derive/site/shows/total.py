@@ -37,7 +37,7 @@ def total_derivative(scene: Scene) -> Items:
     lines = [
         ("chain", tree.add(direct.left, tree.mul(carried.left, _d(b, w)))),
         ("definition", tree.add(direct.left, tree.mul(carried.left, _marked(pace)))),
-        ("from above", tree.add(_marked(direct.result), tree.mul(_marked(carried.result), pace))),
+        ("from above", tree.add(_marked(direct.result), tree.mul(pace, _marked(carried.result)))),
     ]
     if not spec.penalty:
         term = tidy(steps.example_term(w.text)), tidy(steps.example_term(b.text))

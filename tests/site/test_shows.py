@@ -1,0 +1,108 @@
+"""The numbers that blocks show, against values worked out by hand on x = [1, 2, 3], y = [2, 4, 7]."""
+
+from math import sqrt
+
+import pytest
+
+from derive.site.shows import SHOWS
+from tests.site.reading import block, read
+
+D = block("page: {data: {x: [1, 2, 3], y: [2, 4, 7]}, digits: 6}")
+# The roots of λ² − (17/3)λ + 2/3, for H = [[14/3, 2], [2, 1]].
+STEEPEST, GENTLEST = (17 + sqrt(265)) / 6, (17 - sqrt(265)) / 6
+
+
+def number(text):
+    return float(text.replace("−", "-"))
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [
+        ("m", 3),
+        ("start.cost, start: {w: 1}", 3.5),
+        ("slope.w, start: {w: 1}", -17 / 3),
+        ("fit.b", -2 / 3),
+        ("fit.cost", 1 / 36),
+        ("prediction, at: 4", 28 / 3),
+        ("run.w, alpha: 1e-1, steps: 1", 31 / 30),
+        ("steepest", STEEPEST),
+        ("condition", STEEPEST / GENTLEST),
+        ("condition, scale: true", 1),
+        ("best", 6 / 17),
+        ("rate", sqrt(265) / 17),
+        ("alpha, alpha: limit/2", 1 / STEEPEST),
+    ],
+)
+def test_values_in_a_sentence(value, expected):
+    assert number(read(f"{D}`derive: {value}`").text) == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_printed_limit_rounds_down():
+    assert read(f"{D}`derive: limit, digits: 3`").text.strip() == "0.36"
+
+
+def test_a_value_can_stand_inside_maths():
+    assert read(f"{D}$w = `derive: fit.w`$").tex == ["w=2.5"]
+
+
+def test_the_sum_is_written_out():
+    (tex,) = read(D + block("show: sum", "start: {w: 1}")).tex
+    assert r"(1\cdot3+0-7)^{2}" in tex and tex.endswith(r"\frac{1}{2\cdot3}(1+4+16)=3.5")
+
+
+def test_a_sequential_update_differs_in_b():
+    *_, together, in_turn = read(D + block("show: sequential", "alpha: 0.1")).rows
+    assert list(map(number, together[1:] + in_turn[1:])) == pytest.approx(
+        [31 / 30, 13 / 30, 31 / 30, 17 / 75], 1e-5
+    )
+
+
+def test_the_total_derivative_adds_the_route_through_b():
+    tex = read(block("show: total-derivative", "tie: {b: 1 - w^2}")).tex[-1]
+    assert tex.endswith(r"\bigl(wx^{(i)}+b-y^{(i)}\bigr)\bigl(x^{(i)}-2w\bigr)")
+
+
+@pytest.mark.parametrize(
+    "keys", ["penalty: w^2", "loss: logcosh", "model: sigmoid(w*x + b)\nloss: cross-entropy"]
+)
+def test_the_total_derivative_is_proved_for_other_costs(keys):
+    assert read(block("show: total-derivative", "tie: {w: 3*b}", keys)).text.count("✓ proved") >= 3
+
+
+def test_the_matrix_form_is_the_textbook_one():
+    assert read(block("show: matrix-form")).tex[1:] == [
+        r"∇J=\frac{1}{m}X^{\top}(X\theta-y)",
+        r"H=\frac{1}{m}X^{\top}X",
+    ]
+
+
+def test_a_case_keeps_the_default_that_its_block_restored():
+    source = block("page: {start: {w: 9}}") + block("show: history", "start: null", "cases: {a: {steps: 1}}")
+    assert read(source).rows[1][:2] == ["0", "0"]
+
+
+def test_the_listing_runs():
+    names = {}
+    exec("import numpy as np\n" + read(block("show: code")).text, names)
+    assert names["cost"](names["np"].array([1, 2, 3]), [2, 4, 7], 1, 0) == 3.5
+
+
+def test_the_reference_comes_from_the_source():
+    text = read(block("show: [commands, api]")).text
+    assert all(part in text for part in ("derive descend", "--batch-size N", "fit(x, y=None, start=None)"))
+
+
+NEEDS = {
+    "total-derivative": "tie: {b: w}",
+    "chord": "model: tanh(w*x + b)",
+    "penalty-curve": "penalty: abs(w)",
+    "index": "of: shows",
+}
+
+
+@pytest.mark.parametrize("name", SHOWS)
+def test_everything_can_be_shown_and_is_documented(name):
+    page = read(D + block(f"show: {name}", "alpha: 0.1", "steps: 5", NEEDS.get(name, "loss: squared")))
+    assert SHOWS[name].__doc__ and "\\" not in page.text
+    assert page.text.strip() or name == "backward"  # The straight line needs no named quantities.
