@@ -80,7 +80,8 @@ def _valued(spec: Spec, expr: sp.Expr) -> sp.Expr:
 def _centred(expr: sp.Expr) -> sp.Expr:
     """With mean(uv) − ū v̄ as the mean of (u − ū)(v − v̄), wherever that takes out the lone means."""
     lone = sorted((mean for mean in expr.atoms(Mean) if mean.args[0].is_Symbol), key=str)
-    moved, centred = expr, {}
+    moved = expr
+    centred: dict[sp.Symbol, sp.Expr] = {}
     for a, b in combinations_with_replacement(lone, 2):
         spread = sp.Symbol(f"_s{len(centred)}")
         centred[spread] = Mean((a.args[0] - a) * (b.args[0] - b))
@@ -270,7 +271,7 @@ def minimum(spec: Spec, columns: Sequence[Sequence[Fraction]]) -> dict[str, Frac
         rows = [
             row | {key: _fraction(e.xreplace(row)) for key, e in parts.stands_for.items()} for row in rows
         ]
-        known = {
+        known: dict[sp.Expr, sp.Expr] = {
             mean: sum(mean.args[0].xreplace(row) for row in rows) / len(rows) for mean in system.atoms(Mean)
         }
         known[spec.m] = sp.Integer(len(rows))

@@ -28,6 +28,8 @@ class Budget:
 
     def __init__(self, work: int) -> None:
         self.left = work
+        self.factored: dict[sp.Expr, list[tuple[sp.Expr, int]]] = {}
+        """What is paid for already. A cache shared between runs would let one change another."""
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -148,6 +150,12 @@ def _quotient(expr: sp.Expr, budget: Budget) -> tuple[list[sp.Expr], Any, Any]:
 
 def factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
     """Factors and their powers, which may be negative. One that is too large is its own factor."""
+    if expr not in budget.factored:
+        budget.factored[expr] = _factors(expr, budget)
+    return budget.factored[expr]
+
+
+def _factors(expr: sp.Expr, budget: Budget) -> list[tuple[sp.Expr, int]]:
     try:
         atoms, top, bottom = _quotient(expr, budget)
     except TooHard:
