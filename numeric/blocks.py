@@ -1,11 +1,14 @@
 """Sums over the examples, taken in blocks that fit the processor's cache."""
 
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -13,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from numeric.data import Array
 
 _THREADS = min(4, os.cpu_count() or 1)
+_lock, _limits = Lock(), list[Any]()
 
 
 def slices(m: int, width: int = 1) -> list[slice]:
@@ -22,9 +26,27 @@ def slices(m: int, width: int = 1) -> list[slice]:
 
 
 @cache
-def _workers(process: int) -> tuple[ThreadPoolExecutor, ThreadpoolController, Lock]:
-    """One set for each process, because a fork does not copy threads."""
-    return ThreadPoolExecutor(_THREADS), ThreadpoolController(), Lock()
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, because a fork does not copy threads."""
+    return ThreadPoolExecutor(_THREADS)
+
+
+@cache
+def _libraries(with_scipy: bool) -> ThreadpoolController:
+    """SciPy brings a BLAS of its own, so they are looked for again once it is loaded."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS starts threads for small products too. They gain nothing, and on a busy machine lose tenfold."""
+    with _lock:
+        _limits.append(_libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:  # Last in, first out, whichever thread finishes first.
+            _limits.pop().restore_original_limits()
 
 
 def add_up(count: int, part: Callable[[int], Array]) -> Array:
@@ -38,10 +60,9 @@ def add_up(count: int, part: Callable[[int], Array]) -> Array:
         for k in waiting:
             parts[k] = part(k)
 
-    pool, libraries, lock = _workers(os.getpid())
-    # BLAS would start threads of its own for each small product, and they would fight with ours.
-    with lock, libraries.limit(limits=1, user_api="blas"):
-        helpers = [pool.submit(copy_context().run, work) for _ in range(min(_THREADS, count // 2) - 1)]
+    with serial_blas():
+        extra = range(min(_THREADS, count // 2) - 1)
+        helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in extra]
         work()
         for helper in helpers:
             helper.result()

@@ -1,7 +1,7 @@
 """The rules for stepping downhill. Each yields stretches of the path, without end."""
 
 from collections.abc import Iterator
-from itertools import count, islice, repeat
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -83,17 +83,18 @@ def searched(objective: Objective, theta: Array) -> Iterator[Stretch]:
     The scaling makes the cost round where it is measured. It is measured afresh every few steps.
     """
     cost, gradient = objective.evaluate(theta)
-    alpha, stuck = 1.0, False
-    for k in count():
-        if k % 3 == 0 and not stuck:
-            scaling = survey(objective, theta).scaling
-        slope = gradient @ scaling
-        direction = -scaling @ slope
-        found = None if stuck else line_search(objective, theta, cost, direction, float(slope @ slope))
-        if found:
-            alpha, cost, gradient = found
-            theta = theta + alpha * direction
-        stuck = stuck or (not found and k % 3 == 0)
+    alpha, idle = 1.0, 0
+    while idle < 3:
+        measured = survey(objective, theta)
+        for k in range(3):
+            slope = gradient @ measured.scaling
+            direction = -measured.scaling @ slope
+            if found := line_search(objective, theta, cost, direction, float(slope @ slope)):
+                alpha, cost, gradient = found
+                theta = theta + alpha * direction
+            idle += k == 0 and (measured.settled or not found)
+            yield _one(theta, cost, alpha)
+    while True:  # Only rounding is left to chase.
         yield _one(theta, cost, alpha)
 
 

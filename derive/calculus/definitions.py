@@ -27,7 +27,7 @@ def _layers(spec: Spec) -> dict[Node, Node]:
     calls = [node for node in spec.model.walk() if node.op == "call" and node.text != "where"]
     cores = (_core(arg, spec) for node in calls for arg in node.args)
     sums = list(dict.fromkeys(core for core in cores if _is_layer(core, spec)))
-    sums.sort(key=lambda node: sum(part in sums for part in node.walk()))
+    sums = sorted(sums, key=lambda node: sum(part in sums for part in node.walk()))  # Inner layers first.
     z, h = spec.fresh("z u s t"), spec.fresh("h a g q")
     names = {}
     for k, node in enumerate(sums, 1):

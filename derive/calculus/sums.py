@@ -11,6 +11,19 @@ from derive.formula.spec import Spec
 from derive.formula.symbolic import Datum, to_sympy
 
 
+def _standard(select: Select) -> sp.Expr:
+    """`Sum` multiplies out every `Piecewise` in it, so steps and ramps are written without one."""
+    t, a, b = select.args
+    for function, gap in ((sp.Max, a - b), (sp.Min, b - a)):
+        if sp.expand_mul(gap - t) == 0:
+            return function(a, b, evaluate=False)
+    if a == t and b == sp.Max(-t, 0, evaluate=False):
+        return sp.Abs(t)
+    if all(part.is_number or isinstance(part.as_coeff_Mul()[1], sp.Heaviside) for part in (a, b)):
+        return b + (a - b) * sp.Heaviside(t, 0)
+    return sp.Piecewise((a, t > 0), (b, True))
+
+
 def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
     """Symbols lose their assumptions, so that `Symbol("w")` and `subs("w", 1)` match them."""
     i, m = sp.Symbol(fresh("i k j", spec.order), integer=True), sp.Symbol(spec.count)
@@ -20,7 +33,7 @@ def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
             s: sp.IndexedBase(s.name)[i] if isinstance(s, Datum) else sp.Symbol(s.name)
             for s in e.free_symbols
         }
-        return e.replace(Select, lambda t, a, b: sp.Piecewise((a, t > 0), (b, True))).xreplace(names)
+        return e.xreplace(names).replace(lambda part: isinstance(part, Select), _standard)
 
     factor, term = term.as_coeff_Mul()
     total = sp.Sum(plain(term), (i, spec.first_index, m - 1 + spec.first_index)) if factor else 0

@@ -1,7 +1,7 @@
 """Checks that two lines are equal, by SymPy's differentiation and never by our rules."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import product
 from typing import Literal
@@ -130,15 +130,19 @@ class Verifier:
             )
         return True
 
+    def _unfolded(self, gap: sp.Expr) -> Iterator[sp.Expr]:
+        """With more and more of the names written out. The long sums come last."""
+        yield gap
+        units = {label: formula for label, formula in self.definitions.items() if not formula.is_Add}
+        for table in (units, *({label: formula} for label, formula in reversed(self.definitions.items()))):
+            if gap.has(*table):
+                yield (gap := gap.xreplace(table))
+
     def check(self, before: Node, after: Node, rule: str) -> Checked:
         a, b = self.meaning(before), self.meaning(after)
         if not (a.has(_SIGMA) and not _has_loose_data(before) and _has_loose_data(after)):
-            gap = a - b
-            for label, formula in [(None, None), *reversed(self.definitions.items())]:
-                if label is None or gap.has(label):
-                    gap = gap.xreplace({label: formula})
-                    if is_zero(gap):
-                        return "proved"
+            if any(map(is_zero, self._unfolded(a - b))):
+                return "proved"
             if self._agrees_numerically(a, b):
                 return "numerically"
         raise CheckError(f"the step '{rule}' is wrong: {a} is not {b}")

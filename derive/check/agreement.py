@@ -60,7 +60,8 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
 
 
 def _minimum_rows(objective: Summed) -> Iterator[Row]:
-    if not (isinstance(objective, Collapsed) and objective.quadratic):
+    small = len(objective.names) <= direct.EXACT_PARAMETERS
+    if not (isinstance(objective, Collapsed) and objective.quadratic and small):
         return
     found = direct.solve(objective, precise=False)
     columns = [list(map(exact, column)) for column in objective.columns(slice(None))]

@@ -7,6 +7,7 @@ from derive.kernels.bind import bind
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.smoothing import smoothed
 from derive.kernels.summed import Summed, quietly
+from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.newton import lower_nearby, newton, survey
 
@@ -68,6 +69,7 @@ def _is_unique(objective: Summed, theta: Array) -> bool | None:
 
 
 @quietly
+@serial_blas()
 def solve(objective: Summed, starts: list[Array], convex: bool, rounding: float | None = None) -> Fit:
     """`rounding` is the first ε, as a share of the size of y."""
     smooth = bind(smoothed(objective.code.spec), objective.data)

@@ -37,7 +37,8 @@ def fit(objective: Summed, start: starts.Start = None) -> Fit:
         cost = objective.cost(points[0])
         return Fit(objective, points[0], cost, "no minimum", found.method, reason=direct.BOTTOMLESS)
     if found.status == "unfinished":
-        return replace(found, reason="no minimum was reached from this start.\n  Try another with --start.")
+        advice = "Try another start with --start, or a small penalty if parameters are drifting off."
+        return replace(found, reason=f"no minimum was reached.\n  {advice}")
     return found
 
 

@@ -13,12 +13,16 @@ from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import YHAT
 from derive.kernels.compiled import as_square
 from derive.kernels.summed import Summed, quietly
+from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.descent import Status
 from numeric.newton import is_minimum, lower_nearby, newton, survey
 
 _SAMPLE = 20_000
 """The search runs on this many rows; Newton's method then finishes on all of them."""
+_WORK, _MOST_STEPS = 1e8, 3000
+"""Each search may take about this many multiplications, and at most this many steps."""
+_FEW_PARAMETERS = 12
 
 Search = Callable[[Summed, Array], Array]
 
@@ -87,7 +91,7 @@ def _finish(objective: Summed, theta: Array, name: str, search: Search, convex: 
         theta, found = newton(objective, theta)
         if done := is_minimum(objective, theta, found, lambda: convex):
             break
-        if convex or (lower := lower_nearby(objective, theta, found)) is None:
+        if convex or not found.settled or (lower := lower_nearby(objective, theta, found)) is None:
             break
         theta = _attempt(search, objective, lower)
     unique = bool(found.curvature.all()) or (None if objective.whitening[1].all() else False)
@@ -105,19 +109,26 @@ def _finish(objective: Summed, theta: Array, name: str, search: Search, convex: 
 
 
 @quietly
+@serial_blas()
 def solve(objective: Summed, starts: list[Array], convex: bool) -> Fit:
     sample, spec = objective.thinned(_SAMPLE), objective.code.spec
+    effort = int(np.clip(_WORK / (sample.data.m * len(objective.names) ** 2), 300, _MOST_STEPS))
     if len(starts) > 1:
-        few, (_, scout) = sample.thinned(2000), next(_searches(spec, 100))
+        few, (_, scout) = sample.thinned(2000), next(_searches(spec, min(100, effort // 10)))
         reached = np.array([_attempt(scout, few, start) for start in starts])
         starts = list(reached[np.argsort(few.costs(reached), kind="stable")])
     fits: list[Fit] = []
-    for name, search in _searches(spec, 3000):
+    for name, search in _searches(spec, effort):
         theta = _attempt(search, sample, starts[0])
         if sample is not objective and not objective.cost(theta) < np.inf:
             theta = starts[0]
         fits.append(fit := _finish(objective, theta, name, search, convex))
-        if fit.status == "converged" and (convex or survey(objective, fit.theta).curvature.all()):
+        if convex and fit.status == "converged":
+            break
+        # Two searches may end in two valleys, so a small problem gets a second opinion.
+        enough = len(fits) > 1 or sample is not objective
+        strict = enough and fit.status == "converged" and survey(objective, fit.theta).curvature.all()
+        if strict or (len(objective.names) > _FEW_PARAMETERS and not convex):
             break
     lowest = min(fit.cost for fit in fits)
     return min(fits, key=lambda fit: (fit.cost > lowest + 1e-9 * abs(lowest), fit.status != "converged"))

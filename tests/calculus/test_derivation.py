@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 import sympy as sp
-from oracle import LOSSES, evaluate, loss_of, random_problem, slope
+from oracle import LOSSES, cost_of, evaluate, loss_of, random_problem, slope
 
 from derive import Problem
 from derive.calculus import rules
@@ -65,6 +65,22 @@ def test_a_network_reads_as_backpropagation():
     problem = Problem("v1*tanh(w1*x + b1) + v2*tanh(w2*x + b2) + c")
     assert [chain.left.args[1].text for chain in derivation(problem.spec).backward] == ["yhat", "z2", "z1"]
     assert last_line(problem, "w1") == "(1/m) Σ (ŷ⁽ⁱ⁾ − y⁽ⁱ⁾) v₁ (1 − (h₁⁽ⁱ⁾)²) x⁽ⁱ⁾"
+
+
+def test_layers_are_named_from_the_inside_out():
+    problem = Problem("sigmoid(v*tanh(u*relu(w*x + a) + b) + c)", "cross-entropy")
+    assert " ".join(label.text for label in derivation(problem.spec).definitions) == "z1 h1 z2 h2 z3 yhat L"
+    assert last_line(problem, "b") == "(1/m) Σ (ŷ⁽ⁱ⁾ − y⁽ⁱ⁾) v (1 − (h₂⁽ⁱ⁾)²)"
+
+
+@pytest.mark.parametrize("loss", ["absolute", "huber", "quantile", "hinge"])
+def test_the_sympy_sums_of_kinked_losses_have_the_right_values(loss):
+    problem, x, y, point = Problem("relu(w*x + b)", loss), [1, 2, 3], [1, -1, 1], {"w": 0.75, "b": -0.875}
+    assert float(on_data(problem.cost, x, y, **point)) == pytest.approx(
+        float(cost_of("relu(w*x + b)", loss, x, y, **point))
+    )
+    expected = slope(lambda **values: cost_of("relu(w*x + b)", loss, x, y, **values), point, "w")
+    assert float(on_data(problem.gradient["w"], x, y, **point)) == pytest.approx(expected)
 
 
 def test_a_kink_gives_cases_and_names_its_subgradient():
