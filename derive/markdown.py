@@ -20,7 +20,7 @@ from mkdocs.exceptions import PluginError
 from derive.calculus.hessian import IdentityError
 from derive.calculus.verify import CheckError
 from derive.cli.commands import app
-from derive.site import fences, page, prose, settings, typeset
+from derive.site import fences, page, prose, settings, typeset, worker
 from derive.site.blocks import Page
 from numeric.errors import InputError
 
@@ -127,7 +127,7 @@ class _Blocks(Treeprocessor):
     def run(self, root: Element) -> None:
         for placeholder, found, where in list(self._parsed(root)):
             with _blaming(*where):
-                self.state[placeholder] = self.state.page.block(found) or "<div hidden></div>"
+                self.state[placeholder] = worker.call(self.state.page.block, found) or "<div hidden></div>"
                 if found.get("question"):
                     self._card(root, placeholder, found)
 
@@ -139,7 +139,7 @@ class _Prose(InlineProcessor):
 
     def handleMatch(self, m: re.Match[str], data: str) -> Any:  # type: ignore[override]
         with _blaming("in the prose", m[0]):
-            html = prose.rendered(m, self.state.page)
+            html = worker.call(prose.rendered, m, self.state.page)
         return (None, None, None) if html is None else (self.state.store(html), m.start(), m.end())
 
 

@@ -44,8 +44,9 @@ def _problem(scene: Scene) -> Items:
 
 def _fit(scene: Scene) -> Items:
     yield from list(items(scene, "fit"))[1:]  # The first item describes the data again.
-    landscape = "contours" if scene.spec.parameters[1:] else "profile"
-    yield from _possible(scene, "fitted", *[landscape] * (scene.minimum is not None))
+    yield from _possible(scene, "fitted")
+    if scene.minimum is not None and len(scene.spec.parameters) <= 2:
+        yield from _possible(scene, "contours" if scene.spec.parameters[1:] else "profile")
 
 
 def _gradient(scene: Scene) -> Items:
@@ -106,7 +107,8 @@ def _descent(scene: Scene) -> Items:
     except InputError as error:
         yield say(f"Descent was not run: {error}")
         return
-    yield from _possible(moving, "path")
+    if len(scene.spec.parameters) <= 2:
+        yield from _possible(moving, "path")
     yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
     if _is_bowl(scene):
@@ -141,7 +143,8 @@ def write_site(problem: Problem, data: Data, start: dict[str, float], out: Path)
         out,
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">'
-        f"<title>{title}</title><style>{page.asset('report.css')}{dark}</style></head>\n"
+        f"<title>{title} - Derive &amp; Descend</title>"
+        f"<style>{page.asset('report.css')}{dark}</style></head>\n"
         f"<body>{page.needs(body)}<header><p>Derive &amp; Descend</p><h1>{title}</h1>"
         f"<p><code>{text(formula_text(problem.spec.model))}</code></p><nav>{links}</nav></header>\n"
         f"<main>{body}</main></body></html>\n",

@@ -64,10 +64,16 @@ def inline(pieces: Sequence[str], source: str, punctuation: str = "") -> str:
     )
 
 
+def _recut(pieces: Sequence[str]) -> list[str]:
+    """A Σ stays with its factor, and a long bracket of bare numbers may break."""
+    joined = re.sub(r"\v(?=(\\mk\{)?\\sum)", " ", "\v".join(pieces))
+    return re.sub(r"(?<=\v)\([0-9. +]{40,}\)", lambda run: run[0].replace(" +", "\v{}+"), joined).split("\v")
+
+
 def line(pieces: Sequence[str], source: str) -> str:
     """Displayed maths that breaks before an equals sign if that is enough, and elsewhere if not."""
     sides: list[str] = []
-    pieces = re.sub(r"\v(?=(\\mk\{)?\\sum)", " ", "\v".join(pieces)).split("\v")  # Σ stays with its factor.
+    pieces = _recut(pieces)
     for piece, math in zip(pieces, _maths(pieces, source, True), strict=True):
         if not sides or _RELATION.match(piece):
             sides.append("")

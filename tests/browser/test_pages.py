@@ -46,6 +46,9 @@ def read_on_a_phone(new_page, file):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.evaluate(STICKING_OUT) == []
     assert not failed and not page.locator("merror, .dd-still").count()
+    if file.parent.name == "lesson":  # There, not even a formula needs to scroll.
+        wide = "lines => lines.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.textContent)"
+        assert page.locator(".dd-line").evaluate_all(wide) == []
     if page.locator("math").count():
         assert page.evaluate("[...document.fonts].map((font) => font.status)") == ["loaded"]
 

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import textwrap
 
 import markdown
@@ -203,6 +205,17 @@ def test_one_line_of_configuration_builds_a_site_and_a_mistake_stops_it(tmp_path
     assert mkdocs(config, tmp_path / "out").returncode == 0
     page = Reading((tmp_path / "out" / "a" / "index.html").read_text(encoding="utf-8"))
     assert BY_W in page.tex and "Slope 7." in page.text and "<title>Title - T" in page.html
+
+
+def test_zensical_builds_several_pages_that_call_compiled_solvers(tmp_path):
+    pytest.importorskip("zensical")
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "mkdocs.yml").write_text("site_name: T\nmarkdown_extensions: [derive.markdown]\n")
+    for k in range(3):
+        fit = block(f"model: sigmoid(w{k}*x + b)", "loss: cross-entropy", "show: [fit, contours]")
+        (tmp_path / "docs" / f"p{k}.md").write_text(GRADIENT + fit)
+    subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=tmp_path, check=True)
+    assert BY_W in Reading((tmp_path / "site" / "p2" / "index.html").read_text(encoding="utf-8")).tex
 
 
 MANUAL = (ROOT / "docs" / "manual" / "blocks.md").read_text(encoding="utf-8")

@@ -4,7 +4,7 @@ document.addEventListener("click", async ({ target }) => {
   const [first, ...steps] = [...target.parentNode.querySelectorAll("annotation")].map((note) => note.textContent);
   const tex = steps.length ? `\\begin{aligned}\n${first} &${steps.join(" \\\\\n&")}\n\\end{aligned}` : first;
   try {
-    await navigator.clipboard.writeText(tex);
+    await window.navigator.clipboard.writeText(tex);
     target.dataset.copied = "";
     target.onblur = target.onpointerleave = () => delete target.dataset.copied;
   } catch {
