@@ -98,12 +98,15 @@ class Scene:
     def minimum(self) -> Array | None:
         return self.fit.theta if self.fit.status == "converged" else None
 
+    @property
+    def digits(self) -> int:
+        if not 0 < (digits := self.settings.get("digits", 4)) < 18:
+            raise InputError(f"digits must be from 1 to 17, not {digits}.")
+        return digits
+
     def _digits(self, value: float) -> int:
         """Whole digits are never rounded away, short of ten million."""
-        digits = self.settings.get("digits", 4)
-        if not 0 < digits < 18:
-            raise InputError(f"digits must be from 1 to 17, not {digits}.")
-        return max(digits, len(f"{abs(value):.0f}")) if abs(value) < 1e7 else digits
+        return max(self.digits, len(f"{abs(value):.0f}")) if abs(value) < 1e7 else self.digits
 
     def figure(self, value: float) -> str:
         return reports.figure(value, self._digits(value)).replace("inf", "∞")

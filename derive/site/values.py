@@ -30,11 +30,11 @@ def _prediction(scene: Scene) -> float:
 
 def _fitted(scene: Scene) -> Node:
     parameters = dict(zip(scene.spec.parameters, _minimum(scene).tolist(), strict=True))
-    return reports.fitted_formula(scene.spec, parameters, scene.settings.get("digits", 4))
+    return reports.fitted_formula(scene.spec, parameters, scene.digits)
 
 
 def _limit(scene: Scene) -> float:
-    return float(rounded_down(spectrum(scene.objective).limit, scene.settings.get("digits", 4)))
+    return float(rounded_down(spectrum(scene.objective).limit, scene.digits))
 
 
 def _rate(scene: Scene) -> float:

@@ -151,6 +151,7 @@ def test_a_mistake_names_the_block_and_the_reason(body, reason):
         (r"$\nosuch$", "cannot be typeset"),
         ("`derive: fit.q`", "no parameter 'q'"),
         ("`derive: stepest`", "Did you mean steepest"),
+        ("`derive: limit, digits: 0`", "digits must be"),
         ("`derive: prediction`", "needs the key at"),
         ("`derive: m, colour: red`", "no key 'colour'"),
         ("`derive: fit.w, loss: hinge, data: houses`", "-1 or 1"),
