@@ -17,12 +17,10 @@ from markdown.treeprocessors import Treeprocessor
 from markdown.util import HTML_PLACEHOLDER_RE, AtomicString, code_escape
 from mkdocs.exceptions import PluginError
 
-from derive.calculus.hessian import IdentityError
-from derive.calculus.verify import CheckError
 from derive.cli.commands import app
 from derive.site import fences, page, prose, settings, typeset, worker
 from derive.site.blocks import Page
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 
 
 class BlockError(PluginError, InputError):
@@ -36,7 +34,7 @@ def _blaming(what: str, source: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise BlockError(f"{what}: {error}{quote}") from None
-    except (CheckError, IdentityError) as error:
+    except CheckError as error:
         raise BlockError(f"{what}: a check failed: {error}{quote}") from None
     except Exception as error:
         error.add_note(f"{what}{quote}")

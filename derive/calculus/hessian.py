@@ -14,13 +14,10 @@ from derive.formula.functions import FUNCTIONS, Select
 from derive.formula.spec import Spec
 from derive.formula.symbolic import Datum, from_sympy, to_sympy
 from derive.formula.tree import YHAT, Node, Statement, say
+from numeric.errors import CheckError
 
 MAX_SPELLED = 3
 """The most parameters for which every entry is written out."""
-
-
-class IdentityError(ArithmeticError):
-    """A formula that was about to be shown is false. This is a fault in the program."""
 
 
 class Mean(sp.Function):
@@ -67,7 +64,7 @@ def equal(left: sp.Expr, right: sp.Expr) -> bool:
 
 def check(left: sp.Expr, right: sp.Expr) -> None:
     if not equal(left, right):
-        raise IdentityError(f"{left} is not {right}")
+        raise CheckError(f"{left} is not {right}")
 
 
 def _kink(expr: sp.Expr) -> tuple[str, sp.Expr] | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from derive.calculus.tidy import tidy
+from derive.calculus.tidy import prune, tidy
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
 from derive.formula.parser import fill
@@ -107,7 +107,8 @@ def _function(u: Node, v: Node, board: Board) -> Move:
     parts = dict(zip(function.arguments, u.args, strict=True))
     parts |= {f"d{key}": ONE if arg == v else tree.partial(arg, v) for key, arg in parts.items()}
     rule = "cases" if function.kink else "known derivative" if u.args == (v,) else "chain"
-    return rule, fill(function.derivative, **parts)
+    result = fill(function.derivative, **parts)
+    return rule, prune(result) if u.args == (v,) else result
 
 
 RULES = {

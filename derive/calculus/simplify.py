@@ -60,9 +60,19 @@ def _spread(node: Node) -> Node:
     return node
 
 
+def _plain_cases(spec: Spec, node: Node) -> Node:
+    """(τ − 1)r ≤ τr is 0 ≤ r, and −(τ − 1) is 1 − τ."""
+    node = node.map(lambda arg: _plain_cases(spec, arg))
+    if node.op == "compare" and node.size() < 30 and all(side.op == "mul" for side in node.args):
+        gap = from_sympy(sp.expand_mul(to_sympy(node.args[1]) - to_sympy(node.args[0])), spec.order)
+        if gap.size() == 4 and gap.op == "add" and gap.args[1].op == "neg":
+            return node._replace(args=(gap.args[1].args[0], gap.args[0]))
+    return node.map(_spread) if node.text == "where" else node
+
+
 def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node]) -> Node:
     labels = {formula: label for label, formula in list(definitions.items())[:-1] if formula.op == "call"}
-    best = tidy(node.replace(labels))
+    best = _plain_cases(spec, tidy(node.replace(labels)))
     parts = list(best.walk())
     if (
         definitions

@@ -12,17 +12,13 @@ from derive.calculus.exact import value_of
 from derive.formula.functions import Select
 from derive.formula.symbolic import combine, symbol
 from derive.formula.tree import Node
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 
 Checked = Literal["proved", "numerically"]
 
 _SIGMA = sp.Dummy("Sigma")
 """Σ is linear, so lines are equal if they are with Σ read as a factor and no data outside it."""
 _MAX_TERMS = 3000
-
-
-class CheckError(AssertionError):
-    """A derived result failed its own check. This is a fault in the rules, never in the input."""
 
 
 def _terms(e: sp.Expr) -> float:
@@ -58,6 +54,7 @@ def _is_zero_as_fraction(e: sp.Expr) -> bool:
 
 def is_zero(e: sp.Expr) -> bool:
     """True only if `e` is shown symbolically to be 0, in every case of its `Select`s."""
+    e = e.replace(Select, lambda t, a, b: Select(sp.expand_mul(t) if sp.count_ops(t) < 20 else t, a, b))
     if e == 0 or _is_zero_as_fraction(e):
         return True
     gaps = sorted({select.args[0] for select in e.atoms(Select)}, key=sp.count_ops)

@@ -4,7 +4,7 @@ import re
 import sys
 
 from derive.cli.commands import app
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 
 
 def main() -> None:
@@ -19,3 +19,6 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except CheckError as error:
+        print(f"error: a check failed, which is a fault in derive itself: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -14,18 +14,19 @@ from numeric.separation import separating_direction
 
 
 @lru_cache(maxsize=64)
-def _downhill(code: Compiled) -> dict[int, int]:
-    """For each y at which the loss falls for ever as the index rises or falls: +1 or −1."""
+def _downhill(code: Compiled) -> dict[int | None, int]:
+    """For each y at which the loss falls for ever as the index rises or falls: +1 or −1. None is any y."""
     if len(code.z) > 1 or code.square:
         return {}
     domain, y = code.spec.domain, code.spec.columns[-1]
-    values = [v for v in (-1, 0, 1) if not domain.holds or domain.holds(v)]
-    slopes = {v: stable(code.form.loss.xreplace({y: sp.S(v)})).diff(code.z[0]) for v in values}
-    return {
-        v: 1 if slope.is_negative else -1
-        for v, slope in slopes.items()
-        if slope.is_negative or slope.is_positive
-    }
+
+    def way(value: sp.Expr) -> int:
+        slope = stable(code.form.loss.xreplace({y: value})).diff(code.z[0])
+        return 1 if slope.is_negative else -1 if slope.is_positive else 0
+
+    if not domain.values and (always := way(sp.Dummy(**{domain.assumption: True}))):
+        return {None: always}
+    return {v: sign for v in (-1, 0, 1) if (not domain.holds or domain.holds(v)) and (sign := way(sp.S(v)))}
 
 
 def why_no_minimum(objective: Summed) -> str:
@@ -34,7 +35,7 @@ def why_no_minimum(objective: Summed) -> str:
     if not (signs := _downhill(code)):
         return ""
     free = [k for k, p in enumerate(code.form.indices[0].features) if not code.penalty.has(p)]
-    if not free or not any((data.y == value).any() for value in signs):
+    if not free or not (None in signs or any((data.y == value).any() for value in signs)):
         return ""
 
     def features(rows: slice) -> list[Array]:
@@ -43,18 +44,13 @@ def why_no_minimum(objective: Summed) -> str:
 
     def rows_of(rows: slice) -> tuple[Array, Array]:
         y = data.y[rows]
-        return stack(features(rows), len(y)), np.sum(
-            [(y == value) * sign for value, sign in signs.items()], axis=0
-        )
+        ways = [(y == (y if value is None else value)) * sign for value, sign in signs.items()]
+        return stack(features(rows), len(y)), np.sum(ways, axis=0)
 
     basis, strength = whiten(objective.feature_rows[:, [code.places[0][k] for k in free]])
     if not strength.any() or separating_direction(rows_of, basis[:, strength > 0], data.m) is None:
         return ""
-    what = (
-        "the classes are separable"
-        if len(signs) > 1
-        else f"the examples with y = {min(signs)} can be split off"
-    )
+    what = "the classes are separable" if len(signs) > 1 else "some losses can fall while none rises"
     return (
         f"{what}, so the cost keeps falling as the parameters grow.\n  A penalty on them gives it a minimum."
     )

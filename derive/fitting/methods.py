@@ -15,7 +15,7 @@ from numeric.data import Array
 from numeric.newton import is_minimum, newton, survey
 
 _STARTS = 12
-_BOTTOMLESS = 1e30
+_BOTTOMLESS, _FAR = 1e30, 1e6
 
 
 def fit(objective: Summed, start: starts.Start = None) -> Fit:
@@ -36,9 +36,11 @@ def fit(objective: Summed, start: starts.Start = None) -> Fit:
     if found.cost < 0 and found.cost < -_BOTTOMLESS * (1 + abs(objective.cost(points[0]))):
         cost = objective.cost(points[0])
         return Fit(objective, points[0], cost, "no minimum", found.method, reason=direct.BOTTOMLESS)
-    if found.status == "unfinished":
+    # Far enough out, a cost that is still falling looks level.
+    drifted = not convex and np.abs(found.theta).max() > _FAR * (1 + np.abs(points).max())
+    if found.status == "unfinished" or (drifted and not survey(objective, found.theta).curvature.all()):
         advice = "Try another start with --start, or a small penalty if parameters are drifting off."
-        return replace(found, reason=f"no minimum was reached.\n  {advice}")
+        return replace(found, status="unfinished", reason=f"no minimum was reached.\n  {advice}")
     return found
 
 

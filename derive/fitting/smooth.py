@@ -80,7 +80,7 @@ def _searches(spec: Spec, effort: int) -> Iterator[tuple[str, Search]]:
 
 def _attempt(search: Search, objective: Summed, theta: Array) -> Array:
     """SciPy gives up with an error when a step's arithmetic overflows; the point then stands."""
-    with suppress(ValueError, np.linalg.LinAlgError):
+    with suppress(ValueError, UnboundLocalError):
         if not survey(objective, theta).settled:
             return search(objective, theta)
     return theta

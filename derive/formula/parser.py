@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import NamedTuple
 
 from derive.formula import tree
@@ -169,8 +169,9 @@ class _Parser:
         while self.take(","):
             args.append(self.sum())
         self.expect(")")
-        if len(wanted) == 2 and 2 < len(args) <= MAX_NESTING - self.depth:
-            return reduce(lambda u, v: tree.call(word, u, v), args)
+        while len(wanted) == 2 < len(args):  # max(a, b, c, d) is max(max(a, b), max(c, d)).
+            pairs = [tree.call(word, *pair) for pair in zip(args[::2], args[1::2], strict=False)]
+            args = pairs + args[2 * len(pairs) :]
         if len(args) != len(wanted):
             raise self.error(f"{word} takes {len(wanted)} argument(s), not {len(args)}.", at=token)
         return tree.call(word, *args)

@@ -18,6 +18,7 @@ from derive.formula.tree import YHAT, Node
 from numeric.errors import InputError
 
 MAX_PARAMETERS = 100
+MAX_SIZE = 20_000
 
 _LETTER = f"(?:{'|'.join(GREEK)}|[A-Za-z])(?:_?[0-9]+)?"
 
@@ -84,8 +85,15 @@ def constant(name: str, value: object) -> Node:
 
 
 def _defined(expr: sp.Expr) -> bool:
-    numbers = (part for part in sp.preorder_traversal(expr) if part.is_number)
-    return all(n.is_real is not False and n is not sp.nan and abs(sp.N(n, 5)) < 1e308 for n in numbers)
+    if expr.is_number and (expr.is_real is False or expr is sp.nan or not abs(sp.N(expr, 5)) < 1e308):
+        return False
+    return all(map(_defined, expr.args))
+
+
+def _written_out(node: Node, model: int = 1) -> int:
+    """The size once ŷ is the model and each kink is cases, which repeat its arguments."""
+    copies = {"abs": 4, "relu": 2, "max": 2, "min": 2}.get(node.text, 1) if node.args else 1
+    return model if node == YHAT else 1 + copies * sum(_written_out(arg, model) for arg in node.args)
 
 
 def _refuse(role: str, text: str, name: str, problem: str, hint: str) -> FormulaError:
@@ -203,6 +211,8 @@ def _specify(
             "e is a parameter, but e^ in the penalty means Euler's number. Rename the parameter."
         )
     for role, node in trees.items():
+        if _written_out(node, _written_out(spec.model)) > MAX_SIZE:
+            raise InputError(f"written out in full, the {role} has more than {MAX_SIZE:,} symbols.")
         if not _defined(spec.meaning(node)):
             raise InputError(
                 f"the {role} is undefined: it divides by 0, or holds a number that is huge or not real."

@@ -43,10 +43,17 @@ class ArrayPrinter(SciPyPrinter):
         return f"({self._print(sp.sqrt(2 / sp.pi))}/{tail})"
 
 
-class _ScalarPrinter(ArrayPrinter):
+def _select(t: Any, a: Any, b: Any) -> Any:
+    """Where the test is undefined, so is the result."""
+    if not isinstance(t, np.ndarray):
+        return a if t > 0 else b if t <= 0 else t
+    chosen = np.where(t > 0, a, b)
+    return np.where(np.isnan(t), t, chosen) if t.size and np.isnan(t.max()) else chosen
+
+
+class _KernelPrinter(ArrayPrinter):
     def _print_Select(self, e: sp.Expr) -> str:
-        t, a, b = map(self._print, e.args)
-        return f"({a} if {t} > 0 else {b})"
+        return f"select({', '.join(map(self._print, e.args))})"
 
 
 def derivative(e: sp.Expr, s: sp.Symbol) -> sp.Expr:
@@ -54,13 +61,19 @@ def derivative(e: sp.Expr, s: sp.Symbol) -> sp.Expr:
     return sp.Add(*(term.diff(s) for term in sp.Add.make_args(e) if term.has(s)))
 
 
-def _lambdify(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr], scalar: bool) -> Kernel:
+def _lambdify(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
     # The author's names never reach the generated source.
     plain = {s: sp.Symbol(f"a{k}") for k, s in enumerate(symbols)}
-    printer = (_ScalarPrinter if scalar else ArrayPrinter)({"fully_qualified_modules": False})
+    printer = _KernelPrinter({"fully_qualified_modules": False})
     renamed = [sp.S(e).xreplace(plain) for e in exprs]
     return sp.lambdify(
-        list(plain.values()), renamed, [{}], printer, use_imps=False, cse=True, docstring_limit=0
+        list(plain.values()),
+        renamed,
+        [{"select": _select}],
+        printer,
+        use_imps=False,
+        cse=True,
+        docstring_limit=0,
     )
 
 
@@ -69,18 +82,17 @@ def _quick_sigmoid(u: sp.Expr, shared: set[sp.Expr]) -> sp.Expr:
     return 1 / (1 + sp.exp(-u)) if flipped else sp.exp(u) / (1 + sp.exp(u))
 
 
-def kernel(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr], scalar: bool = False) -> Kernel:
+def kernel(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
     """A function from arrays to the list of values. A constant comes back as a plain number.
 
     Softplus and sigmoid share one `exp` until that overflows; then the slower, safe forms run.
-    A `scalar` kernel takes only NumPy scalars, and chooses between cases more quickly.
     """
     exprs = [sp.S(e) for e in exprs]
     if not any(e.has(Softplus, Sigmoid) for e in exprs):
-        return _lambdify(symbols, exprs, scalar)
+        return _lambdify(symbols, exprs)
     shared = {f.args[0] for e in exprs for f in e.atoms(Softplus)}
     direct = (e.replace(Sigmoid, lambda u: _quick_sigmoid(u, shared)) for e in exprs)
-    quick = _lambdify(symbols, [e.replace(Softplus, lambda u: log1p(sp.exp(u))) for e in direct], scalar)
+    quick = _lambdify(symbols, [e.replace(Softplus, lambda u: log1p(sp.exp(u))) for e in direct])
     quick = np.errstate(over="raise")(quick)
     safe: list[Kernel] = []
 
@@ -88,7 +100,7 @@ def kernel(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr], scalar: bool 
         try:
             return quick(*args)
         except FloatingPointError:
-            safe[:] = safe or [_lambdify(symbols, exprs, scalar)]
+            safe[:] = safe or [_lambdify(symbols, exprs)]
             return safe[0](*args)
 
     return either

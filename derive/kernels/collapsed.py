@@ -58,8 +58,6 @@ class Collapsed(Summed):
 
     @quietly
     def costs(self, thetas: Array) -> Array:
-        if not self.quadratic:
-            return super().costs(thetas)
         residuals = self.rows @ thetas.T
         residuals -= (self.rows @ self.anchor + self.aims)[:, None]
         costs = np.einsum("ij,ij->j", residuals, residuals) + self.rest

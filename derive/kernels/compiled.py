@@ -135,13 +135,11 @@ class Compiled:
 
     @cached_property
     def penalty_first(self) -> Kernel:
-        return kernel(
-            [*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient], True
-        )
+        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient])
 
     @cached_property
     def penalty_second(self) -> Kernel:
-        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian, True)
+        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian)
 
     @cached_property
     def square(self) -> Square | None:

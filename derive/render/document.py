@@ -17,7 +17,7 @@ class Heading(NamedTuple):
 
 
 class Table(NamedTuple):
-    header: tuple[str, ...]
+    header: Sequence[str | Node]
     rows: Sequence[Sequence[str | Node]]
 
 

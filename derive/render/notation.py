@@ -3,7 +3,7 @@
 from derive.formula import tree
 from derive.formula.names import fresh
 from derive.formula.parser import fill
-from derive.formula.printing import ATOM, POWER, PRODUCT, Printer
+from derive.formula.printing import ATOM, COMPARE, POWER, PRODUCT, Printer
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
 
@@ -22,7 +22,7 @@ def _reaches_right(node: Node) -> bool:
 
 
 def _with_signs(node: Node) -> Node:
-    """The three cases of the slope of |u| are sign(u), where they would crowd a sum or other cases."""
+    """The three cases of the slope of |u| are sign(u), where they would crowd a product or other cases."""
     if node.text == "where" and node == fill(_SIGN, u=(u := node.args[0].args[0])):
         return tree.call("sign", u)
     return node.map(_with_signs)
@@ -59,7 +59,7 @@ class Notation(Printer):
         return text
 
     def mul(self, node: Node) -> str:
-        text = ""
+        text, node = "", _with_signs(node)
         for k, factor in enumerate(node.args):
             closed = k < len(node.args) - 1
             shown = self.held(factor, ATOM if closed and _reaches_right(factor) else PRODUCT)
@@ -80,10 +80,14 @@ class Notation(Printer):
         return [*rows, (node, None)]
 
     def sum(self, node: Node) -> str:
-        outer, self.summing = self.summing, True
-        body = self.held(_with_signs(node.args[0]), PRODUCT)
+        return self.sigma() + self.apart(_with_signs(node.args[0]), True, PRODUCT)
+
+    def apart(self, node: Node, summing: bool, level: int = COMPARE) -> str:
+        """What stands under a Σ has superscripts, and what stands under a bar has none."""
+        outer, self.summing = self.summing, summing
+        text = self.held(node, level)
         self.summing = outer
-        return self.sigma() + body
+        return text
 
     def sentence(self, statement: Statement) -> str:
         return "".join(self.words(w) if isinstance(w, str) else self.inline(w) for w in statement.words)

@@ -133,7 +133,7 @@ class Tex(Notation):
         return rf"\frac{{\partial{order}}}{{{below}}} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
 
     def mean(self, node: Node) -> str:
-        return f"\\overline{{{self.tex(node.args[0])}}}"
+        return f"\\overline{{{_whole(self.apart(node.args[0], False))}}}"
 
     def transpose(self, node: Node) -> str:
         return self.held(node.args[0], ATOM) + r"^{\top}"

@@ -73,7 +73,7 @@ class Text(Notation):
         return f"∂{order}/{below} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
 
     def mean(self, node: Node) -> str:
-        return "mean" + self.bracket(self(node.args[0]))
+        return "mean" + self.bracket(self.apart(node.args[0], False))
 
     def transpose(self, node: Node) -> str:
         return self.held(node.args[0], ATOM) + "ᵀ"

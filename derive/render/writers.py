@@ -28,12 +28,23 @@ class TextWriter(Writer):
         lines = textwrap.TextWrapper(width, first, " " * (len(first) + 2), **options).wrap(glued)  # type: ignore[arg-type]
         return [line.replace("\0", " ") for line in lines]
 
+    def _kept(self, node: Node) -> str:
+        """Short maths in a sentence stays on one line."""
+        text = self.text(node)
+        return text.replace(" ", "\0") if len(text) < 40 else text
+
     def heading(self, item: Heading) -> str:
         return f"{item.text}\n{'─' * len(item.text)}"
 
     def statement(self, item: Statement) -> str:
-        sentence = "".join(c if c.isprintable() else " " for c in self.text.sentence(item))
-        lines = textwrap.wrap(sentence, self.width, break_long_words=False, break_on_hyphens=False)
+        parts = (
+            "".join(c if c.isprintable() else " " for c in part)
+            if isinstance(part, str)
+            else self._kept(part)
+            for part in item.words
+        )
+        wrapped = textwrap.wrap("".join(parts), self.width, break_long_words=False, break_on_hyphens=False)
+        lines = [line.replace("\0", " ") for line in wrapped]
         return "\n".join(lines + (self._wrapped(item.formula, "  ", self.width) if item.formula else []))
 
     def chain(self, item: Chain) -> str:

@@ -7,13 +7,12 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from derive.calculus.verify import CheckError
 from derive.kernels.summed import Summed
 from derive.problem import Problem
 from derive.results import Check
 from derive.site.settings import Settings
 from numeric.data import Data, from_arrays
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 from numeric.examples import EXAMPLES, example
 
 _PROBLEM = ("model", "loss", "penalty", "target", "constants", "first-index")

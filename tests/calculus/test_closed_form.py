@@ -5,10 +5,11 @@ import pytest
 import sympy as sp
 
 from derive.calculus.closed_form import closed_form, determinant, minimum, squares, step_bound
-from derive.calculus.hessian import IdentityError, second_order
+from derive.calculus.hessian import second_order
 from derive.formula.spec import specify
 from derive.render.tex import Tex
 from derive.render.text import Text
+from numeric.errors import CheckError
 
 D = [[Fraction(v) for v in column] for column in ([1, 2, 3], [2, 4, 7])]
 SHOWN = (closed_form, determinant, squares, step_bound)
@@ -120,12 +121,12 @@ def test_nothing_is_shown_for_a_cost_that_is_not_quadratic(problem):
 
 def test_a_wrong_solution_is_caught(monkeypatch):
     monkeypatch.setattr(sp.MutableDenseMatrix, "adjugate", lambda matrix: matrix)
-    with pytest.raises(IdentityError):
+    with pytest.raises(CheckError):
         closed_form(specify("p*x + q*x^7"))
 
 
 def test_a_wrong_sum_of_squares_is_caught():
     spec = specify("p*x + q*x^9")
     second_order(spec).features[0] *= 2
-    with pytest.raises(IdentityError):
+    with pytest.raises(CheckError):
         squares(spec)

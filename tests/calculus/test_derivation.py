@@ -7,12 +7,13 @@ from oracle import LOSSES, cost_of, evaluate, loss_of, random_problem, slope
 from derive import Problem
 from derive.calculus import rules
 from derive.calculus.derivation import derivation
-from derive.calculus.verify import CheckError, Verifier
+from derive.calculus.verify import Verifier
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS, Function
 from derive.formula.parser import parse
 from derive.formula.printing import formula_text
 from derive.render.text import Text
+from numeric.errors import CheckError
 
 
 def last_line(problem, name):

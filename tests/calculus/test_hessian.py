@@ -3,11 +3,12 @@ import pytest
 import sympy as sp
 
 from derive.calculus import hessian as module
-from derive.calculus.hessian import IdentityError, Mean, check, hessian
+from derive.calculus.hessian import Mean, check, hessian
 from derive.formula.spec import specify
 from derive.formula.symbolic import Datum
 from derive.render.tex import Tex
 from derive.render.text import Text
+from numeric.errors import CheckError
 
 X, Y = np.array([1.0, 2, 3]), np.array([0.0, 1, 1])
 
@@ -103,11 +104,11 @@ def test_a_kink_is_mentioned():
 def test_a_false_identity_raises():
     x = Datum("x", real=True)
     check(Mean((x - Mean(x)) ** 2), Mean(x**2) - Mean(x) ** 2)
-    with pytest.raises(IdentityError):
+    with pytest.raises(CheckError):
         check(Mean(x**2), Mean(x) ** 2)
 
 
 def test_a_corrupted_entry_is_caught(monkeypatch):
     monkeypatch.setattr(module.SecondOrder, "entry", lambda self, j, k: sp.Integer(j + k))
-    with pytest.raises(IdentityError):
+    with pytest.raises(CheckError):
         hessian(specify("p*x + q*x^5"))

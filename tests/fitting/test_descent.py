@@ -130,6 +130,12 @@ def test_a_shrinking_step_settles_on_a_kink(problem, cost):
     assert (run.status, run.cost) == ("converged", pytest.approx(cost, rel=1e-7))
 
 
+@pytest.mark.parametrize("loss", ["yhat - y", "-abs(yhat - y - 9)", "(yhat - y)^3", "yhat*(y - 4)"])
+@pytest.mark.parametrize("steps", [None, 10, 200])
+def test_a_cost_that_falls_without_bound_never_converges(loss, steps):
+    assert Problem(loss=loss).descend(*D, steps=steps).status != "converged"
+
+
 def test_mini_batches_are_seeded_and_use_each_example_once_a_pass():
     y = [1.0, 10.0, 100.0, 1000.0]
     runs = [Problem("b").descend(None, y, alpha=1, steps=8, batch_size=1, seed=seed) for seed in (0, 0, 1)]

@@ -82,6 +82,7 @@ def test_large_well_conditioned_data_stays_in_floats():
         ({"penalty": "-w^2"}, *D),
         ({"penalty": "w"}, [2, 2, 2], D[1]),
         ({"loss": "yhat - y"}, *D),
+        ({"loss": "exp(yhat - y)"}, *D),
         ({"loss": "-(yhat - y)^2"}, *D),
     ],
 )
@@ -99,6 +100,10 @@ def test_one_overlapping_pair_is_enough_for_a_minimum(m):
     error = np.exp(-np.logaddexp(0, -(fit.theta[0] * x + fit.theta[1]))) - y
     assert (fit.status, fit.unique, fit.is_global) == ("converged", True, True)
     assert [error.sum(), error @ (x - m / 2)] == pytest.approx([0, 0], abs=1e-6)
+
+
+def test_parameters_that_drift_off_for_ever_have_not_converged():
+    assert Problem("w/(1 + (x/b)^2)").fit(*D, {"w": 1, "b": 1}).status == "unfinished"
 
 
 def test_a_penalty_gives_separable_classes_a_minimum():

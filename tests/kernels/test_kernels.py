@@ -105,6 +105,11 @@ def test_each_feature_has_its_own_partial_derivative():
     assert gradient == pytest.approx([-3.5, -5])
 
 
+@pytest.mark.parametrize("loss", ["absolute", "huber", "hinge", "quantile", "where(yhat > y, 1, 0)"])
+def test_a_kink_does_not_hide_an_undefined_model(loss):
+    assert np.isnan(Problem("sqrt(w*x + b)", loss).objective([1, 2], [1, 1]).cost([-1, 1.5]))
+
+
 def test_small_integers_do_not_overflow():
     assert Problem("w*x^2").objective(np.array([50_000], np.int32), [0]).cost([1]) == pytest.approx(
         50_000**4 / 2

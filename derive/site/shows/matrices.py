@@ -4,13 +4,13 @@ from functools import cache
 
 import sympy as sp
 
-from derive.calculus.verify import CheckError
 from derive.formula import tree
 from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, say
 from derive.problem import Problem
 from derive.site.scene import Scene
 from derive.site.writer import Items
+from numeric.errors import CheckError
 
 _m, _p = sp.symbols("m p")
 _X, _THETA, _Y = sp.MatrixSymbol("X", _m, _p), sp.MatrixSymbol("theta", _p, 1), sp.MatrixSymbol("y", _m, 1)

@@ -1,7 +1,6 @@
 """The numbers: examples, sums, descents and checks."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -24,7 +23,7 @@ _MOST_ROWS = 12
 
 def _table(header: Sequence[str | Node], rows: Sequence[Sequence[str]]) -> Table:
     """The HTML writer can typeset a header, which the terminal's need not."""
-    return Table(cast(tuple[str, ...], tuple(header)), rows)
+    return Table(header, rows)
 
 
 def _names(scene: Scene) -> list[Node]:

@@ -4,14 +4,14 @@ import sympy as sp
 
 from derive.calculus.derivation import Chain, Step, derivation
 from derive.calculus.tidy import factors, product, tidy
-from derive.calculus.verify import CheckError, Verifier, is_zero
+from derive.calculus.verify import Verifier, is_zero
 from derive.formula import tree
 from derive.formula.parser import parse
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import Node, say
 from derive.site.scene import Scene
 from derive.site.writer import Items
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 
 
 def _d(top: Node, bottom: Node) -> Node:
