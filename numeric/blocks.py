@@ -21,13 +21,19 @@ _lock, _limits = Lock(), list[Any]()
 
 def slices(m: int, width: int = 1) -> list[slice]:
     """Blocks of rows, shorter when each row needs `width` numbers at once."""
-    size = min(32_768, max(1024, 2**17 // width))
+    count = -(-m // max(1024, 2**18 // max(2, width)))
+    if count == 1:
+        return [slice(0, m)]
+    size = -(-m // (count + count % 2))  # An even number of equal blocks shares out well.
     return [slice(start, min(start + size, m)) for start in range(0, m, size)]
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, because a fork does not copy threads."""
+    # Once glibc has freed a block this large, it reuses smaller ones instead of asking the system
+    # for new pages each time. The memory is never touched.
+    np.empty(2_000_000)
     return ThreadPoolExecutor(_THREADS)
 
 
@@ -41,16 +47,21 @@ def _libraries(with_scipy: bool) -> ThreadpoolController:
 def serial_blas() -> Iterator[None]:
     """BLAS starts threads for small products too. They gain nothing, and on a busy machine lose tenfold."""
     with _lock:
-        _limits.append(_libraries("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas"))
+        libraries = _libraries("scipy.linalg" in sys.modules)
+        _limits.append(None if _limits else libraries.limit(limits=1, user_api="blas"))
     try:
         yield
     finally:
-        with _lock:  # Last in, first out, whichever thread finishes first.
-            _limits.pop().restore_original_limits()
+        with _lock:  # The last one out restores them, whichever thread that is.
+            if limit := _limits.pop():
+                limit.restore_original_limits()
 
 
-def add_up(count: int, part: Callable[[int], Array]) -> Array:
-    """part(0) + part(1) + …, added in that order whichever thread works each one out."""
+def add_up(count: int, part: Callable[[int], Array], light: bool = False) -> Array:
+    """part(0) + part(1) + …, added in that order whichever thread works each one out.
+
+    `light` parts only read the data once, and are done before another thread would wake.
+    """
     if count == 1:
         return part(0)
     parts: dict[int, Array] = {}
@@ -61,7 +72,7 @@ def add_up(count: int, part: Callable[[int], Array]) -> Array:
             parts[k] = part(k)
 
     with serial_blas():
-        extra = range(min(_THREADS, count // 2) - 1)
+        extra = range(0 if light else min(_THREADS, count // 2) - 1)
         helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in extra]
         work()
         for helper in helpers:

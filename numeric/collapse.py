@@ -23,6 +23,27 @@ def stack(columns: Sequence[Array | float], rows: int) -> Array:
     return table
 
 
+def _centre(sample: Array | float) -> float:
+    """The mean, or 0 where it is too small beside the spread to be worth taking off."""
+    if not isinstance(sample, np.ndarray):
+        return sample
+    mean = float(np.add.reduce(sample)) / len(sample)
+    return mean if mean * mean * len(sample) > 0.95 * sample.dot(sample) else 0.0
+
+
+def _products(columns: list[Array], count: int, turn: Array | None) -> Array:
+    """The sums of products of turn @ [1, columns]. For a few columns, single dot products are quickest."""
+    if turn is not None or len(columns) > 11:
+        table = stack([1, *columns], count) if turn is None else turn @ stack([1, *columns], count)
+        return table @ table.T if len(table) > 11 else np.vecdot(table[:, None], table)
+    gram = np.full((len(columns) + 1,) * 2, float(count))
+    for j, column in enumerate(columns, 1):
+        gram[j, 0] = gram[0, j] = np.einsum("i->", column)
+        for k in range(j, 0, -1):
+            gram[j, k] = gram[k, j] = column.dot(columns[k - 1])
+    return gram
+
+
 def collapse(columns: Columns, m: int) -> Array:
     """A small matrix C with |Cv|² = the mean of (row · v)² over the rows, for every v.
 
@@ -39,22 +60,19 @@ def collapse(columns: Columns, m: int) -> Array:
     varying = [j for j, column in enumerate(first) if isinstance(column, np.ndarray)]
     # The columns are  back.T @ turn @ [1, varying columns less their centres].
     back = np.zeros((len(varying) + 1, len(first)))
-    back[0] = centres = [c.sum() / len(c) if isinstance(c, np.ndarray) else c for c in first]
+    back[0] = centres = list(map(_centre, first))
     for row, j in enumerate(varying, 1):
         back[row, j] = 1
     turn: Array | None = None
 
     def products(rows: slice) -> Array:
-        values, table = columns(rows), np.empty((len(back), len(range(m)[rows])))
-        table[0] = 1
-        for row, j in enumerate(varying, 1):
-            np.subtract(values[j], centres[j], out=table[row])
-        if turn is not None:
-            table = turn @ table
-        return np.vecdot(table[:, None], table) if len(table) < 10 else table @ table.T
+        values = columns(rows)
+        centred = [values[j] - centres[j] if centres[j] else np.ascontiguousarray(values[j]) for j in varying]
+        return _products(centred, len(range(m)[rows]), turn)
 
     for whole in [False] * (len(blocks) > 1) + [True] * 4:
-        gram = add_up(len(blocks), lambda k: products(blocks[k])) if whole else products(sample)
+        light = turn is None and len(varying) < 3
+        gram = add_up(len(blocks), lambda k: products(blocks[k]), light) if whole else products(sample)
         if not np.isfinite(gram).all():
             return back * np.nan
         size = np.sqrt(gram.diagonal())

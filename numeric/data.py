@@ -78,10 +78,9 @@ def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data
     return Data(tuple(table.T), target, names if len(labels) == len(roles) + 1 else {})
 
 
-def require_finite(data: Data, roles: Sequence[str]) -> None:
-    """Refuse NaN and infinity, naming the first."""
+def require_finite(data: Data, roles: Sequence[str], rows: slice) -> None:
+    """Refuse NaN and infinity in these rows, naming the first."""
     for role, column in zip([*roles, "y"], [*data.inputs, data.y], strict=True):
-        finite = np.isfinite(column)
-        if not finite.all():
-            row = int(finite.argmin())
+        if not (finite := np.isfinite(column[rows])).all():
+            row = rows.start + int(finite.argmin())
             raise InputError(f"{role} is {column[row]} in {data.place(row)}. Remove or fill in that example.")

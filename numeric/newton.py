@@ -1,6 +1,7 @@
 """Second-order knowledge of a point: whether it is a minimum, and Newton's way to one."""
 
 from collections.abc import Callable, Iterator
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Survey(NamedTuple):
 
 
 def _length(objective: Objective, theta: Array) -> float:
-    return float(np.linalg.norm(np.linalg.solve(objective.basis, theta)))
+    return hypot(*np.linalg.solve(objective.basis, theta))
 
 
 @np.errstate(all="ignore")
@@ -129,6 +130,20 @@ def is_minimum(objective: Objective, theta: Array, found: Survey, convex: Callab
     if _length(objective, found.step) > 1e-6 * (_length(objective, theta) + 1):
         return False
     return convex() or lower_nearby(objective, theta, found) is None
+
+
+@np.errstate(all="ignore")
+def borrowed_steps(objective: Objective, theta: Array, scaling: Array) -> Array:
+    """Newton steps with a sample's Hessian. Each needs only a gradient, and gains a digit or so."""
+    best, least = theta, np.inf
+    while True:
+        slope = objective.evaluate(theta)[1] @ scaling
+        if not slope @ slope < least / 16:
+            return best
+        best, least, step = theta, slope @ slope, scaling @ slope
+        theta = theta - step
+        if (np.abs(step) <= 4 * _DIGITS * np.abs(theta)).all():
+            return theta
 
 
 @np.errstate(all="ignore")

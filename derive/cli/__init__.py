@@ -1,5 +1,7 @@
 """The command line: arguments in, results out."""
 
+import atexit
+import gc
 import re
 import sys
 
@@ -8,6 +10,9 @@ from numeric.errors import CheckError, InputError
 
 
 def main() -> None:
+    # Collecting the libraries' objects, while they load and at exit, takes a fifth of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     # A model such as "-w*x" is not an option.

@@ -61,6 +61,12 @@ def _opening(frame: Frame) -> Iterator[Statement]:
     yield say("On one example", *limited, " the loss is", formula=frame.loss)
 
 
+def _about(shown: Node, steps: list[Statement]) -> list[Statement]:
+    """The formula that was just shown is "it" in the next sentence."""
+    first, *rest = steps
+    return [first._replace(words=("It", *first.words[1:])), *rest] if first.words[0] == shown else steps
+
+
 def _proved(frame: Frame, signs: Signs) -> tuple[list[Statement], bool] | Node:
     """The proof and whether the loss and penalty stood apart, or else the part that resisted."""
     penalty, cost = frame.spec.penalty, tree.name(frame.spec.fresh("J C"))
@@ -69,8 +75,8 @@ def _proved(frame: Frame, signs: Signs) -> tuple[list[Statement], bool] | Node:
     extra = _by_cases(penalty, frame, signs) if penalty and loss is not None else []
     if loss is not None and extra is not None:
         steps = [
-            *(loss or linear),
-            *([say("The penalty is", formula=penalty), *(extra or linear)] if penalty else []),
+            *_about(frame.loss, loss or linear),
+            *([say("The penalty is", formula=penalty), *_about(penalty, extra or linear)] if penalty else []),
         ]
         ending = " is the mean of these convex losses" + ", plus a convex penalty" * bool(penalty)
         return [*steps, say(cost, ending, ", so it is convex for every data set.")], True

@@ -1,5 +1,6 @@
 """Chooses the method for a fit, and judges where a descent has got to."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from derive.fitting.result import Fit
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.summed import Summed
 from numeric import descent
+from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.newton import is_minimum, newton, survey
 
@@ -107,7 +109,8 @@ def descend(
             objective = judge.objective = objective.anchored(judge.solution.theta, judge.solution.cost)
     elif not starts.is_defined(objective, theta := starts.from_zeros(objective, values)):
         raise starts.undefined(objective, theta)
-    run = descent.descend(objective, theta, settings, judge, progress)
+    with nullcontext() if objective.quadratic else serial_blas():
+        run = descent.descend(objective, theta, settings, judge, progress)
     if run.status == "converged" and not judge.convex:
         return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
     if run.status == "converged" and judge.is_flat():

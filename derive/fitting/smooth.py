@@ -16,7 +16,7 @@ from derive.kernels.summed import Summed, quietly
 from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.descent import Status
-from numeric.newton import is_minimum, lower_nearby, newton, survey
+from numeric.newton import borrowed_steps, is_minimum, lower_nearby, newton, survey
 
 _SAMPLE = 20_000
 """The search runs on this many rows; Newton's method then finishes on all of them."""
@@ -116,13 +116,17 @@ def solve(objective: Summed, starts: list[Array], convex: bool) -> Fit:
     if len(starts) > 1:
         few, (_, scout) = sample.thinned(2000), next(_searches(spec, min(100, effort // 10)))
         reached = np.array([_attempt(scout, few, start) for start in starts])
-        starts = list(reached[np.argsort(few.costs(reached), kind="stable")])
+        ranked = reached[np.argsort(few.costs(reached), kind="stable")]
+        starts = [next((theta for theta in ranked if np.isfinite(objective.cost(theta))), starts[0])]
     fits: list[Fit] = []
     for name, search in _searches(spec, effort):
         theta = _attempt(search, sample, starts[0])
-        if sample is not objective and not objective.cost(theta) < np.inf:
-            theta = starts[0]
-        fits.append(fit := _finish(objective, theta, name, search, convex))
+        if sample is not objective and ((found := survey(sample, theta)).curvature > 0).all():
+            theta = borrowed_steps(objective, theta, found.scaling)
+        fit = _finish(objective, theta, name, search, convex)
+        if not np.isfinite(fit.cost):  # The sample's minimum lies where some other row is undefined.
+            fit = _finish(objective, starts[0], name, search, convex)
+        fits.append(fit)
         if convex and fit.status == "converged":
             break
         # Two searches may end in two valleys, so a small problem gets a second opinion.

@@ -26,10 +26,11 @@ def _require_target(spec: Spec, data: Data) -> None:
 @quietly
 def _require_defined(objective: Summed) -> None:
     code, data = objective.code, objective.data
-    require_finite(data, code.spec.inputs)
-    if all(feature.is_Atom for feature in code.features) and not isinstance(objective, Collapsed):
-        return
-    for rows in slices(data.m):
+    plain = all(feature.is_Atom for feature in code.features) and not isinstance(objective, Collapsed)
+    for rows in slices(data.m, 4 * len(data.inputs) + 1):
+        require_finite(data, code.spec.inputs, rows)
+        if plain:
+            continue
         columns = objective.columns(rows)
         values = (
             code.square_columns(*columns)

@@ -32,6 +32,8 @@ class ArrayPrinter(SciPyPrinter):
     def _print_Softplus(self, e: sp.Expr) -> str:
         return self._call("numpy.logaddexp", 0, *e.args)
 
+    _print_Averaged = _print_Softplus
+
     def _print_Sigmoid(self, e: sp.Expr) -> str:
         return self._call("numpy.exp", -Softplus(-e.args[0]))
 
@@ -51,6 +53,23 @@ def _select(t: Any, a: Any, b: Any) -> Any:
     return np.where(np.isnan(t), t, chosen) if t.size and np.isnan(t.max()) else chosen
 
 
+class Averaged(Softplus):
+    """A softplus that is only going to be added up, so its mean may stand for each of its values."""
+
+
+def _mean_log(total: Any, small: Any) -> Any:
+    """The mean of log(total), where total = 1 + small. The log of a product saves most of the logs."""
+    if (count := np.size(total)) > 4096:
+        whole = count - count % 8
+        logs = np.log(np.multiply.reduce(total[:whole].reshape(8, -1))).sum() + np.log(total[whole:]).sum()
+        if logs > 0.01 * count:  # Otherwise adding the 1 has cost digits that matter.
+            return logs / count
+    return np.log1p(small)
+
+
+_HELPERS = {"select": _select, "mean_log": _mean_log}
+
+
 class _KernelPrinter(ArrayPrinter):
     def _print_Select(self, e: sp.Expr) -> str:
         return f"select({', '.join(map(self._print, e.args))})"
@@ -64,12 +83,14 @@ def derivative(e: sp.Expr, s: sp.Symbol) -> sp.Expr:
 def _lambdify(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
     # The author's names never reach the generated source.
     plain = {s: sp.Symbol(f"a{k}") for k, s in enumerate(symbols)}
-    printer = _KernelPrinter({"fully_qualified_modules": False})
+    printer = _KernelPrinter(
+        {"fully_qualified_modules": False, "user_functions": {name: name for name in _HELPERS}}
+    )
     renamed = [sp.S(e).xreplace(plain) for e in exprs]
     return sp.lambdify(
         list(plain.values()),
         renamed,
-        [{"select": _select}],
+        [_HELPERS],
         printer,
         use_imps=False,
         cse=True,
@@ -91,7 +112,10 @@ def kernel(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
     if not any(e.has(Softplus, Sigmoid) for e in exprs):
         return _lambdify(symbols, exprs)
     shared = {f.args[0] for e in exprs for f in e.atoms(Softplus)}
-    direct = (e.replace(Sigmoid, lambda u: _quick_sigmoid(u, shared)) for e in exprs)
+    direct = [e.replace(Sigmoid, lambda u: _quick_sigmoid(u, shared)) for e in exprs]
+    direct = [
+        e.replace(Averaged, lambda u: sp.Function("mean_log")(1 + sp.exp(u), sp.exp(u))) for e in direct
+    ]
     quick = _lambdify(symbols, [e.replace(Softplus, lambda u: log1p(sp.exp(u))) for e in direct])
     quick = np.errstate(over="raise")(quick)
     safe: list[Kernel] = []

@@ -10,9 +10,9 @@ from derive.calculus.indices import indexed
 from derive.formula.functions import Select
 from derive.formula.spec import Spec
 from derive.formula.symbolic import symbol
-from derive.kernels.code import Kernel, derivative, kernel
+from derive.kernels.code import Averaged, Kernel, derivative, kernel
 from derive.kernels.smoothing import EPSILON, has_kink
-from derive.kernels.stable import by_class, joined, stable
+from derive.kernels.stable import Softplus, by_class, joined, stable
 
 _EPSILON = symbol(EPSILON)
 
@@ -99,7 +99,9 @@ class Compiled:
         loss, parts = self.hoisted
         slopes = [derivative(loss, z) for z in self.z]
         bends = [derivative(s, z) for j, s in enumerate(slopes) for z in self.z[: j + 1]] if order > 1 else []
-        return kernel([*self.z, *parts.values(), _EPSILON], [loss, *slopes, *bends])
+        terms = (term.as_coeff_Mul() for term in sp.Add.make_args(loss))
+        summed = sp.Add(*(c * (Averaged(*f.args) if isinstance(f, Softplus) else f) for c, f in terms))
+        return kernel([*self.z, *parts.values(), _EPSILON], [summed, *slopes, *bends])
 
     @cached_property
     def first(self) -> Kernel:

@@ -60,14 +60,15 @@ class Summed(Objective):
         """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
         (features, hoisted), p = self._block(k), len(theta)
         indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
-        values = kernel(*indices, *hoisted, self.epsilon)
-        values = [v if getattr(v, "ndim", 0) else np.full(len(indices[0]), v, float) for v in values]
+        loss, *values = kernel(*indices, *hoisted, self.epsilon)
+        rows = len(indices[0])
+        values = [v if getattr(v, "ndim", 0) else np.full(rows, v, float) for v in values]
         sums = np.zeros(1 + p if basis is None else 1 + p + p * p)
-        sums[0], gradient = np.add.reduce(values[0]), sums[1:]
-        for at, a, slope in zip(self._places, features, values[1:], strict=False):
+        sums[0], gradient = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss, sums[1:]
+        for at, a, slope in zip(self._places, features, values, strict=False):
             gradient[at] += a.dot(slope)
         if basis is not None:
-            sums[1 + p :] = self._curvature(features, values[1 + len(features) :], basis).ravel()
+            sums[1 + p :] = self._curvature(features, values[len(features) :], basis).ravel()
         return sums
 
     def _sums(self, theta: Array, basis: Array | None = None) -> Array:

@@ -28,21 +28,18 @@ class TextWriter(Writer):
         lines = textwrap.TextWrapper(width, first, " " * (len(first) + 2), **options).wrap(glued)  # type: ignore[arg-type]
         return [line.replace("\0", " ") for line in lines]
 
-    def _kept(self, node: Node) -> str:
-        """Short maths in a sentence stays on one line."""
-        text = self.text(node)
+    def _kept(self, part: str | Node) -> str:
+        """Words lose any control characters, and short maths stays on one line."""
+        if isinstance(part, str):
+            return "".join(c if c.isprintable() else " " for c in part)
+        text = self.text(part)
         return text.replace(" ", "\0") if len(text) < 40 else text
 
     def heading(self, item: Heading) -> str:
         return f"{item.text}\n{'─' * len(item.text)}"
 
     def statement(self, item: Statement) -> str:
-        parts = (
-            "".join(c if c.isprintable() else " " for c in part)
-            if isinstance(part, str)
-            else self._kept(part)
-            for part in item.words
-        )
+        parts = (self._kept(part) for part in item.words)
         wrapped = textwrap.wrap("".join(parts), self.width, break_long_words=False, break_on_hyphens=False)
         lines = [line.replace("\0", " ") for line in wrapped]
         return "\n".join(lines + (self._wrapped(item.formula, "  ", self.width) if item.formula else []))

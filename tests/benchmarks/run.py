@@ -123,9 +123,11 @@ def fit():
     ]:
         problem, x, y = made_up(kind, m, n)
         others = {name: partial(theirs, model, x, y) for name, model in rivals[kind].items()}
-        compare(
-            f"{kind} `fit`, {size(m, n)}", lambda problem=problem, x=x, y=y: problem.fit(x, y).theta, others
-        )
+        ours = partial(lambda problem, x, y: problem.fit(x, y).theta, problem, x, y)
+        compare(f"{kind} `fit`, {size(m, n)}", ours, others)
+        if kind == "Logistic" and m == 10**6:
+            loose = {s: partial(theirs, LogisticRegression(C=np.inf, solver=s), x, y) for s in solvers}
+            compare("The same, beside the default tolerance", ours, loose)
 
 
 def python(*arguments):

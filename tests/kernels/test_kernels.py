@@ -154,6 +154,12 @@ def test_blocks_add_up_to_the_whole():
     assert gradient == pytest.approx([np.mean((p - y) * x), np.mean(p - y)], rel=1e-12)
 
 
+@pytest.mark.parametrize("z", [-800, -40, -3, 40, 200, 800])
+def test_the_logistic_cost_of_many_rows_is_as_accurate_as_that_of_one(z):
+    objective = Problem("sigmoid(w*x)", "cross-entropy").objective(np.ones(10_003), np.zeros(10_003))
+    assert objective.cost([z]) == pytest.approx(float(mp.log1p(mp.exp(z))), rel=1e-13, abs=0)
+
+
 def test_a_decimal_constant_is_exact():
     assert Problem(penalty="k*w", constants={"k": 0.1}).gradient["w"].as_coeff_Add()[0] == Fraction(1, 10)
 
