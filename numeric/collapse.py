@@ -1,6 +1,7 @@
 """Collapses m rows into a few that have the same sums of squares and products."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def _centre(sample: Array | float) -> float:
     return mean if mean * mean * len(sample) > 0.95 * sample.dot(sample) else 0.0
 
 
-def _products(columns: list[Array], count: int, turn: Array | None) -> Array:
+def _products(columns: list[Any], count: int, turn: Array | None) -> Array:
     """The sums of products of turn @ [1, columns]. For a few columns, single dot products are quickest."""
     if turn is not None or len(columns) > 11:
         table = stack([1, *columns], count) if turn is None else turn @ stack([1, *columns], count)

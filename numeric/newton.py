@@ -140,7 +140,7 @@ def borrowed_steps(objective: Objective, theta: Array, scaling: Array) -> Array:
         slope = objective.evaluate(theta)[1] @ scaling
         if not slope @ slope < least / 16:
             return best
-        best, least, step = theta, slope @ slope, scaling @ slope
+        best, least, step = theta, float(slope @ slope), scaling @ slope
         theta = theta - step
         if (np.abs(step) <= 4 * _DIGITS * np.abs(theta)).all():
             return theta

@@ -1,0 +1,69 @@
+"""Runs the examples in the README and the manual. `...` in an example's output stands for anything."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from derive.formula.functions import FUNCTIONS
+from derive.formula.losses import LOSSES
+from numeric.examples import EXAMPLES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/manual/*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def fences(page, kind):
+    return re.findall(rf"^```{kind}\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.fixture
+def page(request, tmp_path, monkeypatch):
+    """A folder with the files that the page's examples read."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    shutil.copy(EXAMPLES["houses"].path, tmp_path)
+    for name, source in fences(request.param, r'python title="([\w.]+)"'):
+        Path(name).write_text(source)
+    tables = [(table, dict(table)) for table in (FUNCTIONS, LOSSES)]
+    yield request.param
+    for table, before in tables:
+        table.clear()
+        table.update(before)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if fences(p, "pycon")], indirect=True, ids=lambda p: p.name
+)
+def test_python_examples_give_what_they_show(page):
+    examples = doctest.DocTestParser().get_doctest("\n".join(fences(page, "pycon")), {}, page.name, None, 0)
+    result = doctest.DocTestRunner(optionflags=FLAGS).run(examples)
+    assert result.attempted > 0 == result.failed
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the examples are written for a POSIX shell")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if fences(p, "console")], indirect=True, ids=lambda p: p.name
+)
+def test_commands_give_what_they_show(page):
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "COLUMNS": "100",
+    }
+    for example in re.split(r"^\$ ", "".join(fences(page, "console")), flags=re.M)[1:]:
+        command, _, shown = example.partition("\n")
+        done = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8", env=environment)
+        assert done.returncode == (2 if shown.startswith("error") else "is wrong" in shown), done.stderr
+        assert doctest.OutputChecker().check_output(shown or "...", done.stdout + done.stderr, FLAGS), (
+            done.stdout
+        )
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert fences(PAGES[0], "sh")[1].strip() in (ROOT / ".ci/run").read_text()
