@@ -91,10 +91,12 @@ class Problem:
     def read(self, file: str | Path | None = None, x: Sequence[str] = (), y: str | None = None) -> Data:
         """A table's columns, chosen by name or position. With no file, a built-in example that suits."""
         from derive.check.samples import made_up
-        from numeric.examples import example
+        from numeric.examples import EXAMPLES, example
         from numeric.tables import read_table
 
         spec, columns = self.spec, [x] if isinstance(x, str) else list(map(str, x))
+        if str(file) in EXAMPLES and not Path(str(file)).exists():
+            return example(str(file), spec.inputs, columns, y and str(y))
         if file is not None:
             return read_table(file, spec.inputs, columns, y and str(y))
         if spec.domain.values and len(spec.inputs) < 2:

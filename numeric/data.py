@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -64,6 +64,8 @@ def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data
         raise InputError(f"y must hold one number for each example, but its shape is {target.shape}.")
     if not roles:
         return Data((), target)
+    if set(getattr(x, "columns", ())) == set(roles):  # A data frame may list x1 and x2 in any order.
+        x = cast(Any, x)[list(roles)]
     table = _floats("x", x)
     given = table.shape
     if table.ndim == 1:

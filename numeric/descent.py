@@ -81,12 +81,17 @@ class Settings:
 
 
 def _is_growing(costs: Array) -> bool:
-    """The last rises do not shrink, or the run has left its start far behind for good."""
+    """Far above its start, the cost rises ever faster, or tenfold in each quarter of the run."""
     rises = np.diff(costs[-11:])
-    if len(rises) >= 3 and costs[-1] > costs[0] and rises[0] > 0 and (np.diff(rises) >= 0).all():
+    far = costs[-1] > costs[0] + 10 * abs(costs[0])
+    if far and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all():
         return True
     quarters = [part.min() for part in np.array_split(costs, 4)] if len(costs) > 8 else [0] * 4
     return bool(quarters[3] > 10 * quarters[2] > 100 * quarters[1] > 100 * abs(costs[0]))
+
+
+def _is_stalled(path: list[Array]) -> bool:
+    return not np.ptp(np.concatenate(path[-4:])[-4:], axis=0).any()
 
 
 def _rule(
@@ -146,16 +151,10 @@ def descend(
         if progress:
             progress(taken, most, float(costs[-1][-1]))
         if settings.steps is None and taken >= due:
-            theta = path[-1][-1]
-            stop, due = verdict(theta), taken + 1 + taken // 8
+            stop, due = verdict(path[-1][-1]), taken + 1 + taken // 8
             if stop and stop[0] == "diverged" and not too_large and taken < 100:
                 stop = None  # A cost that is not quadratic may rise at first and still come down.
-            if (
-                not stop
-                and taken > 24
-                and not size
-                and not np.ptp(np.concatenate(path[-4:])[-4:], axis=0).any()
-            ):
+            if not stop and not size and taken > 24 and _is_stalled(path):
                 stop = "unfinished", "the steps no longer change the parameters, and this is not a minimum."
     status, reason = (
         stop or verdict(path[-1][-1]) or ("unfinished", "the steps ran out before a minimum was reached.")

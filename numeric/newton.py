@@ -76,7 +76,7 @@ def line_search(
         )
         if np.isfinite(new + slope) and (new < (best[1] if best else cost - 1e-4 * alpha * drop) or hidden):
             best = alpha, new, gradient
-            if slope > -0.9 * drop or alpha < 1:
+            if slope > -0.9 * drop or not 1 <= alpha < 1e12:
                 break
             alpha *= 4
         elif best:
@@ -157,7 +157,8 @@ def newton(objective: Objective, theta: Array, steps: int = 100, enough: float =
         # Near a minimum the full step is taken, and one pass over the data both tests it and plans the next.
         after = survey(objective, moved := theta + found.step)
         if not (
-            after.cost <= found.cost + 1e-11 * abs(found.cost) and after.slope @ after.slope < decrement / 4
+            -np.inf < after.cost <= found.cost + 1e-11 * abs(found.cost)
+            and after.slope @ after.slope < decrement / 4
         ):
             if not (searched := line_search(objective, theta, found.cost, found.step, decrement)):
                 break

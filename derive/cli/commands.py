@@ -104,7 +104,7 @@ def check(
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
     grad: o.Grad = None, code: o.Code = None, json: o.Json = False,
 ) -> None:
-    """Compare symbolic with numeric, or your gradient with the derived one."""
+    """Check your gradient, or symbolic against numeric."""
     if grad and code:
         raise InputError("give --grad or --code, not both.")
     problem = _problem(model, loss, penalty, const, target, first_index)
@@ -126,7 +126,7 @@ def site(
     target: o.Target = None, first_index: o.FirstIndex = 1,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
 ) -> None:
-    """Write a site with the derivation, verdict, fit, descent and figures."""
+    """Write a report on this problem and data, as a site."""
     from derive.site.report import write_site
 
     problem = _problem(model, loss, penalty, const, target, first_index)

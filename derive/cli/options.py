@@ -7,7 +7,9 @@ from typer import Argument, Option
 
 from numeric.errors import InputError
 
-Model = Annotated[str, Argument(help="The prediction, in x (or x1, x2, ...) and parameters.")]
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="The prediction, in x (or x1, x2, ...) and parameters.")
+]
 Loss = Annotated[
     str,
     Option(metavar="NAME|FORMULA", help="A formula in yhat and y, or a name such as cross-entropy or huber."),
@@ -28,7 +30,8 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 DataFile = Annotated[
     str | None,
     Option(
-        metavar="FILE", help="CSV, TSV, text or .xlsx; - for standard input. Default: a built-in example."
+        metavar="FILE",
+        help="CSV, TSV, text, .xlsx, - for standard input, or a built-in example such as engel.",
     ),
 ]
 X = Annotated[

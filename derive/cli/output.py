@@ -67,7 +67,8 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
     report(result, extra and shared | extra | source)
     if result.status != "converged" and not excused:
         sys.stdout.flush()
-        print(f"error: {_FAILURES[result.status]}: {result.reason}", file=sys.stderr)
+        if extra or not sys.stdout.isatty():  # On a terminal, the reason has just been read.
+            print(f"error: {_FAILURES[result.status]}: {result.reason}", file=sys.stderr)
         raise Exit(1)
 
 

@@ -49,10 +49,10 @@ def _by_cases(node: Node, frame: Frame, signs: Signs) -> Proof:
 def _opening(frame: Frame) -> Iterator[Statement]:
     spec = frame.spec
     if frame.definitions:
-        each = "Each" if frame.definitions[1:] else "It"
+        each, it = ("Each", "them") if frame.definitions[1:] else ("It", "it")
         yield say(
             "Write ", *listed([tree.equal(*pair) for pair in frame.definitions]),
-            f". {each} is linear in the parameters, so what is convex in it is convex in them.",
+            f". {each} is linear in the parameters, so convexity in {it} carries over to the parameters.",
         )  # fmt: skip
     facts = [tree.equal(tree.name(name), value) for name, value in spec.constants]
     if facts:

@@ -15,7 +15,6 @@ from derive.kernels.compiled import as_square
 from derive.kernels.summed import Summed, quietly
 from numeric.blocks import serial_blas
 from numeric.data import Array
-from numeric.descent import Status
 from numeric.newton import borrowed_steps, is_minimum, lower_nearby, newton, survey
 
 _SAMPLE = 20_000
@@ -64,11 +63,8 @@ def _trust_exact(objective: Summed, theta: Array) -> Array:
 
     cost, gradient, hessian = (lambda u, k=k: at(tuple(u))[k] for k in range(3))
     options = {"maxiter": 300, "gtol": 1e-7 * np.linalg.norm(gradient(0 * theta)), "max_trust_radius": 1e30}
-    return (
-        theta
-        + basis
-        @ minimize(cost, 0 * theta, jac=gradient, hess=hessian, method="trust-exact", options=options).x
-    )
+    best = minimize(cost, 0 * theta, jac=gradient, hess=hessian, method="trust-exact", options=options)
+    return theta + basis @ best.x
 
 
 def _searches(spec: Spec, effort: int) -> Iterator[tuple[str, Search]]:
@@ -94,18 +90,11 @@ def _finish(objective: Summed, theta: Array, name: str, search: Search, convex: 
         if convex or not found.settled or (lower := lower_nearby(objective, theta, found)) is None:
             break
         theta = _attempt(search, objective, lower)
+    method = f"{name}, then Newton's method"
+    if not (done and convex):
+        return Fit(objective, theta, objective.cost(theta), "converged" if done else "unfinished", method)
     unique = bool(found.curvature.all()) or (None if objective.whitening[1].all() else False)
-    cost = found.cost if found.settled and convex else objective.cost(theta)
-    status: Status = "converged" if done else "unfinished"
-    return Fit(
-        objective,
-        theta,
-        cost,
-        status,
-        f"{name}, then Newton's method",
-        unique if done and convex else None,
-        done and convex,
-    )
+    return Fit(objective, theta, found.cost, "converged", method, unique, True)
 
 
 @quietly

@@ -191,6 +191,8 @@ def parse(text: str, role: str = "formula") -> Node:
         raise InputError(f"the {role} is empty.")
     if len(text) > MAX_LENGTH:
         raise InputError(f"the {role} has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    if equals := re.search("(?<![<>=!])=(?!=)", text.partition("where")[0]):
+        raise FormulaError(role, text, equals.start(), "this is an equation.", _HINTS["="])
     parser = _Parser(text, role)
     node = parser.sum()
     if parser.next.kind != "end":

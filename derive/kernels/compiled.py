@@ -77,8 +77,15 @@ class Compiled:
         return sp.S.One, joined(self.spec, losses)
 
     @cached_property
+    def linear(self) -> tuple[sp.Expr, sp.Expr]:
+        """The loss as c·z₁ + rest, where c holds only data, so that Σ c·z₁ needs only one sum of the data."""
+        z, terms = self.z[0], sp.Add.make_args(self.folded[1])
+        straight = [t for t in terms if not (t / z).has(*self.z, _EPSILON)]
+        return sp.Add(*(t / z for t in straight)), sp.Add(*(t for t in terms if t not in straight))
+
+    @cached_property
     def hoisted(self) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
-        """The loss, with a symbol in place of each largest part that holds only data."""
+        """The rest of the loss, with a symbol in place of each largest part that holds only data."""
         parts: dict[sp.Expr, sp.Symbol] = {}
 
         def hoist(e: sp.Expr) -> sp.Expr:
@@ -88,12 +95,13 @@ class Compiled:
                 return c * hoist(e / c)
             return e if e.is_number else parts.setdefault(e, sp.Dummy(real=True))
 
-        return hoist(self.folded[1]), parts
+        return hoist(self.linear[1]), parts
 
     @cached_property
     def prepare(self) -> Kernel:
-        """Columns → the signed features, then the hoisted parts."""
-        return kernel(self.spec.columns, [*(self.folded[0] * f for f in self.features), *self.hoisted[1]])
+        """Columns → the signed features, the hoisted parts, then the linear part's c."""
+        signed = (self.folded[0] * f for f in self.features)
+        return kernel(self.spec.columns, [*signed, *self.hoisted[1], self.linear[0]])
 
     def _loss_kernel(self, order: int) -> Kernel:
         loss, parts = self.hoisted

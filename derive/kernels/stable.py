@@ -177,9 +177,20 @@ def _without_idle_kink(e: sp.Expr) -> sp.Expr:
 
 
 def by_class(spec: Spec, loss: sp.Expr) -> list[sp.Expr]:
-    """The stable loss for each of the target's values, or the one loss if it has too many."""
-    y = spec.columns[-1]
-    return [_without_idle_kink(loss.xreplace({y: v})) for v in map(sp.S, spec.domain.values or [y])]
+    """The stable loss for each of the target's values, or the one loss if it has too many.
+
+    A term such as (1 − y)·log(1 − ŷ) drops out where y = 1, but the loss is still undefined for ŷ > 1.
+    """
+    y, losses = spec.columns[-1], []
+    for value in map(sp.S, spec.domain.values or [y]):
+        kept = loss.xreplace({y: value})
+        logs = (log.xreplace({y: value}) for log in sorted(loss.atoms(sp.log), key=str))
+        dropped = (
+            log.args[0] for log in logs if log.free_symbols and not kept.has(log) and log.func is sp.log
+        )
+        limits = (stable(u) for u in dropped if _log(u) is None)
+        losses.append(_without_idle_kink(kept) + sp.Add(*(Select(-u, sp.log(u), 0) for u in limits)))
+    return losses
 
 
 def joined(spec: Spec, losses: list[sp.Expr]) -> sp.Expr:

@@ -21,7 +21,8 @@ quietly = np.errstate(all="ignore")
 _KEPT_BYTES = 16_000_000
 """For each parameter (at least four), this much of the prepared features is kept between passes."""
 
-Block = tuple[list[Array], list[Array]]
+Block = tuple[list[Array], list[Array], Array | None]
+"""The features of each index, the hoisted parts of the loss, and the gradient of its linear part."""
 
 
 class Summed(Objective):
@@ -50,15 +51,19 @@ class Summed(Objective):
         if k in self._kept:
             return self._kept[k]
         rows = self._blocks[k]
-        values = self.code.prepare(*self.columns(rows))
-        block = self._split(values, rows.stop - rows.start), values[len(self.code.features) :]
+        *values, c = self.code.prepare(*self.columns(rows))
+        features, pull = self._split(values, count := rows.stop - rows.start), None
+        if self.code.linear[0] != 0:
+            pull = np.zeros(len(self.names))
+            pull[self._places[0]] = features[0].dot(np.full(count, c, float))
+        block = features, values[len(self.code.features) :], pull
         if 8 * len(values) * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
             self._kept[k] = block
         return block
 
     def _part(self, kernel: Kernel, theta: Array, basis: Array | None, k: int) -> Array:
         """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
-        (features, hoisted), p = self._block(k), len(theta)
+        (features, hoisted, pull), p = self._block(k), len(theta)
         indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
         loss, *values = kernel(*indices, *hoisted, self.epsilon)
         rows = len(indices[0])
@@ -67,6 +72,9 @@ class Summed(Objective):
         sums[0], gradient = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss, sums[1:]
         for at, a, slope in zip(self._places, features, values, strict=False):
             gradient[at] += a.dot(slope)
+        if pull is not None:
+            sums[0] += pull.dot(theta)
+            gradient[:p] += pull
         if basis is not None:
             sums[1 + p :] = self._curvature(features, values[len(features) :], basis).ravel()
         return sums

@@ -72,12 +72,12 @@ def cost_curve(
 def chord(
     t: ArrayLike, values: ArrayLike, ends: Sequence[float] = (0, 1), xlabel: str = "t", ylabel: str = "J"
 ) -> Panel:
-    """A curve over increasing t, the chord between two of its points, and the widest gap above the chord."""
+    """A curve over increasing t, the chord between two of its points, and the gap between them halfway."""
     x, y = np.asarray(t, float), np.asarray(values, float)
     heights = np.interp(ends, x, y)
     straight = np.interp(x, ends, heights, left=np.nan, right=np.nan)
     gaps = np.nan_to_num(y - straight)
-    k = gaps.argmax()
+    k = np.abs(x - np.mean(ends)).argmin()
     above = gaps[k] > 0
 
     def draw(ax: Axes) -> None:

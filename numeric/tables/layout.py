@@ -134,7 +134,7 @@ def _is_decoration(row: Sequence[Cell], width: int, spaced: bool, headed: bool) 
 
 
 def checked(layout: Layout | None, where: Callable[[int], str]) -> Layout:
-    """Refuse a table with no numbers, or one whose first row may as well be a header of years."""
+    """Refuse a table with no numbers, or one whose first row may as well be a header."""
     if layout is None:
         raise InputError(
             "found no rows of numbers.\n"
@@ -150,5 +150,13 @@ def checked(layout: Layout | None, where: Callable[[int], str]) -> Layout:
             raise InputError(
                 f"{where(layout.start)} may be a header of years, or data.\n"
                 f"  If it is the header, name the columns: --x {a} --y {b}. If not, add a header."
+            )
+        first, *others = ([str(cell) for cell in row] for _, row in layout.data)
+        counted = list(map(str, range(len(first))))
+        decimal = any(all("." in cell for cell in column) for column in zip(*others, strict=False))
+        if len(first) > 1 and first in (counted, ["", *counted[:-1]]) and decimal:
+            raise InputError(
+                f"{where(layout.start)} may be the column numbers that pandas writes, or data.\n"
+                "  Put names in its place if it is a header, or above it if it is data."
             )
     return layout

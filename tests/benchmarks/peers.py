@@ -66,6 +66,8 @@ import json, sys
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 table = pd.read_csv(sys.argv[1])
+if table["y"].dtype != float:
+    table["y"] = table["y"].str.replace(r"[$,]", "", regex=True).astype(float)
 model = LinearRegression().fit(table[["x"]], table["y"])
 print(json.dumps({"parameters": {"w": model.coef_[0], "b": model.intercept_}}))
 """

@@ -154,6 +154,13 @@ def process():
                 partial(python, "-m", "derive", "fit", "--data", file, "--json"),
                 {"pandas and scikit-learn": partial(python, "-c", peers.PANDAS_SCRIPT, file)},
             )
+        x, y = 1e3 * np.abs(made_up("Least-squares", 10**6, 1)[1:])
+        Path(file).write_text("x,y\n" + "".join(f'{a:.1f},"${b:,.2f}"\n' for a, b in zip(x, y, strict=True)))
+        compare(
+            "The same, 1,000,000 rows with prices such as `$1,250.00`",
+            partial(python, "-m", "derive", "fit", "--data", file, "--json"),
+            {"pandas and scikit-learn": partial(python, "-c", peers.PANDAS_SCRIPT, file)},
+        )
     for command in ("show", "convex", "--help"):
         importing = {"`import sympy`": partial(python, "-c", "import sympy")}
         compare(f"`derive {command}`, whole process", partial(python, "-m", "derive", command), importing)

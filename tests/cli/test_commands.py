@@ -90,6 +90,10 @@ def test_every_shape_of_problem_has_example_data(derive, model, loss):
     assert "made-up" in out
 
 
+def test_a_built_in_example_can_be_named(derive):
+    assert derive("fit", "--data", "engel", "--json")[1]["rows"] == 235
+
+
 def test_check_exits_one_on_a_disagreement(derive):
     assert derive("check", "--json")[:2] == (0, {"agrees": True, "diagnosis": []})
     assert derive("check", "--code", "mine.py:good", "--json")[1]["agrees"]

@@ -37,7 +37,7 @@ def read(problem, part="proof"):
         (LOGISTIC, "second derivative in z is exp(z)/(exp(z) + 1)² ≥ 0"),
         (("w*x + b", "absolute"), "At r = 0 the pieces meet, and the slope goes from −1 to 1."),
         (("w*x + b", "huber"), "For −1 < r < 1 it is r²/2"),
-        (("w*x + b", "hinge"), "max(0, 1 − s) is convex"),
+        (("w*x + b", "hinge"), "max(0, 1 − s) It is convex"),
         (("b", "log(1 + (yhat - y)^2)", "b^2/4"), "the loss and the penalty together"),
         (("w*log(x) + b",), "every data set on which it is defined: it needs x > 0."),
     ],

@@ -106,7 +106,12 @@ def test_separable_classes_have_no_minimum_unless_steps_are_asked_for():
 
 def test_bouncing_within_bounds_is_not_divergence_but_growth_is():
     x, y = [1, 2, 3, 4], [0, 1, 0, 1]
-    assert LOGISTIC.descend(x, y, alpha=50, steps=500).status == "unfinished"
+    runs = (
+        LOGISTIC.descend(x, y, alpha=alpha, steps=steps)
+        for alpha in (2, 5, 50, 1e4)
+        for steps in (3, 7, 20, 500)
+    )
+    assert "diverged" not in {run.status for run in runs}
     assert (
         Problem("sigmoid(w*x + b)", "cross-entropy", "w^2").descend(x, y, alpha=1.5, steps=40).status
         == "diverged"

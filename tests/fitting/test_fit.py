@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import numpy as np
+import pandas
 import pytest
 import sympy as sp
 from oracle import evaluate, reference
@@ -34,6 +35,11 @@ def test_small_quadratic_problems_are_solved_exactly(problem, expected):
     fit = Problem(**problem).fit(*D)
     assert (fit.theta.tolist(), fit.status, fit.unique) == (expected, "converged", True)
     assert "exact" in fit.method
+
+
+def test_a_data_frames_columns_are_bound_by_name():
+    table = pandas.DataFrame({"x2": [0, 1], "x1": [1, 0]})
+    assert Problem("w1*x1 + w2*x2").fit(table, pandas.Series([5, 7])).parameters == {"w1": 5, "w2": 7}
 
 
 def test_equal_inputs_give_a_line_of_minima():

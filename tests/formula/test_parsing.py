@@ -63,6 +63,7 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
         ({"model": "w1*x1 + w2*x_2"}, "looks like an input"),
         ({"model": "w*x + v*x2"}, "both x and x2"),
         ({"model": "y = w*x"}, "right-hand side"),
+        ({"model": "f(x) = w*x"}, "right-hand side"),
         ({"model": "w*y"}, "cannot use y"),
         ({"model": "w*ln(x)"}, "Did you mean log"),
         ({"model": "x + 1"}, "0 parameters"),

@@ -110,6 +110,12 @@ def test_a_kink_does_not_hide_an_undefined_model(loss):
     assert np.isnan(Problem("sqrt(w*x + b)", loss).objective([1, 2], [1, 1]).cost([-1, 1.5]))
 
 
+def test_cross_entropy_is_undefined_for_a_prediction_that_is_no_probability():
+    objective = Problem("b", "cross-entropy").objective(None, [1])
+    assert (objective.cost([0.5]), objective.cost([1])) == (pytest.approx(np.log(2)), 0)
+    assert np.isnan(objective.cost([2]))
+
+
 def test_small_integers_do_not_overflow():
     assert Problem("w*x^2").objective(np.array([50_000], np.int32), [0]).cost([1]) == pytest.approx(
         50_000**4 / 2

@@ -170,6 +170,8 @@ def test_rows_missing_a_used_value_are_skipped_and_counted(read):
         ('a,b,c\n1,2,p\n3,4,"q\n5,6,r\n', ["line 3", "quotation mark"]),
         ("Prices\n1,5\n2,5\n", ["If the commas separate columns"]),
         ("land,2019,2020\nA,1,2\nB,3,5\n", ["line 1", "--x 2019 --y 2020"]),
+        ("0,1\n1.5,2.0\n3.0,5.5\n", ["line 1", "pandas"]),
+        (",0,1\n0,1.5,2.0\n1,3.0,5.5\n", ["line 1", "pandas"]),
         ("a,b\n1,\n2,NA\n,3\n", ["no row has a value"]),
         ("a,b\n", ["no rows of numbers"]),
         (" \n", ["empty"]),

@@ -2,6 +2,7 @@ import ast
 import runpy
 
 import numpy as np
+import pandas
 import pytest
 from math_core import LatexToMathML
 from oracle import cost_of, random_problem, slope
@@ -108,7 +109,6 @@ def test_names_that_python_has_taken_stay_parameters(tmp_path):
 
 
 def test_results_typeset_themselves_and_column_names_stay_text():
-    pandas = pytest.importorskip("pandas")
     table = pandas.DataFrame({"<b>": [1, 2, 3], "price ($)": [2, 4, 7]})
     shown = Problem().fit(table["<b>"], table["price ($)"])._repr_markdown_()
     assert "<b>" not in shown
