@@ -91,8 +91,8 @@ def _defined(expr: sp.Expr) -> bool:
 
 
 def _written_out(node: Node, model: int = 1) -> int:
-    """The size once ŷ is the model and each kink is cases, which repeat its arguments."""
-    copies = {"abs": 4, "relu": 2, "max": 2, "min": 2}.get(node.text, 1) if node.args else 1
+    """The size once ŷ is the model and kinks and log(cosh) are cases, which repeat their arguments."""
+    copies = {"abs": 4, "relu": 2, "max": 2, "min": 2, "cosh": 4}.get(node.text, 1) if node.args else 1
     return model if node == YHAT else 1 + copies * sum(_written_out(arg, model) for arg in node.args)
 
 

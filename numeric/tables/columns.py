@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from numeric.tables.layout import Table
 
 SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
 """How the label of a summary row starts."""
-_PLAIN = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?")
+_SHAPE = str.maketrans("23456789", "11111111")
+_DRESS = dict.fromkeys(map(ord, ",$£€"))
+_BARE = re.compile(r"-?[01]+(\.[01]+)?([eE][-+]?[01]+)?")
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,6 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
     )
 
 
-def _is_plain(cell: Cell) -> bool:
-    return not isinstance(cell, str) or bool(_PLAIN.fullmatch(cell)) or is_missing(cell)
-
-
 @dataclass(frozen=True)
 class _Column:
     table: Table
@@ -96,13 +95,30 @@ class _Column:
 
     def floats(self) -> Array:
         """NaN stands for a missing value."""
-        if assumed_marks(self.table) == {"."} and all(map(_is_plain, self.cells)):
-            values = np.array([math.nan if is_missing(cell) else float(cell) for cell in self.cells])
-        else:
+        values = self.at_once() if self.table.separator else None
+        if values is None:
             values = self.formatted()
         if np.isinf(values).any():
             raise self.refusal(int(np.isinf(values).argmax()), "is too large", "Use larger units.")
         return values
+
+    def at_once(self) -> Array | None:
+        """What `formatted` gives for the commonest columns, judging each shape of cell only once."""
+        cells = cast(Sequence[str], self.cells)
+        text = "\0".join(cells)
+        shapes = set(text.translate(_SHAPE).split("\0"))
+        found = {shape: number(shape) for shape in shapes if not is_missing(shape)}
+        if not all(n and _BARE.fullmatch(shape.translate(_DRESS)) for shape, n in found.items()):
+            return None
+        marks = decimal_marks(found.values()) or ("," not in text and assumed_marks(self.table))
+        if marks != {"."} or len({n.currency for n in found.values() if n} - {""}) > 1:
+            return None
+        if text.count("\0") >= len(cells):
+            return None
+        gaps = shapes - set(found)
+        return np.array(
+            [math.nan if cell in gaps else float(cell) for cell in text.translate(_DRESS).split("\0")]
+        )
 
     def formatted(self) -> Array:
         numbers: dict[int, Number] = {}
