@@ -58,7 +58,7 @@ VALUES: dict[str, tuple[Callable[..., Any], str]] = {
     "fit.cost": (lambda s: s.objective.cost(_minimum(s)), "The cost at the minimum."),
     "fit.formula": (_fitted, "The model with the fitted numbers in it."),
     "fit.status": (lambda s: s.fit.status, "How the fit ended."),
-    "prediction": (_prediction, "The fitted model at the input that the key at gives."),
+    "prediction": (_prediction, "The fitted model at the input that `at` gives."),
     "run.NAME": (lambda s, k: s.run.theta[k], "A parameter after descent."),
     "run.cost": (lambda s: s.run.cost, "The cost after descent."),
     "run.steps": (lambda s: s.run.steps, "The steps that descent took."),

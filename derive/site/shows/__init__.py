@@ -10,7 +10,7 @@ from derive.site.writer import Items
 
 
 def _index(scene: Scene) -> Items:
-    """These tables. The key of chooses keys, shows or values."""
+    """These tables. `of` chooses keys, shows or values."""
     meanings = {
         "keys": {key: meaning for key, (_, meaning) in KEYS.items()},
         "shows": {name: show.__doc__ or "" for name, show in SHOWS.items()},
@@ -71,4 +71,4 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "index": _index,
 }
 COMPARISONS = (tables.race, pictures.shapes, pictures.cost_curve, pictures.rates, pictures.valleys)
-"""These put all the cases in one picture or table. Any other is repeated for each case."""
+"""These put all the `cases` in one picture or table. Any other is repeated for each case."""

@@ -31,7 +31,7 @@ def cost(scene: Scene) -> Items:
 
 
 def gradient(scene: Scene) -> Items:
-    """The cost and each partial derivative, one checked rule a line. With of, only that derivative."""
+    """The cost and each partial derivative, one checked rule a line. With `of`, only that derivative."""
     chains = list(derivation(scene.spec).gradient.values())
     if "of" in scene.settings:
         yield chains[scene.position()]
@@ -45,7 +45,7 @@ def backward(scene: Scene) -> Items:
 
 
 def partials(scene: Scene) -> Items:
-    """The partial derivatives without their steps. With of, only that one."""
+    """The partial derivatives without their steps. With `of`, only that one."""
     found = list(document.results(scene.spec))
     yield from [found[scene.position()]] if "of" in scene.settings else found
 
@@ -120,7 +120,7 @@ def listing(source: str) -> Html:
 
 
 def code(scene: Scene) -> Items:
-    """NumPy functions for the cost, the gradient and descent. The key of picks one, or the whole script."""
+    """NumPy functions for the cost, the gradient and descent. `of` picks one, or the whole script."""
     script = Script(scene.spec)
     parts = {
         "cost": script.cost,

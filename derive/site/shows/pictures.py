@@ -20,7 +20,7 @@ from numeric.errors import InputError
 
 
 def play(scene: Scene) -> Items:
-    """Linked views to work by hand, for two parameters and one input. The key views picks some."""
+    """Linked views to work by hand, for two parameters and one input. `views` picks some."""
     views = list(map(str, scene.settings.get("views", EVERYTHING)))
     start, best = scene.point if scene.start else None, scene
     if not scene.fit.is_global:  # The start may lead to a worse valley than the engine finds by itself.
@@ -67,7 +67,7 @@ def arrows(scene: Scene) -> Items:
 
 
 def shapes(scene: Scene) -> Items:
-    """A small contour map for each of the cases, with one scale on both axes."""
+    """A small contour map for each of the `cases`, with one scale on both axes."""
     yield from figures.shapes({title: case.objective for title, case in scene.compared.items()})
 
 
@@ -86,19 +86,19 @@ def _paths(scene: Scene) -> dict[str, Array]:
 
 
 def cost_curve(scene: Scene) -> Items:
-    """The cost at each step, with a curve for each of the cases."""
+    """The cost at each step, with a curve for each of the `cases`."""
     yield figures.cost_curve(scene.objective, _paths(scene), scene.minimum)
 
 
 def rates(scene: Scene) -> Items:
-    """The same contour map for each of the cases, with its descent and its learning rate."""
+    """The same contour map for each of the `cases`, with its descent and its learning rate."""
     runs = zip(_paths(scene).items(), scene.compared.values(), strict=True)
     titled = {f"{title}: α = {case.run.alpha:.3g}".removeprefix(": "): path for (title, path), case in runs}
     yield from figures.learning_rates(scene.objective, titled, scene.minimum)
 
 
 def valleys(scene: Scene) -> Items:
-    """The descents of all the cases on one map, and the minimum that each ends in."""
+    """The descents of all the `cases` on one map, and the minimum that each ends in."""
     yield figures.valleys(scene.objective, list(_paths(scene).values()))
 
 
@@ -122,7 +122,7 @@ def _curve(scene: Scene, formula: sp.Expr, variable: sp.Symbol, title: str, name
 
 
 def loss_curve(scene: Scene) -> Items:
-    """The loss and its slope for the y that at gives, against yhat or the named quantity that of gives."""
+    """The loss and its slope for the y that `at` gives, against yhat or the quantity that `of` names."""
     named = {YHAT: scene.spec.model} | derivation(scene.spec).definitions
     if (variable := tree.data(scene.settings.get("of", "yhat"))) not in named:
         raise unknown("quantity", variable.text, (label.text for label in named))

@@ -29,7 +29,7 @@ def _title(name: str, words: str | None) -> Html:
 
 
 def _option(option: Any) -> tuple[str, str]:
-    name = option.opts[0] if option.opts[0].startswith("-") else option.name.upper()
+    name = option.opts[0] if option.opts[0].startswith("-") else ""
     default = (
         f" Default: `{option.default}`." if option.default is not None and option.default is not False else ""
     )

@@ -108,7 +108,7 @@ def history(scene: Scene) -> Items:
 
 
 def race(scene: Scene) -> Items:
-    """How descent ends in each of the cases."""
+    """How descent ends in each of the `cases`."""
     rows = [
         [title, scene.figure(run.alpha), f"{run.steps:,}", scene.figure(run.cost), run.status]
         for title, case in scene.compared.items()

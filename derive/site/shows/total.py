@@ -23,7 +23,7 @@ def _marked(node: Node) -> Node:
 
 
 def total_derivative(scene: Scene) -> Items:
-    """The total derivative of the cost when the key tie makes one parameter follow another."""
+    """The total derivative of the cost when `tie` makes one parameter follow another."""
     spec, steps = scene.spec, derivation(scene.spec)
     ties = [(str(name), parse(str(formula), "tie")) for name, formula in scene["tie"].items()]
     names = [name for tied, formula in ties for name in (*formula.names(), tied)]
