@@ -26,6 +26,7 @@ class Judge(Protocol):
 
     def at_minimum(self, theta: Array) -> bool: ...
 
+    @property
     def why_no_minimum(self) -> str:
         """Empty unless the cost is known to have no minimum on this data."""
 
@@ -134,7 +135,7 @@ def descend(
         return None
 
     stop: tuple[Status, str] | None = None
-    if settings.steps is None and (reason := judge.why_no_minimum()):
+    if settings.steps is None and (reason := judge.why_no_minimum):
         stop = "no minimum", reason
     taken, due, zeros = 0, 1, 0 * start
     while not stop and taken < most:

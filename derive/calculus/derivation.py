@@ -143,5 +143,5 @@ def derivation(spec: Spec) -> Derivation:
     named = definitions(spec)
     loss = list(named)[-1] if named else prune(spec.loss.replace({YHAT: spec.model}))
     shown = spec.parameters if len(spec.parameters) < 7 else ()
-    label = tree.call(spec.fresh("J C E"), *map(tree.name, shown))
+    label = tree.call(spec.cost_name, *map(tree.name, shown))
     return Derivation(spec, named, label if shown else tree.name(label.text), cost_formula(spec, loss))

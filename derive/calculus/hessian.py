@@ -10,9 +10,9 @@ import sympy as sp
 
 from derive.calculus.indices import indexed
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.functions import Select
 from derive.formula.spec import Spec
-from derive.formula.symbolic import Datum, from_sympy, to_sympy
+from derive.formula.symbolic import Datum, from_sympy, spelled_kink, to_sympy
 from derive.formula.tree import YHAT, Node, Statement, say
 from numeric.errors import CheckError
 
@@ -65,14 +65,6 @@ def equal(left: sp.Expr, right: sp.Expr) -> bool:
 def check(left: sp.Expr, right: sp.Expr) -> None:
     if not equal(left, right):
         raise CheckError(f"{left} is not {right}")
-
-
-def _kink(expr: sp.Expr) -> tuple[str, sp.Expr] | None:
-    """The function of one argument that this `Select` spells, if there is one."""
-    kinked = (name for name, function in FUNCTIONS.items() if function.kink and function.arguments == "u")
-    return next(
-        ((name, expr.args[0]) for name in kinked if FUNCTIONS[name].meaning(expr.args[0]) == expr), None
-    )
 
 
 class SecondOrder:
@@ -166,7 +158,7 @@ class SecondOrder:
                 return tree.mean(inside.replace({tree.data(n): tree.name(n) for n in inside.names()}))
             if part.is_Mul and names and (lead := [f for f in part.args if f in names]) and scale == 1:
                 return tree.mul(names[lead[0]], self.show(part / lead[0], bars, names))
-            if isinstance(part, Select) and (kink := _kink(part)):
+            if isinstance(part, Select) and (kink := spelled_kink(part)):
                 return tree.call(kink[0], self.show(kink[1]))
             if not isinstance(part, Mean) and part.has(*hidden) and not part.has(Mean, *(names or ())):
                 return self.show(self.real(part), bars)

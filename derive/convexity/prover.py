@@ -69,7 +69,7 @@ def _about(shown: Node, steps: list[Statement]) -> list[Statement]:
 
 def _proved(frame: Frame, signs: Signs) -> tuple[list[Statement], bool] | Node:
     """The proof and whether the loss and penalty stood apart, or else the part that resisted."""
-    penalty, cost = frame.spec.penalty, tree.name(frame.spec.fresh("J C"))
+    penalty, cost = frame.spec.penalty, tree.name(frame.spec.cost_name)
     linear = [say("It is linear in the parameters, and so convex.")]
     loss = _by_cases(frame.loss, frame, signs)
     extra = _by_cases(penalty, frame, signs) if penalty and loss is not None else []

@@ -77,7 +77,7 @@ class Witness:
             " is " if sure and (h * 10**places).denominator == 1 else " is about "
             for h, sure in zip(heights, exact, strict=True)
         ]
-        cost = tree.name(self.spec.fresh("J C"))
+        cost = tree.name(self.spec.cost_name)
         repeated = f", repeated {self.m} times" if self.m and self.m > 1 else ""
         points = (("At ", self.a), ("At ", self.b), ("Halfway, at ", self.at(Fraction(1, 2))))
         return (

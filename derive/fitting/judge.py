@@ -29,13 +29,10 @@ class Judge:
         return direct.solve(self.objective, precise=False)
 
     @cached_property
-    def _no_minimum(self) -> str:
+    def why_no_minimum(self) -> str:
         if self.objective.quadratic:
             return self.solution.reason
         return existence.why_no_minimum(self.objective)
-
-    def why_no_minimum(self) -> str:
-        return self._no_minimum
 
     def is_flat(self) -> bool:
         if self.objective.quadratic:
@@ -50,7 +47,7 @@ class Judge:
             return direct.is_close(objective, theta, self.solution.theta)
         return (
             is_minimum(objective, theta, survey(objective, theta), lambda: self.convex)
-            and not self._no_minimum
+            and not self.why_no_minimum
         )
 
     def _at_floor(self, theta: Array) -> bool:

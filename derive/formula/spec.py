@@ -56,6 +56,11 @@ class Spec:
         return fresh("m n N M", self.order)
 
     @cached_property
+    def cost_name(self) -> str:
+        """J, unless the author has taken it."""
+        return self.fresh("J C E")
+
+    @cached_property
     def symbols(self) -> tuple[sp.Symbol, ...]:
         return tuple(symbol(tree.name(name)) for name in self.parameters)
 

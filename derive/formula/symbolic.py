@@ -85,6 +85,14 @@ def to_sympy(node: Node) -> sp.Expr:
     return combine(node, [to_sympy(arg) for arg in node.args])
 
 
+def spelled_kink(expr: sp.Expr) -> tuple[str, sp.Expr] | None:
+    """The function of one argument that this `Select` spells, if there is one."""
+    kinked = (name for name, function in FUNCTIONS.items() if function.kink and function.arguments == "u")
+    return next(
+        ((name, expr.args[0]) for name in kinked if FUNCTIONS[name].meaning(expr.args[0]) == expr), None
+    )
+
+
 def from_sympy(
     expr: sp.Expr, order: Sequence[str] = (), known: Callable[[sp.Expr], Node | None] | None = None
 ) -> Node:
@@ -112,9 +120,8 @@ def from_sympy(
             return quotient(e)
         if isinstance(e, Select):
             t, a, b = map(convert, e.args)
-            for function in ("abs", "relu"):
-                if e == FUNCTIONS[function].meaning(e.args[0]):
-                    return tree.call(function, t)
+            if kink := spelled_kink(e):
+                return tree.call(kink[0], t)
             return tree.call("where", tree.compare(t, ">", tree.ZERO), a, b)
         return tree.call(type(e).__name__.lower(), *map(convert, e.args))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numeric.data import Array
 from numeric.figures.marks import steps
 from numeric.figures.panel import ASPECT, point
+from numeric.newton import newton
 from numeric.objective import Objective, Vector
 
 _MOST_ROWS = 2000
@@ -15,20 +16,8 @@ _MOST_ROWS = 2000
 
 def lowest(objective: Objective, theta: Array) -> Array | None:
     """The minimum that damped Newton steps settle in from here, if they do."""
-    for _ in range(30):
-        cost, gradient, hessian = objective.local(theta)
-        if not (np.isfinite(cost + gradient.sum() + hessian.sum()) and hessian.any()):
-            return None
-        curvatures, axes = np.linalg.eigh(hessian)
-        top = np.abs(curvatures).max()
-        slopes = axes.T @ gradient
-        slopes[(np.abs(curvatures) < 1e-12 * top) & objective.quadratic] = 0
-        step = objective.basis @ axes @ (slopes / np.abs(curvatures).clip(1e-12 * top))
-        if objective.quadratic or np.abs(step).max() <= 1e-6 * max(np.abs(theta).max(), 1e-6):
-            return theta - step if curvatures[0] > -1e-8 * top else None
-        tries = (theta - step / 2**k for k in range(40))
-        theta = next((tried for tried in tries if objective.cost(tried) <= cost), theta)
-    return None
+    theta, found = newton(objective, theta, 30)
+    return theta if found.settled and found.curvature.any() and (found.curvature >= 0).all() else None
 
 
 def outcome(objective: Objective, path: Array) -> Array:
@@ -61,10 +50,9 @@ class Landscape:
     @cached_property
     def _sample(self) -> tuple[Objective, float, Array]:
         """The cost on fewer examples, and the plane that makes it agree with J at the centre."""
-        m = self.objective.data.m
-        if m <= _MOST_ROWS:
+        if self.objective.data.m <= _MOST_ROWS:
             return self.objective, 0.0, np.zeros_like(self.centre)
-        sample = self.objective.on(np.sort(np.random.default_rng(0).choice(m, _MOST_ROWS, replace=False)))
+        sample = self.objective.on(self.objective.data.sample(_MOST_ROWS))
         cost, slope = sample.evaluate(self.centre)
         return sample, self.floor - cost, self._slope - slope
 
