@@ -118,7 +118,7 @@ class Problem:
         return from_arrays(x, y, self.spec.inputs)
 
     def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed:
-        """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, [x])`."""
+        """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, x)`."""
         from derive.kernels.bind import bind
 
         return bind(self.spec, self._data(x, y))
@@ -136,12 +136,12 @@ class Problem:
     ) -> Run:
         """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence."""
         from derive import results
-        from derive.fitting import methods
+        from derive.fitting import descending
         from numeric.descent import Settings
 
         settings = Settings(alpha, steps, batch_size, seed)
         return results.Run(
-            **vars(methods.descend(self.objective(x, y), start, settings, progress)), spec=self.spec
+            **vars(descending.descend(self.objective(x, y), start, settings, progress)), spec=self.spec
         )
 
     def fit(self, x: Inputs, y: ArrayLike | None = None, start: Start = None) -> Fit:

@@ -24,6 +24,12 @@ def stack(columns: Sequence[Array | float], rows: int) -> Array:
     return table
 
 
+def unit_rows(table: Array) -> Array:
+    """Each row divided by its largest size. A row of zeros stays."""
+    sizes = np.abs(table).max(axis=-1, keepdims=True)
+    return table / np.where(sizes > 0, sizes, 1)
+
+
 def _centre(sample: Array | float) -> float:
     """The mean, or 0 where it is too small beside the spread to be worth taking off."""
     if not isinstance(sample, np.ndarray):
@@ -90,15 +96,15 @@ def collapse(columns: Columns, m: int) -> Array:
     return result
 
 
-def whiten(rows: Array) -> tuple[Array, Array]:
+def whiten(rows: Array, dead: float = _DEAD) -> tuple[Array, Array]:
     """A basis T for which `rows @ T` has orthonormal columns, and the strength of each direction.
 
     The strengths are singular values after each column is brought to size 1, so they have no
-    units. A direction in which the columns are dependent, up to rounding, has strength 0.
+    units. A direction in which the columns are dependent, up to the share `dead`, has strength 0.
     """
     size = np.abs(rows).max(axis=0)
     size += size == 0
     _, found, directions = np.linalg.svd(rows / size)
     strength = np.zeros(len(size))
-    strength[: len(found)] = found * (found > _DEAD * found[0])
+    strength[: len(found)] = found * (found > dead * found[0])
     return directions.T / size[:, None] / (strength + (strength == 0)), strength

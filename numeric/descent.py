@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from numbers import Integral, Real
 from typing import Literal, Protocol
 
@@ -10,6 +11,7 @@ import numpy as np
 from numeric import updates
 from numeric.data import Array
 from numeric.errors import InputError
+from numeric.newton import Step
 from numeric.objective import Objective
 from numeric.rounding import rounded_down
 
@@ -20,9 +22,16 @@ Progress = Callable[[int, int, float], None]
 CAP, QUADRATIC_CAP, BATCH_CAP = 100_000, 1_000_000, 20_000
 MAX_PATH = 50_000_000
 
+Stop = tuple[Status, str]
+_STALLED: Stop = "unfinished", "the steps no longer lower the cost, and this is not shown to be a minimum."
+_OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
 
-class Judge(Protocol):
+
+class Guide(Protocol):
     """What the derivation knows and the loop cannot see."""
+
+    def steps_from(self, theta: Array) -> Iterator[Step]:
+        """The steps to take when no α is given. They end when no more can be gained."""
 
     def at_minimum(self, theta: Array) -> bool: ...
 
@@ -91,87 +100,116 @@ def _is_growing(costs: Array) -> bool:
     return bool(quarters[3] > 10 * quarters[2] > 100 * quarters[1] > 100 * abs(costs[0]))
 
 
-def _is_stalled(path: list[Array]) -> bool:
-    return not np.ptp(np.concatenate(path[-4:])[-4:], axis=0).any()
+class _Descent:
+    """One run: the path so far, and the tests that may end it."""
+
+    def __init__(self, objective: Objective, start: Array, settings: Settings, guide: Guide) -> None:
+        self.objective, self.settings, self.guide = objective, settings, guide
+        self.path, self.costs = [start[None]], [np.array([objective.cost(start)])]
+        self.alpha, self.taken = settings.alpha or 1.0, 0
+        self.batch = settings.batch_size if (settings.batch_size or np.inf) < objective.data.m else None
+        self.hessian = objective.hessian(start) if objective.quadratic else None
+        self.bound = None if self.hessian is None else step_limit(self.hessian)
+        self.too_large = bool(self.bound and not self.batch and (settings.alpha or 0) > self.bound)
+
+    @property
+    def theta(self) -> Array:
+        return self.path[-1][-1]
+
+    def rule(self) -> tuple[Iterator[updates.Stretch], int]:
+        """The rule for these settings, and the cap on its steps."""
+        objective, theta, alpha, steps = self.objective, self.theta, self.settings.alpha, self.settings.steps
+        if self.batch:
+            parts = updates.batches(objective, self.batch, self.settings.seed)
+            if alpha is None:
+                return updates.shrinking(objective, theta, parts, self.batch), BATCH_CAP
+            return updates.textbook(objective, theta, float(alpha), parts), BATCH_CAP
+        if alpha is None:
+            start = Step(theta, self.costs[0][0], 1.0)
+            return updates.chosen(self.guide.steps_from(theta), start, endless=steps is not None), CAP
+        if self.hessian is None:
+            return updates.textbook(objective, theta, float(alpha), repeat(objective)), CAP
+        return updates.textbook_quadratic(objective, theta, float(alpha), self.hessian, steps), QUADRATIC_CAP
+
+    def record(self, stretch: updates.Stretch, most: int) -> bool:
+        """Keeps the steps that are wanted, up to any that is not finite. False if there is one."""
+        thetas, costs = stretch.thetas[: most - self.taken], stretch.costs[: most - self.taken]
+        finite = np.isfinite(costs + thetas @ np.zeros(thetas.shape[1]))
+        kept = len(finite) if finite.all() else int(finite.argmin())
+        if kept:
+            self.path.append(thetas[:kept])
+            self.costs.append(costs[:kept])
+        self.alpha, self.taken = stretch.alpha, self.taken + kept
+        return kept == len(finite)
+
+    def is_growing(self) -> bool:
+        """Only a given α can be too large, and a bound on it says so better than the costs do."""
+        if self.settings.alpha is None or (self.bound and not self.batch):
+            return False
+        return _is_growing(np.concatenate(self.costs))
+
+    def is_stalled(self) -> bool:
+        return self.taken > 24 and not np.ptp(np.concatenate(self.path[-4:])[-4:], axis=0).any()
+
+    def verdict(self, final: bool) -> Stop | None:
+        if self.guide.at_minimum(self.theta):
+            return "converged", "the parameters are at a minimum."
+        # A cost that is not quadratic may rise at first and still come down.
+        if self.too_large or ((final or self.taken >= 100) and self.is_growing()):
+            return "diverged", f"alpha = {self.alpha:g} is too large for this data."
+        if self.settings.steps is None and not self.batch and self.is_stalled():
+            return _STALLED
+        return None
+
+    def run(self, room: int, progress: Progress | None) -> Stop:
+        open_ended = self.settings.steps is None
+        if open_ended and self.guide.why_no_minimum:
+            return "no minimum", self.guide.why_no_minimum
+        rule, cap = self.rule()
+        most = min(cap, room) if self.settings.steps is None else self.settings.steps
+        watched = open_ended and (self.settings.alpha or self.batch)  # Chosen steps end by themselves.
+        next_test = 1
+        while self.taken < most:
+            stretch = next(rule, None)
+            if stretch is None:
+                return self.verdict(final=True) or _STALLED
+            if not self.record(stretch, most):
+                return _OVERFLOW
+            if progress:
+                progress(self.taken, most, float(self.costs[-1][-1]))
+            if watched and self.taken >= next_test:
+                if stop := self.verdict(final=False):
+                    return stop
+                next_test = self.taken + 1 + self.taken // 8  # Tests cost more than steps do.
+        return self.verdict(final=True) or ("unfinished", "the steps ran out before a minimum was reached.")
+
+    def advice(self, reason: str) -> str:
+        """For a run with a given α that diverged."""
+        if self.too_large:
+            reason = f"alpha = {self.alpha:g} is too large for this data."
+        if self.bound:
+            subject = "Batch descent" if self.batch else "It"
+            reason += f"\n  {subject} converges for alpha < {rounded_down(self.bound)}."
+        return f"{reason} Leave --alpha out to have it chosen."
 
 
-def _rule(
-    objective: Objective, theta: Array, settings: Settings, size: int | None, hessian: Array | None
-) -> tuple[Iterator[updates.Stretch], int]:
-    """The rule for these settings, and the cap on its steps."""
-    parts, cap = updates.batches(objective, size, settings.seed), BATCH_CAP if size else CAP
-    if settings.alpha is None and (size or objective.kinked):
-        return updates.shrinking(objective, theta, parts, size), cap
-    if settings.alpha is None:
-        return updates.searched(objective, theta), cap
-    alpha = float(settings.alpha)
-    if size or hessian is None:
-        return updates.textbook(objective, theta, alpha, parts), cap
-    return updates.textbook_quadratic(objective, theta, alpha, hessian, settings.steps), QUADRATIC_CAP
+def step_limit(hessian: Array) -> float | None:
+    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
+    steepest = float(np.linalg.eigvalsh(hessian)[-1])
+    return 2 / steepest if steepest > 0 else None
 
 
 @np.errstate(all="ignore")
 def descend(
-    objective: Objective, start: Array, settings: Settings, judge: Judge, progress: Progress | None = None
+    objective: Objective, start: Array, settings: Settings, guide: Guide, progress: Progress | None = None
 ) -> Run:
     """Takes exactly `steps` steps, short of overflow; or, given none, runs until a test stops it."""
     room = MAX_PATH // (len(start) + 1)
     if (settings.steps or 0) > room:
         raise InputError(f"the whole path is kept, so this model allows {room:,} steps at most.")
-    size = settings.batch_size if (settings.batch_size or np.inf) < objective.data.m else None
-    hessian = objective.hessian(start) if objective.quadratic else None
-    sharpest = 0.0 if hessian is None else float(np.linalg.eigvalsh(hessian)[-1])
-    bound = 2 / sharpest if sharpest > 0 else None
-    too_large = bool(bound and settings.alpha and settings.alpha > bound and not size)
-    rule, cap = _rule(objective, start, settings, size, hessian)
-    most = min(cap, room) if settings.steps is None else settings.steps
-    path, costs, alpha = [start[None]], [np.array([objective.cost(start)])], settings.alpha or 1.0
-
-    def verdict(theta: Array) -> tuple[Status, str] | None:
-        if judge.at_minimum(theta):
-            return "converged", "the parameters are at a minimum."
-        if too_large or (settings.alpha and (size or not bound) and _is_growing(np.concatenate(costs))):
-            return "diverged", f"alpha = {alpha:g} is too large for this data."
-        return None
-
-    stop: tuple[Status, str] | None = None
-    if settings.steps is None and (reason := judge.why_no_minimum):
-        stop = "no minimum", reason
-    taken, due, zeros = 0, 1, 0 * start
-    while not stop and taken < most:
-        thetas, values, alpha = next(rule)
-        fine = np.isfinite(values + thetas @ zeros)[: most - taken]
-        kept = len(fine) if fine.all() else int(fine.argmin())
-        if kept:
-            path.append(thetas[:kept])
-            costs.append(values[:kept])
-            taken += kept
-        if kept < len(fine):
-            stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
-            break
-        if progress:
-            progress(taken, most, float(costs[-1][-1]))
-        if settings.steps is None and taken >= due:
-            stop, due = verdict(path[-1][-1]), taken + 1 + taken // 8
-            if stop and stop[0] == "diverged" and not too_large and taken < 100:
-                stop = None  # A cost that is not quadratic may rise at first and still come down.
-            if not stop and not size and taken > 24 and _is_stalled(path):
-                stop = "unfinished", "the steps no longer change the parameters, and this is not a minimum."
-    status, reason = (
-        stop or verdict(path[-1][-1]) or ("unfinished", "the steps ran out before a minimum was reached.")
-    )
+    descent = _Descent(objective, start, settings, guide)
+    status, reason = descent.run(room, progress)
     if status == "diverged" and settings.alpha:
-        reason = f"alpha = {alpha:g} is too large for this data." if too_large else reason
-        if bound:
-            reason += f"\n  {'Batch descent' if size else 'It'} converges for alpha < {rounded_down(bound)}."
-        reason += " Leave --alpha out to have it chosen."
-    return Run(
-        objective,
-        np.concatenate(path),
-        np.concatenate(costs),
-        status,
-        reason,
-        alpha,
-        bound,
-        not settings.alpha,
-    )
+        reason = descent.advice(reason)
+    path, costs = np.concatenate(descent.path), np.concatenate(descent.costs)
+    return Run(objective, path, costs, status, reason, descent.alpha, descent.bound, not settings.alpha)

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from numeric.data import Array, Data
 
@@ -13,7 +14,7 @@ Vector = Sequence[float] | Array
 
 
 class Local(NamedTuple):
-    """The cost at a point, with its gradient and Hessian in the scaled parameters."""
+    """The cost at a point, with its gradient and Hessian in some basis."""
 
     cost: float
     gradient: Array
@@ -29,26 +30,43 @@ class Objective(ABC):
     """Whether the Hessian is the same everywhere."""
     kinked = False
     """Whether the gradient may jump."""
+    one_index = True
+    """Whether the loss sees the parameters only through one quantity that is linear in them."""
+
+    @property
+    @abstractmethod
+    def least_squares(self) -> bool:
+        """Whether the cost is a multiple of Σ (ŷ − y)²."""
 
     @property
     @abstractmethod
     def basis(self) -> Array:
         """T in θ = Tu. In the scaled parameters u, the features are uncorrelated and of size 1."""
 
+    def basis_at(self, theta: Array) -> Array:
+        """Like `basis`, but each scaled parameter moves the predictions alike, near θ."""
+        return self.basis
+
+    @cached_property
+    def inverse_basis(self) -> Array:
+        sizes = np.abs(self.basis).max(axis=1)  # Rows of very different sizes would mislead the pivoting.
+        return np.linalg.inv(self.basis / sizes[:, None]) / sizes
+
     @abstractmethod
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
         """The cost and its gradient. Where the cost is undefined it is NaN."""
 
     @abstractmethod
-    def local(self, theta: Vector) -> Local: ...
+    def local(self, theta: Vector, basis: Array | None = None) -> Local:
+        """Along the columns of `basis`, or else in the scaled parameters."""
 
     @abstractmethod
     def hessian(self, theta: Vector) -> Array:
         """In the original parameters."""
 
     @abstractmethod
-    def predict(self, theta: Vector, inputs: Sequence[Array]) -> Array:
-        """The model at these inputs, one array for each. With no inputs, a single value."""
+    def predict(self, theta: Vector, x: ArrayLike) -> Array:
+        """The model at x: a row for each example, or a list of arrays, one for each input."""
 
     @abstractmethod
     def on(self, rows: NDArray[np.intp]) -> "Objective":
@@ -56,6 +74,10 @@ class Objective(ABC):
 
     def cost(self, theta: Vector) -> float:
         return self.evaluate(theta)[0]
+
+    def is_defined(self, theta: Vector) -> bool:
+        cost, gradient = self.evaluate(theta)
+        return bool(np.isfinite(cost) and np.isfinite(gradient).all())
 
     def costs(self, thetas: Array) -> Array:
         """The cost at each row."""

@@ -1,51 +1,88 @@
-"""Looks for a direction in which every example's loss falls for ever."""
+"""A direction in which every example's loss falls for ever. A linear programme looks; the raw data decides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from numeric.blocks import slices
+from numeric.collapse import unit_rows
 from numeric.data import Array
 
-_TOLERANCE = 1e-9
+Constraints = Callable[[slice], Array]
+"""For some examples, the rows c for which a direction v must have c·v ≥ 0."""
+
 _ROWS = 200
+"""The linear programme starts from about this many examples, and takes in as many more each round."""
+_TOLERANCE = 1e-9
+"""The programme's, on rows and directions of size 1."""
+_ROUNDING = 1e-14
+"""The check's, as a share of the terms of c·v: the rounding of the direction's last digits."""
 
 
-def separating_direction(
-    rows_of: Callable[[slice], tuple[Array, Array]], basis: Array, m: int
-) -> Array | None:
-    """A direction v with sign·(a·v) ≥ 0 on every example, and > 0 on some, or None.
+def separates(constraints: Constraints, limits: Array, m: int, direction: Array) -> bool:
+    """Whether c·v ≥ 0 on every example and on each row of `limits`, and c·v > 0 on some example."""
+    if (limits @ direction < 0).any():
+        return False
+    strict = False
+    for rows in slices(m, len(direction)):
+        table = constraints(rows)
+        margins, terms = table @ direction, np.abs(table) @ np.abs(direction)
+        if not (margins >= -_ROUNDING * terms).all():
+            return False
+        strict = strict or bool((margins > 100 * _ROUNDING * terms).any())
+    return strict
 
-    `rows_of` gives the features a (a column for each example) and the signs. Where the sign is 0,
-    a·v must be 0. The linear programme starts from a few examples and takes in those it violates.
-    """
+
+def _solve(kept: Array, gain: Array) -> Array | None:
+    """The direction that gains most and breaks none of the rows, if any gains."""
     from scipy.optimize import linprog
 
-    def constraints(rows: slice) -> Array:
-        features, signs = rows_of(rows)
-        scaled = features.T @ basis
-        return np.concatenate([scaled * (signs + (signs == 0))[:, None], -scaled[signs == 0]])
+    options = {"primal_feasibility_tolerance": _TOLERANCE / 10, "presolve": False}
+    found = linprog(-gain, -kept, np.zeros(len(kept)), bounds=(-1, 1), options=options)
+    return found.x if found.success and -found.fun > 1e-6 else None
 
-    def solve(kept: Array, gain: Array) -> Array | None:
-        options = {"primal_feasibility_tolerance": 1e-10, "presolve": False}
-        found = linprog(-gain, -kept, np.zeros(len(kept)), bounds=(-1, 1), options=options)
-        return found.x if found.success and -found.fun > 1e-6 else None
 
-    kept = constraints(slice(0, m, m // _ROWS | 1))
-    if solve(kept, kept.sum(axis=0)) is None and np.linalg.matrix_rank(kept, 1e-6) == basis.shape[1]:
-        return None
+def _proposal(constraints: Constraints, limits: Array, m: int, basis: Array) -> Array | None:
+    def scaled(table: Array) -> Array:
+        return unit_rows(table @ basis)
+
+    sample = scaled(constraints(slice(0, m, m // _ROWS | 1)))
+    kept = np.concatenate([sample, scaled(limits)])
+    if _solve(kept, sample.sum(axis=0)) is None and np.linalg.matrix_rank(sample, 1e-6) == basis.shape[1]:
+        return None  # These examples alone block every direction.
     blocks = slices(m, len(basis))
-    gain = np.sum([constraints(rows).sum(axis=0) for rows in blocks], axis=0)
+    gain = np.sum([scaled(constraints(rows)).sum(axis=0) for rows in blocks], axis=0)
     for _ in range(100):
-        if (direction := solve(kept, gain)) is None:
+        direction = _solve(kept, gain)
+        if direction is None:
             break
         broken = kept[:0]
         for rows in blocks:
-            broken = np.concatenate([broken, constraints(rows)])
+            broken = np.concatenate([broken, scaled(constraints(rows))])
             margins = broken @ direction
-            violated = np.flatnonzero(margins < -_TOLERANCE)
-            broken = broken[violated[np.argsort(margins[violated])[:_ROWS]]]
+            worst = np.flatnonzero(margins < -_TOLERANCE)
+            broken = broken[worst[np.argsort(margins[worst])[:_ROWS]]]
         if not len(broken):
             return basis @ direction
         kept = np.concatenate([kept, broken])
+    return None
+
+
+def _proposals(constraints: Constraints, limits: Array, m: int, basis: Array) -> Iterator[Array | None]:
+    first = _proposal(constraints, limits, m, basis)
+    if first is None:
+        return
+    yield first
+    # An outlier squeezes the other examples together in `basis`, and exact zeros get rounded in it.
+    # Neither happens along the parameters' own axes, each scaled by its typical feature.
+    columns = np.abs(constraints(slice(0, m, m // _ROWS | 1))).T
+    typical = [np.median(column[column > 0]) if column.any() else 1.0 for column in columns]
+    yield _proposal(constraints, limits, m, np.diag(np.reciprocal(typical)))
+
+
+def separating_direction(constraints: Constraints, limits: Array, m: int, basis: Array) -> Array | None:
+    """A direction that `separates`, if one is found. In `basis`, the features have size 1."""
+    for direction in _proposals(constraints, limits, m, basis):
+        if direction is not None and separates(constraints, limits, m, direction):
+            return direction
     return None

@@ -1,14 +1,15 @@
-"""The rules for stepping downhill. Each yields stretches of the path, without end."""
+"""The rules for stepping downhill. Each yields stretches of the path."""
 
 from collections.abc import Iterator
-from itertools import islice, repeat
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from numeric.data import Array
-from numeric.newton import line_search, survey
+from numeric.newton import Step, line_search
 from numeric.objective import Objective
+from numeric.survey import survey
 
 
 class Stretch(NamedTuple):
@@ -23,11 +24,8 @@ def _one(theta: Array, cost: float, alpha: float) -> Stretch:
     return Stretch(theta[None], np.array([cost]), alpha)
 
 
-def batches(objective: Objective, size: int | None, seed: int) -> Iterator[Objective | None]:
-    """Each pass shuffles the examples and deals them out. None stands for all of them."""
-    if size is None:
-        yield from repeat(None)
-        return
+def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:
+    """Each pass shuffles the examples and deals them out."""
     generator, m = np.random.default_rng(seed), objective.data.m
     while True:
         order = generator.permutation(m)
@@ -36,14 +34,14 @@ def batches(objective: Objective, size: int | None, seed: int) -> Iterator[Objec
 
 
 def textbook(
-    objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective | None]
+    objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective]
 ) -> Iterator[Stretch]:
-    """θ ← θ − α∇J, with every parameter updated from the same old θ."""
+    """θ ← θ − α∇J on each of the `parts` in turn, with every parameter updated from the same old θ."""
     gradient, length = objective.evaluate(theta)[1], max(1, min(64, 20_000 // objective.data.m))
     while True:
         thetas, costs = [], []
         for part in islice(parts, length):
-            theta = theta - alpha * (part.evaluate(theta)[1] if part else gradient)
+            theta = theta - alpha * (gradient if part is objective else part.evaluate(theta)[1])
             cost, gradient = objective.evaluate(theta)
             thetas.append(theta)
             costs.append(cost)
@@ -77,58 +75,44 @@ def textbook_quadratic(
         yield Stretch(thetas[:n], costs[:n], alpha)
 
 
-def searched(objective: Objective, theta: Array) -> Iterator[Stretch]:
-    """Steepest descent in scaled parameters, with a line search.
-
-    The scaling makes the cost round where it is measured. It is measured afresh every few steps.
-    """
-    cost, gradient = objective.evaluate(theta)
-    alpha, idle = 1.0, 0
-    while idle < 3:
-        measured = survey(objective, theta)
-        for k in range(3):
-            slope = gradient @ measured.scaling
-            direction = -measured.scaling @ slope
-            if found := line_search(objective, theta, cost, direction, float(slope @ slope)):
-                alpha, cost, gradient = found
-                theta = theta + alpha * direction
-            idle += k == 0 and (measured.settled or not found)
-            yield _one(theta, cost, alpha)
-    while True:  # Only rounding is left to chase.
-        yield _one(theta, cost, alpha)
+def chosen(steps: Iterator[Step], start: Step, endless: bool) -> Iterator[Stretch]:
+    """A solver's steps. When they end, an `endless` run stays where it is."""
+    step = start
+    for step in steps:
+        yield _one(*step)
+    while endless:
+        yield _one(*step)
 
 
-def shrinking(
-    objective: Objective, theta: Array, parts: Iterator[Objective | None], size: int | None
-) -> Iterator[Stretch]:
-    """For kinks and mini-batches, where no fixed step settles.
+def shrinking(objective: Objective, theta: Array, parts: Iterator[Objective], size: int) -> Iterator[Stretch]:
+    """For mini-batches, where no fixed step settles.
 
     The step is halved after each stage that finds no lower cost, and the stages grow longer.
     """
     p = len(theta)
     cost, gradient = objective.evaluate(theta)
-    scaling, alpha = objective.basis, 1.0
-    if not objective.kinked:
-        scaling = survey(objective, theta).scaling
+    scaling = objective.basis if objective.kinked else survey(objective, theta).scaling
     slope = gradient @ scaling
-    if found := line_search(objective, theta, cost, -scaling @ slope, float(slope @ slope)):
-        alpha = found[0]
+    found = line_search(objective, theta, cost, -scaling @ slope, float(slope @ slope))
+    alpha = found.alpha if found else 1.0
     if objective.kinked and slope.any():  # A search that begins on a kink may go nowhere.
-        alpha = max(found[0] if found else 0, abs(cost) / float(slope @ slope)) or 1.0
-    alpha *= size / (size + p) if size else 1
+        alpha = max(found.alpha if found else 0, abs(cost) / float(slope @ slope)) or 1.0
+    alpha *= size / (size + p)  # A small batch's gradient is mostly noise.
     ceiling, record, stage = cost + 3 * abs(cost), cost, 20.0 + 10 * p
     while True:
         lowest = record
         for part in islice(parts, int(stage)):
-            direction = scaling @ ((part.evaluate(theta)[1] if part else gradient) @ scaling)
-            for _ in range(60):
-                new, new_gradient = objective.evaluate(moved := theta - alpha * direction)
+            direction = scaling @ (part.evaluate(theta)[1] @ scaling)
+            for _ in range(60):  # A step that would leap above the ceiling is halved until it does not.
+                moved = theta - alpha * direction
+                new, new_gradient = objective.evaluate(moved)
                 if new <= ceiling and np.isfinite(new_gradient).all():
                     theta, cost, gradient = moved, new, new_gradient
                     break
                 alpha /= 2
             lowest = min(lowest, cost)
             yield _one(theta, cost, alpha)
-        if not lowest < record - 1e-3 * alpha * float(np.sum((gradient @ scaling) ** 2)):
-            alpha, stage = alpha / 2, stage * (1.5 if size else 1.05)
+        promised = alpha * float(np.sum((gradient @ scaling) ** 2))
+        if not lowest < record - 1e-3 * promised:
+            alpha, stage = alpha / 2, stage * 1.5
         record = lowest

@@ -35,7 +35,7 @@ def _points(objective: Summed, start: starts.Start) -> Iterator[Array]:
             else generator.uniform(0.2, 1, len(size)) * size
         )
         if attempt == 39:
-            theta = starts.choose(objective, values)[0]
+            theta = starts.in_best_valley(objective, values)
         yield np.array(
             [values.get(k, float(f"{value:.{2 + attempt // 4}g}")) for k, value in enumerate(theta)]
         )
@@ -68,7 +68,7 @@ def _minimum_rows(objective: Summed) -> Iterator[Row]:
     if found.unique and (formula := closed_form.minimum(objective.code.spec, columns)):
         size = objective.sizes
         rounding = 1e-9 * np.linalg.norm([*found.theta * size, *objective.aims])
-        for k, (name, value) in enumerate(found.parameters.items()):
+        for k, (name, value) in enumerate(zip(objective.names, found.theta.tolist(), strict=True)):
             agrees = abs(value - formula[name]) * size[k] <= 1e-8 * abs(value) * size[k] + rounding
             yield Row(
                 tree.call("best", tree.name(name)), (None, value, None, float(formula[name])), bool(agrees)

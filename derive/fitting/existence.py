@@ -1,56 +1,95 @@
-"""Shows that a cost has no minimum on some data, as with separable classes."""
+"""Evidence that a cost has no minimum on some data: a direction in which it falls for ever."""
 
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 import sympy as sp
 
+from derive.convexity.intervals import POSITIVE
+from derive.convexity.ranges import enclose
+from derive.formula import tree
 from derive.kernels.compiled import Compiled
-from derive.kernels.stable import stable
-from derive.kernels.summed import Summed
+from derive.kernels.summed import Summed, quietly
 from numeric.collapse import stack, whiten
 from numeric.data import Array
+from numeric.evidence import row_evaluations
 from numeric.separation import separating_direction
 
-
-@lru_cache(maxsize=64)
-def _downhill(code: Compiled) -> dict[int | None, int]:
-    """For each y at which the loss falls for ever as the index rises or falls: +1 or −1. None is any y."""
-    if len(code.z) > 1 or code.square:
-        return {}
-    domain, y = code.spec.domain, code.spec.columns[-1]
-
-    def way(value: sp.Expr) -> int:
-        slope = stable(code.form.loss.xreplace({y: value})).diff(code.z[0])
-        return 1 if slope.is_negative else -1 if slope.is_positive else 0
-
-    if not domain.values and (always := way(sp.Dummy(**{domain.assumption: True}))):
-        return {None: always}
-    return {v: sign for v in (-1, 0, 1) if (not domain.holds or domain.holds(v)) and (sign := way(sp.S(v)))}
+BOTTOMLESS = "the cost falls without bound."
+_FLOOR = -1e250
+"""Near the end of what floats can hold. A cost that passes it has no minimum that could be reported."""
 
 
-def why_no_minimum(objective: Summed) -> str:
-    """Empty unless some direction, free of the penalty, lowers the cost from every point."""
-    code, data = objective.code, objective.data
-    if not (signs := _downhill(code)):
+def _penalty_allows(code: Compiled, parameter: sp.Symbol) -> set[int]:
+    """The ways, +1 or −1, in which the parameter can move without ever raising the penalty."""
+    if not code.penalty.has(parameter):
+        return {1, -1}
+    conditions = (node for node in (code.spec.penalty or tree.ZERO).walk() if node.op == "compare")
+    if any(parameter.name in condition.names() for condition in conditions):
+        return set()  # It may jump, which no slope shows.
+    slope = enclose(code.spec.meaning(code.spec.penalty).diff(parameter), {code.spec.m: POSITIVE})
+    return {way for way in (1, -1) if slope.has_sign(-way)}
+
+
+def separation(objective: Summed) -> str:
+    """Why there is no minimum, if along some direction no loss rises, some fall, and the penalty does not rise."""
+    code, data, ways = objective.code, objective.data, objective.code.falling
+    if not ways or not (None in ways or any((data.y == value).any() for value in ways)):
         return ""
-    free = [k for k, p in enumerate(code.form.indices[0].features) if not code.penalty.has(p)]
-    if not free or not (None in signs or any((data.y == value).any() for value in signs)):
+    allowed = [_penalty_allows(code, p) for p in code.form.indices[0].features]
+    free = [k for k, ways_open in enumerate(allowed) if ways_open]
+    if not free:
         return ""
+    one_way = np.diag([sum(allowed[k]) for k in free])
+    one_way = one_way[one_way.any(axis=1)]
 
-    def features(rows: slice) -> list[Array]:
-        values = code.plain_features(*objective.columns(rows)[:-1])
-        return [values[k] for k in free]
-
-    def rows_of(rows: slice) -> tuple[Array, Array]:
+    def constraints(rows: slice) -> Array:
         y = data.y[rows]
-        ways = [(y == (y if value is None else value)) * sign for value, sign in signs.items()]
-        return stack(features(rows), len(y)), np.sum(ways, axis=0)
+        features = stack(objective.features(rows), len(y))[free].T
+        way = np.full(len(y), ways.get(None, 0))
+        for value in ways.keys() - {None}:
+            way[y == value] = ways[value]
+        fixed = features[way == 0]  # These losses may rise either way, so their index must not move.
+        return np.concatenate([features[way != 0] * way[way != 0, None], fixed, -fixed])
 
     basis, strength = whiten(objective.feature_rows[:, [code.places[0][k] for k in free]])
-    if not strength.any() or separating_direction(rows_of, basis[:, strength > 0], data.m) is None:
+    if not strength.any():
         return ""
-    what = "the classes are separable" if len(signs) > 1 else "some losses can fall while none rises"
-    return (
-        f"{what}, so the cost keeps falling as the parameters grow.\n  A penalty on them gives it a minimum."
-    )
+    if separating_direction(constraints, one_way, data.m, basis[:, strength > 0]) is None:
+        return ""
+    what = "the classes are separable" if len(ways) > 1 else "some losses can fall while none rises"
+    cure = "A penalty that grows with them gives it a minimum."
+    return f"{what}, so the cost keeps falling as the parameters grow.\n  {cure}"
+
+
+def _wrong_target(objective: Summed, theta: Array) -> str:
+    """Advice, if an example's loss has no floor at this far point but would with a label for its y."""
+    code, sample = objective.code, objective.thinned(20)
+    for target, labels in (("binary", (0, 1)), ("sign", (-1, 1))):
+        relabelled = (Summed(code, replace(sample.data, y=0 * sample.data.y + label)) for label in labels)
+        if code.spec.target == "real" and all(other.cost(theta) > _FLOOR / 1e100 for other in relabelled):
+            odd = np.flatnonzero(~np.isin(objective.data.y, labels))
+            if len(odd):
+                return (
+                    f"\n  This loss has a floor when y is {labels[0]} or {labels[1]}, but y is "
+                    f"{objective.data.y[odd[0]]:.15g} in {objective.data.place(odd[0])}. "
+                    f"If it is meant for classes, say so with --target {target}."
+                )
+    return ""
+
+
+@quietly
+def bottomless(objective: Summed, start: Array, end: Array) -> str:
+    """Why there is no minimum, if the cost passes every floor on the ray from `start` through `end`."""
+    theta, cost, stride = end, objective.cost(end), end - start
+    while cost > _FLOOR:
+        stride = 16 * stride
+        further = objective.cost(end + stride)
+        if not further < cost:
+            return ""
+        theta, cost = end + stride, further
+    # Losses that cancel exactly leave rounding, which would fall for ever too.
+    largest = max(abs(term) for term, _ in row_evaluations(objective, theta))
+    if abs(cost) < 1e-9 * largest:
+        return ""
+    return BOTTOMLESS + _wrong_target(objective, theta)

@@ -1,67 +1,88 @@
-"""Says whether a descent is at a minimum, and whether there is one."""
+"""Solvers only propose a point. `judge` decides whether it is a minimum, on the true cost."""
 
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from derive.convexity import proved_convex
-from derive.fitting import direct, existence, kinks
-from derive.fitting.result import Fit
-from derive.kernels.collapsed import Collapsed
-from derive.kernels.summed import Summed
+from derive.fitting.guesses import guesses
+from derive.kernels.rebased import dependence_is_real
+from derive.kernels.summed import Summed, quietly
+from numeric import evidence
 from numeric.data import Array
-from numeric.newton import is_minimum, line_search, survey
+from numeric.survey import Survey, survey
 
 
-class Judge:
-    def __init__(self, objective: Summed) -> None:
-        self.objective = objective
-        self.floor: Fit | None = None
-        self.last_cost = np.inf
+class Verdict(NamedTuple):
+    doubt: str
+    """Why the point is not called a minimum. Empty if it is one."""
+    shape: Survey
+    lower: Array | None = None
+    """A lower point that the tests came upon."""
+    strict: bool = False
+    """Whether it passed the second-derivative test, so that no other minimum is near."""
 
-    @cached_property
-    def convex(self) -> bool:
-        return self.objective.quadratic or proved_convex(self.objective.code.spec)
 
-    @cached_property
-    def solution(self) -> Fit:
-        assert isinstance(self.objective, Collapsed)
-        return direct.solve(self.objective, precise=False)
+SLOPES = "no minimum was reached.\n  Try another start with --start."
+RUNS_OFF = (
+    "the data does not hold the parameters in place here, and they may be running off.\n"
+    "  Try a simpler model, a small penalty, or another start with --start."
+)
+NO_SLOPE = (
+    "the cost has no slope in {}: it only jumps, so no descent can tune that.\n  Use a sigmoid for the step."
+)
+UNRESOLVED = (
+    "the features are too nearly dependent for floats to tell them apart.\n  Subtract a typical value from x."
+)
 
-    @cached_property
-    def why_no_minimum(self) -> str:
-        if self.objective.quadratic:
-            return self.solution.reason
-        return existence.why_no_minimum(self.objective)
 
-    def is_flat(self) -> bool:
-        if self.objective.quadratic:
-            return not self.solution.unique
-        return self.objective.code.penalty == 0 and not self.objective.whitening[1].all()
+@quietly
+def judge(objective: Summed, theta: Array) -> Verdict:
+    """θ is a minimum if 0 is a subgradient there, no direction leads down, and it is not running off."""
+    shape = survey(objective, theta)
+    if not np.isfinite(shape.cost) or not (shape.settled or objective.kinked):
+        return Verdict(SLOPES, shape)
+    stationary = shape.settled and evidence.hessian_holds(objective, shape)
+    if stationary and (shape.curvature > 0).all():
+        return Verdict("", shape, strict=True)  # The second-derivative test: all three hold at once.
+    if objective.quadratic:
+        return Verdict(SLOPES if (shape.curvature < 0).any() else "", shape)
 
-    def at_minimum(self, theta: Array) -> bool:
-        objective = self.objective
-        if objective.kinked:
-            return self._at_floor(theta)
-        if isinstance(objective, Collapsed) and objective.quadratic and self.solution.unique:
-            return direct.is_close(objective, theta, self.solution.theta)
-        return (
-            is_minimum(objective, theta, survey(objective, theta), lambda: self.convex)
-            and not self.why_no_minimum
-        )
+    tolerance = evidence.cost_tolerance(objective, theta)
+    held = len(theta) - shape.level  # The directions in which the cost holds the parameters in place.
+    if not stationary:
+        # Unless the cost is convex, two tails that lie far apart may slope opposite ways.
+        near = np.inf if objective.code.has_no_tails or proved_convex(objective.code.spec) else 0.01
+        subgradients, lower = evidence.subgradients(objective, theta, tolerance, near)
+        if lower is not None or not evidence.zero_is_among(subgradients):
+            return Verdict(SLOPES, shape, lower)
+        held = evidence.rank(subgradients)
+    lower = evidence.lower_nearby(objective, shape, tolerance)
+    if lower is not None:
+        return Verdict(SLOPES, shape, lower)
+    if objective.code.slopeless:
+        return Verdict(NO_SLOPE.format(", ".join(objective.code.slopeless)), shape)
+    if held < len(theta) and _may_run_off(objective, held):
+        return Verdict(RUNS_OFF, shape)
+    return Verdict("" if dependence_is_real(objective) else UNRESOLVED, shape)
 
-    def _at_floor(self, theta: Array) -> bool:
-        """A kink has no slope to test, so the cost is compared with what `fit` reaches from here."""
-        cost, gradient = self.objective.evaluate(theta)
-        resting, self.last_cost = abs(cost - self.last_cost) <= 1e-7 * abs(cost), cost
-        slack = 1e-8 * abs(cost) + 1e-13 * abs(np.nan_to_num(self.objective.cost(0 * theta), posinf=0))
-        if not self.floor and self.convex:  # One step down, if there is one, saves solving the whole problem.
-            slope = gradient @ self.objective.basis
-            found = line_search(
-                self.objective, theta, cost, -self.objective.basis @ slope, float(slope @ slope)
-            )
-            if found and found[1] < cost - slack:
-                return False
-        if not self.floor or (not self.convex and (resting or cost <= self.floor.cost + slack)):
-            self.floor = kinks.solve(self.objective, [theta], self.convex, None if self.convex else 1e-6)
-        return self.floor.status == "converged" and cost <= self.floor.cost + slack
+
+def _may_run_off(objective: Summed, held: int) -> bool:
+    """Far out, a cost that still falls looks level. So every level direction needs another explanation."""
+    if objective.code.has_no_tails:
+        return False
+    if not objective.one_index:
+        # A model such as a·b·x has a parameter to spare everywhere. One that has it only here is saturated.
+        sample = objective.thinned(500)
+        jacobians = sample.linearised(guesses(sample, 100))[1]
+        sizes = np.abs(jacobians).max(axis=2)
+        in_range = ((sizes == 0) | ((sizes > 1e-250) & (sizes < 1e250))).all(axis=1)  # Of floats.
+        return held < max(map(evidence.rank, jacobians[in_range]), default=len(objective.names))
+    dependent_features_explain_it = held >= np.count_nonzero(objective.whitening[1])
+    return not (dependent_features_explain_it or _every_loss_rises(objective))
+
+
+def _every_loss_rises(objective: Summed) -> bool:
+    """Whether each example's loss is huge far out on both sides of the only index, so none can run off."""
+    losses = (objective.code.loss(np.float64(z), *objective.columns(slice(None)))[0] for z in (-1e100, 1e100))
+    return all(np.all(loss > 1e50) for loss in losses)

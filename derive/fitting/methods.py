@@ -1,67 +1,134 @@
-"""Chooses the method and the start for a fit or a descent."""
+"""`fit`: proposes points by the methods that suit the cost, and reports what the judge says of them."""
 
-from contextlib import nullcontext
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from derive.convexity import proved_convex
-from derive.fitting import direct, existence, kinks, starts
-from derive.fitting.judge import Judge
+from derive.fitting import direct, existence, starts, undefined
+from derive.fitting.judge import Verdict, judge
 from derive.fitting.result import Fit
+from derive.fitting.uniqueness import is_unique
 from derive.kernels.collapsed import Collapsed
-from derive.kernels.summed import Summed
-from numeric import descent
+from derive.kernels.rebased import well_conditioned
+from derive.kernels.summed import Summed, quietly
 from numeric.blocks import serial_blas
-from numeric.newton import newton, survey
+from numeric.data import Array
+from numeric.downhill import downhill
+from numeric.newton import borrowed_steps, last, newton_steps
+from numeric.survey import survey
 
-_STARTS = 12
-_BOTTOMLESS, _FAR = 1e30, 1e6
+_SAMPLE = 20_000
+"""A search runs on this many rows. Its last steps are taken on all of them."""
+_WORK = 1e8
+"""About how many multiplications one least-squares search may take."""
+_FEW_PARAMETERS = 12
+
+
+class _Proposal(NamedTuple):
+    verdict: Verdict
+    method: str
+
+
+def patience(convex: bool) -> int:
+    """Newton steps. A convex cost that needs more than a few dozen is nearly kinked, not hard."""
+    return 60 if convex else 300
+
+
+def _quadratic(objective: Collapsed) -> Fit:
+    found = direct.solve(objective)
+    if found.unique is None:
+        return Fit(
+            objective, found.theta, found.cost, "no minimum", found.method, reason=existence.BOTTOMLESS
+        )
+    if doubt := judge(objective, found.theta).doubt:
+        return Fit(objective, found.theta, found.cost, "unfinished", found.method, reason=doubt)
+    return Fit(
+        objective, found.theta, found.cost, "converged", found.method, found.unique, True, "", found.relations
+    )
+
+
+def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
+    """Goes downhill from θ, and on from any lower point that the judge comes upon."""
+    sample = objective.thinned(_SAMPLE)
+    if sample is not objective:
+        shape = survey(sample, last(downhill(sample, theta, patience(convex)), theta))
+        if objective.is_defined(shape.theta):
+            theta = shape.theta
+        if shape.settled and (shape.curvature > 0).all():
+            theta = borrowed_steps(objective, theta, shape.scaling)
+            verdict = judge(objective, theta)
+            if not verdict.doubt:
+                return verdict
+    for _ in range(4):
+        theta = last(downhill(objective, theta, patience(convex)), theta)
+        verdict = judge(objective, theta)
+        if verdict.lower is None:
+            break
+        theta = verdict.lower
+    return verdict
+
+
+def _proposals(objective: Summed, start: Array, convex: bool) -> Iterator[_Proposal]:
+    local = "subgradient steps with space dilation" if objective.kinked else "Newton's method"
+    if convex or not objective.least_squares:
+        yield _Proposal(_finish(objective, start, convex), local)
+        return
+    from derive.fitting import curves  # SciPy takes longer to import than many fits take.
+
+    sample, p = objective.thinned(_SAMPLE), len(start)
+    effort = int(np.clip(_WORK / (sample.data.m * p**2), 300, 3000))
+    searches = (
+        lambda: curves.search_all(sample, start, effort),
+        lambda: curves.search_all(sample, start, effort, scale=1.0),
+        lambda: curves.search_projected(sample, start, effort),
+    )
+    for search in searches[: 1 if p > _FEW_PARAMETERS else None]:
+        theta = search()
+        verdict = _finish(objective, theta if objective.is_defined(theta) else start, convex)
+        yield _Proposal(verdict, f"trust-region least squares, then {local}")
+
+
+def _best(proposals: Iterator[_Proposal], opinions: int) -> _Proposal:
+    """The lowest, once `opinions` are in and one is a minimum. Two searches may end in two valleys."""
+    made = []
+    for proposal in proposals:
+        made.append(proposal)
+        if len(made) >= opinions and not all(one.verdict.doubt for one in made):
+            break
+    lowest = min(one.verdict.shape.cost for one in made)
+    as_low = lowest + 1e-9 * abs(lowest) + max(one.verdict.shape.noise for one in made) ** 2
+    return min(made, key=lambda one: (one.verdict.shape.cost > as_low, bool(one.verdict.doubt)))
+
+
+@quietly
+@serial_blas()
+def _iterative(plain: Summed, values: starts.Given) -> Fit:
+    convex = proved_convex(plain.code.spec)
+    if reason := existence.separation(plain):
+        start = starts.anywhere(plain, values)
+        theta = last(islice(newton_steps(plain, start), 8), start)  # Far enough to draw the boundary.
+        return Fit(plain, theta, plain.cost(theta), "no minimum", "a linear programme", reason=reason)
+
+    start = starts.anywhere(plain, values) if convex else starts.in_best_valley(plain, values)
+    objective = well_conditioned(plain)
+    scouted = len(values) < len(start)
+    verdict, method = _best(_proposals(objective, objective.own(start), convex), 1 if scouted else 2)
+    theta, cost = objective.original(verdict.shape.theta), verdict.shape.cost
+    if not verdict.doubt:
+        unique = is_unique(objective, verdict) if convex else None
+        return Fit(plain, theta, cost, "converged", method, unique, convex)
+    near = starts.anywhere(plain, values)
+    if reason := existence.bottomless(plain, near, theta):
+        return Fit(plain, near, plain.cost(near), "no minimum", method, reason=reason)
+    reason = undefined.missing_link(plain.code.spec) or verdict.doubt
+    return Fit(plain, theta, cost, "unfinished", method, reason=reason)
 
 
 def fit(objective: Summed, start: starts.Start = None) -> Fit:
     values = starts.given(objective, start)
     if isinstance(objective, Collapsed) and objective.quadratic:
-        return direct.solve(objective)
-    convex = proved_convex(objective.code.spec)
-    if reason := existence.why_no_minimum(objective):
-        theta = newton(objective, starts.choose(objective, values)[0], 8)[0]
-        return Fit(objective, theta, objective.cost(theta), "no minimum", "a linear programme", reason=reason)
-    points = starts.choose(objective, values, 1 if convex else _STARTS)
-    if objective.kinked:
-        found = kinks.solve(objective, points, convex)
-    else:
-        from derive.fitting import smooth  # SciPy takes longer to import than a direct solution takes.
-
-        found = smooth.solve(objective, points, convex)
-    if found.cost < 0 and found.cost < -_BOTTOMLESS * (1 + abs(objective.cost(points[0]))):
-        cost = objective.cost(points[0])
-        return Fit(objective, points[0], cost, "no minimum", found.method, reason=direct.BOTTOMLESS)
-    # Far enough out, a cost that is still falling looks level.
-    drifted = not convex and np.abs(found.theta).max() > _FAR * (1 + np.abs(points).max())
-    if found.status == "unfinished" or (drifted and not survey(objective, found.theta).curvature.all()):
-        advice = "Try another start with --start, or a small penalty if parameters are drifting off."
-        return replace(found, status="unfinished", reason=f"no minimum was reached.\n  {advice}")
-    return found
-
-
-def descend(
-    objective: Summed,
-    start: starts.Start,
-    settings: descent.Settings,
-    progress: descent.Progress | None = None,
-) -> descent.Run:
-    values, judge = starts.given(objective, start), Judge(objective)
-    if settings.alpha is None:
-        theta = starts.choose(objective, values)[0]
-        if isinstance(objective, Collapsed) and objective.quadratic and objective.code.penalty == 0:
-            objective = judge.objective = objective.anchored(judge.solution.theta, judge.solution.cost)
-    elif not starts.is_defined(objective, theta := starts.from_zeros(objective, values)):
-        raise starts.undefined(objective, theta)
-    with nullcontext() if objective.quadratic else serial_blas():
-        run = descent.descend(objective, theta, settings, judge, progress)
-    if run.status == "converged" and not judge.convex:
-        return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
-    if run.status == "converged" and judge.is_flat():
-        return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
-    return run
+        return _quadratic(objective)
+    return _iterative(objective, values)

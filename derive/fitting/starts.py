@@ -1,23 +1,29 @@
 """Where to begin."""
 
 from collections.abc import Mapping
+from itertools import islice
 from numbers import Real
 
 import numpy as np
 
+from derive.fitting import undefined
+from derive.fitting.guesses import guesses
 from derive.formula.names import spelled
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array
+from numeric.downhill import downhill
 from numeric.errors import InputError
+from numeric.newton import last
 
 Start = Mapping[str, float] | None
+Given = dict[int, float]
+"""The user's values, by the parameter's position."""
 
 
-def given(objective: Summed, start: Start) -> dict[int, float]:
-    """The user's values, by position."""
+def given(objective: Summed, start: Start) -> Given:
     if start is not None and not isinstance(start, Mapping):
         raise InputError(f'start must map names to numbers, as in {{"{objective.names[0]}": 1}}.')
-    known, values = list(map(spelled, objective.names)), dict[int, float]()
+    known, values = list(map(spelled, objective.names)), Given()
     for name, value in (start or {}).items():
         if spelled(str(name)) not in known:
             raise InputError(f"cannot start {name}: the parameters are {', '.join(objective.names)}.")
@@ -27,49 +33,51 @@ def given(objective: Summed, start: Start) -> dict[int, float]:
     return values
 
 
-def is_defined(objective: Summed, theta: Array) -> bool:
-    cost, gradient = objective.evaluate(theta)
-    return bool(np.isfinite(cost) and np.isfinite(gradient).all())
-
-
-def from_zeros(objective: Summed, values: dict[int, float]) -> Array:
+def from_zeros(objective: Summed, values: Given) -> Array:
     return np.array([values.get(k, 0.0) for k in range(len(objective.names))])
 
 
-def undefined(objective: Summed, theta: Array) -> InputError:
-    point = ", ".join(f"{name} = {value:g}" for name, value in zip(objective.names[:8], theta, strict=False))
-    return InputError(
-        f"the cost or its gradient is undefined, or overflows, at the start ({point}).\n"
-        "  Give another start with --start NAME=VALUE, and check that the formula suits the data."
-    )
+@quietly
+def anywhere(objective: Summed, values: Given) -> Array:
+    """Zeros, or else a guess at which the cost is defined. It keeps the user's values."""
+    zeros = from_zeros(objective, values)
+    if objective.is_defined(zeros):
+        return zeros
+    if len(values) == len(zeros):
+        raise undefined.at_start(objective, zeros)
+    sample = objective.thinned(200)
+    points = guesses(sample, 1000)
+    points[:, list(values)] = list(values.values())
+    costs = sample.costs(points)
+    for point in points[np.argsort(costs, kind="stable")[:20]]:
+        if objective.is_defined(point):
+            return point
+    raise undefined.everywhere(objective, points)
 
 
 @quietly
-def choose(objective: Summed, values: dict[int, float], count: int = 1) -> list[Array]:
-    """Up to `count` starts that keep the user's values.
+def in_best_valley(objective: Summed, values: Given, on_the_slope: bool = False) -> Array:
+    """For a cost that is not known to be convex: a point near the lowest minimum that a search finds.
 
-    Zeros suit a model with one index. Any other is often at a saddle there, so seeded points are
-    drawn: small ones in the scaled parameters, and ones of the sizes found in the data.
+    `on_the_slope` asks for one from which a descent still has a way to go, if that leads to the same place.
     """
-    zeros, p = from_zeros(objective, values), len(objective.names)
-    plain = len(values) == p or len(objective.code.z) == 1
-    starts = [zeros] if plain and is_defined(objective, zeros) else []
-    if len(values) < p and len(starts) < count:
-        generator, sample = np.random.default_rng(0), objective.thinned(500)
-        columns = sample.columns(slice(None))
-        sizes = [float(f(c)) for c in columns for f in (np.median, np.std, np.max, np.min)]
-        sizes = [1, *sizes, *(1 / s for s in sizes if s)]
-        small = generator.normal(size=(4 * count, p)) @ objective.basis.T
-        sized = generator.choice(sizes, (300, p)) * generator.choice([1, 1, 1, -1], (300, p))
-        sized = np.where(generator.random((300, p)) < 0.25, generator.choice(small, 300), sized)
-        sized *= generator.uniform(0.9, 1.1, sized.shape)
-        ranked = []
-        for points in (small, sized):
-            points[:, list(values)] = list(values.values())
-            ranked.append(points[np.argsort(sample.costs(points), kind="stable")[: 4 * count]])
-        for point in np.stack(ranked, axis=1).reshape(-1, p):
-            if len(starts) < count and is_defined(objective, point):
-                starts.append(point)
-    if not starts:
-        raise undefined(objective, zeros)
-    return starts
+    if len(values) == len(objective.names):
+        return anywhere(objective, values)
+    from derive.fitting.scouting import leads  # SciPy takes longer to import than many fits take.
+
+    zeros = from_zeros(objective, values)
+    plain = [zeros] if objective.one_index and objective.is_defined(zeros) else []
+    found = leads(objective, values, plain)
+    if not found:
+        return anywhere(objective, values)
+    best, sample = found[0], objective.thinned(2000)
+    if not on_the_slope:
+        return best.end
+    for start in (*plain, best.start):
+        if objective.is_defined(start):
+            reached = last(islice(downhill(sample, start, patience=50), 50 + 2000 * sample.kinked), start)
+            if sample.cost(reached) <= best.cost + 1e-6 * abs(best.cost) + 1e-16 * np.var(sample.data.y):
+                return start
+    end = best.end.copy()
+    end[list(values)] = list(values.values())
+    return end if objective.is_defined(end) else anywhere(objective, values)

@@ -35,7 +35,7 @@ def _require_defined(objective: Summed) -> None:
         values = (
             code.square_columns(*columns)
             if isinstance(objective, Collapsed)
-            else code.plain_features(*columns[:-1])
+            else code.plain_features(*columns)
         )
         if not (fine := np.isfinite(stack(values, len(columns[0]))).all(axis=0)).all():
             row = int(fine.argmin())

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.codegen.cfunctions import log1p
 from sympy.printing.numpy import SciPyPrinter
 
+from derive.formula.functions import Select
 from derive.kernels.stable import Sigmoid, Softplus
 
 Kernel = Callable[..., list[Any]]
@@ -68,6 +69,27 @@ def _mean_log(total: Any, small: Any) -> Any:
 
 
 _HELPERS = {"select": _select, "mean_log": _mean_log}
+_HELPERS |= {"size": np.abs, "side": np.sign, "larger": np.maximum, "smaller": np.minimum}  # type: ignore[dict-item]
+
+
+def _without_branches(e: sp.Expr) -> sp.Expr:
+    """The usual kinks as NumPy's own functions. Choosing row by row is several times slower."""
+    if not e.has(Select):
+        return e
+    if not isinstance(e, Select):
+        return e.func(*map(_without_branches, e.args))
+    test, above, below = e.args
+    if below == Select(-test, -above, 0) and (above == test or above.is_number):
+        size, side = (sp.Function(name)(_without_branches(test)) for name in ("size", "side"))
+        return above * side if above.is_number else size
+    if above.is_number and below.is_number and above.is_finite and below.is_finite:
+        return below + (above - below) * sp.Function("larger")(
+            sp.Function("side")(_without_branches(test)), 0
+        )
+    for name, gap in (("larger", above - below), ("smaller", below - above)):
+        if gap == test:
+            return sp.Function(name)(_without_branches(above), _without_branches(below))
+    return Select(*map(_without_branches, e.args))
 
 
 class _KernelPrinter(ArrayPrinter):
@@ -86,7 +108,7 @@ def _lambdify(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> Kernel:
     printer = _KernelPrinter(
         {"fully_qualified_modules": False, "user_functions": {name: name for name in _HELPERS}}
     )
-    renamed = [sp.S(e).xreplace(plain) for e in exprs]
+    renamed = [_without_branches(sp.S(e)).xreplace(plain) for e in exprs]
     return sp.lambdify(
         list(plain.values()),
         renamed,

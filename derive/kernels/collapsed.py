@@ -63,4 +63,4 @@ class Collapsed(Summed):
         costs = np.einsum("ij,ij->j", residuals, residuals) + self.rest
         if self.code.spec.penalty is None:
             return costs
-        return costs + self.code.penalty_first(*thetas.T, self.m, self.epsilon)[0]
+        return costs + self.code.penalty_first(*thetas.T, self.m)[0]

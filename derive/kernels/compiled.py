@@ -9,12 +9,13 @@ import sympy as sp
 from derive.calculus.indices import indexed
 from derive.formula.functions import Select
 from derive.formula.spec import Spec
-from derive.formula.symbolic import symbol
+from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.tree import YHAT
 from derive.kernels.code import Averaged, Kernel, derivative, kernel
-from derive.kernels.smoothing import EPSILON, has_kink
+from derive.kernels.precise import PreciseKernel
+from derive.kernels.shape import has_kink, has_no_tails
 from derive.kernels.stable import Softplus, by_class, joined, stable
-
-_EPSILON = symbol(EPSILON)
+from derive.kernels.zero_powers import with_zero_powers
 
 
 class Square(NamedTuple):
@@ -59,9 +60,64 @@ class Compiled:
         self.penalty = stable(spec.meaning(spec.penalty))
         self.kinked = has_kink(spec)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Generated functions cannot be pickled, but they can be made again."""
+        return Compiled, (self.spec,)
+
+    @cached_property
+    def has_no_tails(self) -> bool:
+        return has_no_tails(self.spec)
+
+    @cached_property
+    def least_squares(self) -> bool:
+        """Whether the cost is a multiple of Σ (ŷ − y)²."""
+        spec = self.spec
+        square = as_square(spec, to_sympy(spec.valued(spec.loss)), symbol(YHAT))
+        return bool(
+            square and square.weight.is_number and square.aim == spec.columns[-1] and not spec.penalty
+        )
+
+    @cached_property
+    def unpenalised(self) -> list[int]:
+        return [k for k, p in enumerate(self.spec.symbols) if not self.penalty.has(p)]
+
+    @cached_property
+    def slopeless(self) -> list[str]:
+        """The parameters that the loss holds but has no slope in, such as c in where(x > c, a, b)."""
+        loss = self.form.loss
+        held = {p for index in self.form.indices if loss.has(index.symbol) for p in index.features}
+        for index in self.form.indices:
+            if derivative(loss, index.symbol) != 0:
+                held -= set(index.features)
+        return [p.name for p in self.spec.symbols if p in held]
+
+    @cached_property
+    def falling(self) -> dict[int | None, int]:
+        """For each y at which the loss falls for ever as the only index rises or falls: +1 or −1.
+
+        The key None stands for any y.
+        """
+        if len(self.z) > 1 or self.square:
+            return {}
+        domain, y = self.spec.domain, self.spec.columns[-1]
+
+        def way(value: sp.Expr) -> int:
+            slope = stable(self.form.loss.xreplace({y: value})).diff(self.z[0])
+            if slope.is_negative:
+                return 1
+            return -1 if slope.is_positive else 0
+
+        if not domain.values and (always := way(sp.Dummy(**{domain.assumption: True}))):
+            return {None: always}
+        ways = {value: way(sp.S(value)) for value in (-1, 0, 1) if not domain.holds or domain.holds(value)}
+        return {value: sign for value, sign in ways.items() if sign}
+
+    def _guarded(self, expr: sp.Expr) -> sp.Expr:
+        return with_zero_powers(expr, {i.symbol: list(i.features.values()) for i in self.form.indices})
+
     @cached_property
     def classes(self) -> list[sp.Expr]:
-        return by_class(self.spec, self.form.loss)
+        return by_class(self.spec, self._guarded(self.form.loss))
 
     @cached_property
     def folded(self) -> tuple[sp.Expr, sp.Expr]:
@@ -80,7 +136,7 @@ class Compiled:
     def linear(self) -> tuple[sp.Expr, sp.Expr]:
         """The loss as c·z₁ + rest, where c holds only data, so that Σ c·z₁ needs only one sum of the data."""
         z, terms = self.z[0], sp.Add.make_args(self.folded[1])
-        straight = [t for t in terms if not (t / z).has(*self.z, _EPSILON)]
+        straight = [t for t in terms if not (t / z).has(*self.z)]
         return sp.Add(*(t / z for t in straight)), sp.Add(*(t for t in terms if t not in straight))
 
     @cached_property
@@ -89,7 +145,7 @@ class Compiled:
         parts: dict[sp.Expr, sp.Symbol] = {}
 
         def hoist(e: sp.Expr) -> sp.Expr:
-            if e.has(*self.z, _EPSILON):
+            if e.has(*self.z):
                 return e.func(*map(hoist, e.args)) if e.args else e
             if e.is_Mul and (c := e.as_coeff_Mul()[0]) != 1:
                 return c * hoist(e / c)
@@ -99,9 +155,8 @@ class Compiled:
 
     @cached_property
     def prepare(self) -> Kernel:
-        """Columns → the signed features, the hoisted parts, then the linear part's c."""
-        signed = (self.folded[0] * f for f in self.features)
-        return kernel(self.spec.columns, [*signed, *self.hoisted[1], self.linear[0]])
+        """Columns → the features' sign, the linear part's c, then the hoisted parts."""
+        return kernel(self.spec.columns, [self.folded[0], self.linear[0], *self.hoisted[1]])
 
     def _loss_kernel(self, order: int) -> Kernel:
         loss, parts = self.hoisted
@@ -109,11 +164,11 @@ class Compiled:
         bends = [derivative(s, z) for j, s in enumerate(slopes) for z in self.z[: j + 1]] if order > 1 else []
         terms = (term.as_coeff_Mul() for term in sp.Add.make_args(loss))
         summed = sp.Add(*(c * (Averaged(*f.args) if isinstance(f, Softplus) else f) for c, f in terms))
-        return kernel([*self.z, *parts.values(), _EPSILON], [summed, *slopes, *bends])
+        return kernel([*self.z, *parts.values()], [summed, *slopes, *bends])
 
     @cached_property
     def first(self) -> Kernel:
-        """Indices, hoisted parts, ε → φ and its derivatives."""
+        """Indices, hoisted parts → φ and its derivatives."""
         return self._loss_kernel(1)
 
     @cached_property
@@ -122,16 +177,32 @@ class Compiled:
         return self._loss_kernel(2)
 
     @cached_property
+    def loss(self) -> Kernel:
+        """Indices, columns → each example's loss."""
+        return kernel([*self.z, *self.spec.columns], [joined(self.spec, self.classes)])
+
+    @cached_property
     def plain_features(self) -> Kernel:
-        return kernel(self.spec.columns[:-1], self.features)
+        """Columns → the features. One holds y if the loss multiplies a parameter by it."""
+        return kernel(self.spec.columns, self.features)
+
+    @cached_property
+    def precise_features(self) -> PreciseKernel:
+        """Columns → each parameter's feature, summed over the indices."""
+        each = ((i.features.get(p, sp.S.Zero) for i in self.form.indices) for p in self.spec.symbols)
+        return PreciseKernel(self.spec.columns, [sp.Add(*features) for features in each])
+
+    @cached_property
+    def precise_square(self) -> PreciseKernel:
+        """Columns → the square's weight and aim."""
+        assert self.square
+        return PreciseKernel(self.spec.columns, [self.square.weight, self.square.aim])
 
     @cached_property
     def model(self) -> Kernel:
-        """Indices, inputs, ε → the model and its derivatives."""
-        model = stable(self.form.model)
-        return kernel(
-            [*self.z, *self.spec.columns[:-1], _EPSILON], [model, *(derivative(model, z) for z in self.z)]
-        )
+        """Indices, inputs → the model and its derivatives."""
+        model = stable(self._guarded(self.form.model))
+        return kernel([*self.z, *self.spec.columns[:-1]], [model, *(derivative(model, z) for z in self.z)])
 
     @cached_property
     def penalty_gradient(self) -> list[sp.Expr]:
@@ -145,11 +216,11 @@ class Compiled:
 
     @cached_property
     def penalty_first(self) -> Kernel:
-        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], [self.penalty, *self.penalty_gradient])
+        return kernel([*self.spec.symbols, self.spec.m], [self.penalty, *self.penalty_gradient])
 
     @cached_property
     def penalty_second(self) -> Kernel:
-        return kernel([*self.spec.symbols, self.spec.m, _EPSILON], self.penalty_hessian)
+        return kernel([*self.spec.symbols, self.spec.m], self.penalty_hessian)
 
     @cached_property
     def square(self) -> Square | None:

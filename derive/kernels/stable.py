@@ -11,6 +11,7 @@ from sympy.codegen.cfunctions import expm1, log1p
 
 from derive.formula.functions import Select
 from derive.formula.spec import Spec
+from derive.kernels.zero_powers import with_zero_powers
 
 _SMALL = 200
 _UNDERFLOW = -40  # Below this, softplus(u) equals exp(u) to the last bit.
@@ -200,4 +201,4 @@ def joined(spec: Spec, losses: list[sp.Expr]) -> sp.Expr:
 
 def stable_loss(spec: Spec) -> sp.Expr:
     """The loss on one example, in the parameters, inputs and y."""
-    return joined(spec, by_class(spec, spec.meaning(spec.loss)))
+    return joined(spec, by_class(spec, with_zero_powers(spec.meaning(spec.loss), {})))

@@ -6,13 +6,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from derive.kernels.code import Kernel
 from derive.kernels.compiled import Compiled
 from numeric.blocks import add_up, slices
 from numeric.collapse import collapse, stack, whiten
 from numeric.data import Array, Data
+from numeric.inputs import input_columns
 from numeric.objective import Local, Objective, Vector
 
 quietly = np.errstate(all="ignore")
@@ -29,11 +30,24 @@ class Summed(Objective):
     def __init__(self, code: Compiled, data: Data, m: int | None = None) -> None:
         self.code, self.data, self.names = code, data, code.spec.parameters
         self.m = np.float64(m or data.m)
-        self.kinked = code.kinked
-        self.epsilon = 0.0
-        """How far kinks are rounded off, if the problem is a smoothed one."""
+        self.kinked, self.one_index = code.kinked, len(code.z) == 1
         self._places, self._ends = code.selectors, code.ends
         self._kept: dict[int, Block] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kept": {}}
+
+    @property
+    def least_squares(self) -> bool:
+        return self.code.least_squares
+
+    def original(self, theta: Array) -> Array:
+        """The author's parameters. They differ from θ only where the objective is rebased."""
+        return theta
+
+    def own(self, theta: Array) -> Array:
+        """Undoes `original`."""
+        return theta
 
     @cached_property
     def _blocks(self) -> list[slice]:
@@ -42,22 +56,30 @@ class Summed(Objective):
     def columns(self, rows: slice) -> list[Array]:
         return [column[rows] for column in (*self.data.inputs, self.data.y)]
 
+    def features(self, rows: slice) -> Sequence[Array]:
+        """Those of the first index, then of the next. One that is the same in every row may be a number."""
+        return self.code.plain_features(*self.columns(rows))
+
     def _split(self, features: Sequence[Any], rows: int) -> list[Array]:
         """A matrix for each index, with a row for each of its parameters."""
-        table = stack(features[: len(self.code.features)], rows)
+        table = stack(features, rows)
         return [table[a:b] for a, b in pairwise(self._ends)]
 
     def _block(self, k: int) -> Block:
         if k in self._kept:
             return self._kept[k]
         rows = self._blocks[k]
-        *values, c = self.code.prepare(*self.columns(rows))
-        features, pull = self._split(values, count := rows.stop - rows.start), None
+        count = rows.stop - rows.start
+        sign, c, *hoisted = self.code.prepare(*self.columns(rows))
+        features, pull = self._split(self.features(rows), count), None
+        if self.code.folded[0] != 1:
+            for table in features:
+                table *= sign
         if self.code.linear[0] != 0:
             pull = np.zeros(len(self.names))
             pull[self._places[0]] = features[0].dot(np.full(count, c, float))
-        block = features, values[len(self.code.features) :], pull
-        if 8 * len(values) * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
+        block = features, hoisted, pull
+        if 8 * (self._ends[-1] + len(hoisted)) * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
             self._kept[k] = block
         return block
 
@@ -65,10 +87,10 @@ class Summed(Objective):
         """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
         (features, hoisted, pull), p = self._block(k), len(theta)
         indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
-        loss, *values = kernel(*indices, *hoisted, self.epsilon)
+        loss, *values = kernel(*indices, *hoisted)
         rows = len(indices[0])
         values = [v if getattr(v, "ndim", 0) else np.full(rows, v, float) for v in values]
-        sums = np.zeros(1 + p if basis is None else 1 + p + p * p)
+        sums = np.zeros(1 + p if basis is None else 1 + p + basis.shape[1] ** 2)
         sums[0], gradient = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss, sums[1:]
         for at, a, slope in zip(self._places, features, values, strict=False):
             gradient[at] += a.dot(slope)
@@ -107,20 +129,20 @@ class Summed(Objective):
     def _loss_local(self, theta: Array, basis: Array) -> Local:
         _ = self.whitening  # It is a sum over blocks itself, so it cannot wait until inside this one.
         sums, p = self._sums(theta, basis), len(theta)
-        return Local(float(sums[0]), sums[1 : 1 + p] @ basis, sums[1 + p :].reshape(p, p))
+        return Local(float(sums[0]), sums[1 : 1 + p] @ basis, sums[1 + p :].reshape(basis.shape[1], -1))
 
     def _penalty(self, theta: Array) -> tuple[float, Array]:
-        value, *gradient = self.code.penalty_first(*theta, self.m, self.epsilon)
+        value, *gradient = self.code.penalty_first(*theta, self.m)
         return float(value), np.array(gradient, float)
 
     def _penalty_hessian(self, theta: Array) -> Array:
-        return np.array(self.code.penalty_second(*theta, self.m, self.epsilon), float).reshape(len(theta), -1)
+        return np.array(self.code.penalty_second(*theta, self.m), float).reshape(len(theta), -1)
 
     @cached_property
     @quietly
     def feature_rows(self) -> Array:
         """A few rows with the same sums of products as the features of all the indices."""
-        rows = collapse(lambda rows: self.code.plain_features(*self.columns(rows)[:-1]), self.data.m)
+        rows = collapse(self.features, self.data.m)
         spread = np.zeros((len(self._places), len(rows), len(self.names)))
         for layer, at, columns in zip(
             spread, self._places, self._split(list(rows.T), len(rows)), strict=True
@@ -136,6 +158,12 @@ class Summed(Objective):
     def basis(self) -> Array:
         return self.whitening[0]
 
+    def basis_at(self, theta: Array) -> Array:
+        if self.one_index:
+            return self.basis
+        jacobian = self.thinned(500).linearised(theta[None])[1][0]
+        return whiten(np.linalg.qr(np.nan_to_num(jacobian.T, posinf=0, neginf=0), mode="r"), 1e-4)[0]
+
     @quietly
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
         theta = np.asarray(theta, float)
@@ -146,11 +174,13 @@ class Summed(Objective):
         return cost + penalty, gradient + pull
 
     @quietly
-    def local(self, theta: Vector) -> Local:
-        theta = np.asarray(theta, float)
-        basis, strength = self.whitening
-        # Along a direction that changes no feature the loss is exactly level, whatever rounding says.
-        cost, gradient, hessian = self._loss_local(theta, basis * (strength > 0))
+    def local(self, theta: Vector, basis: Array | None = None) -> Local:
+        theta, live = np.asarray(theta, float), basis
+        if basis is None or live is None:
+            # Along a direction that changes no feature the loss is exactly level, whatever rounding says.
+            basis, strength = self.whitening
+            live = basis * (strength > 0)
+        cost, gradient, hessian = self._loss_local(theta, live)
         if self.code.spec.penalty is None:
             return Local(cost, gradient, hessian)
         penalty, pull = self._penalty(theta)
@@ -165,30 +195,36 @@ class Summed(Objective):
         return hessian if self.code.spec.penalty is None else hessian + self._penalty_hessian(theta)
 
     @quietly
-    def _model(self, theta: Vector, inputs: Sequence[Array]) -> tuple[list[Array], Array]:
-        rows = len(inputs[0]) if len(inputs) else 1
-        features = self._split(self.code.plain_features(*inputs), rows)
-        indices = [np.asarray(theta, float)[at] @ a for at, a in zip(self._places, features, strict=True)]
-        return features, stack(self.code.model(*indices, *inputs, self.epsilon), rows)
-
-    def predict(self, theta: Vector, inputs: Sequence[Array]) -> Array:
-        inputs = np.broadcast_arrays(*(np.asarray(x, float) for x in inputs))
-        values = self._model(theta, [x.ravel() for x in inputs])[1][0]
-        return values.reshape(inputs[0].shape) if inputs else values
+    def _model(self, thetas: Array, features: list[Array], inputs: Sequence[Array]) -> list[Array]:
+        """The model, then its derivative in each index. Each has a row for each row of `thetas`."""
+        indices = [thetas[:, at] @ a for at, a in zip(self._places, features, strict=True)]
+        return [np.broadcast_to(v, indices[0].shape) for v in self.code.model(*indices, *inputs)]
 
     @quietly
-    def jacobian(self, theta: Vector) -> Array:
-        """The model's derivatives: a row for each example."""
-        features, (_, *slopes) = self._model(theta, self.data.inputs)
-        jacobian = np.zeros((len(self.names), self.data.m))
-        for at, a, slope in zip(self._places, features, slopes, strict=True):
-            jacobian[at] += a * slope
-        return jacobian.T
+    def predict(self, theta: Vector, x: ArrayLike) -> Array:
+        inputs = np.broadcast_arrays(*input_columns(x, self.code.spec.inputs))
+        flat = [column.ravel() for column in inputs]
+        count = len(flat[0]) if flat else 1
+        features = self._split(self.code.plain_features(*flat, np.ones(count)), count)  # No model reads y.
+        values = np.array(self._model(np.array([theta], float), features, flat)[0][0], float)
+        return values.reshape(inputs[0].shape) if flat else values
+
+    @cached_property
+    def index_features(self) -> list[Array]:
+        """For each index, a row for each of its parameters and a column for each example."""
+        return self._split(self.features(slice(None)), self.data.m)
+
+    @quietly
+    def linearised(self, thetas: Array) -> tuple[Array, Array]:
+        """For each row of `thetas`: the predictions, and their derivatives with a row for each parameter."""
+        predictions, *slopes = self._model(thetas, self.index_features, self.data.inputs)
+        jacobians = np.zeros((len(thetas), len(self.names), self.data.m))
+        for at, a, slope in zip(self._places, self.index_features, slopes, strict=True):
+            jacobians[:, at] += a * slope[:, None]
+        return predictions, jacobians
 
     def on(self, rows: NDArray[np.intp]) -> "Summed":
-        part = Summed(self.code, self.data.take(rows), int(self.m))
-        part.epsilon = self.epsilon
-        return part
+        return Summed(self.code, self.data.take(rows), int(self.m))
 
     def thinned(self, most: int) -> "Summed":
         """On at most `most` examples, the same ones each time."""

@@ -67,7 +67,7 @@ class Scene:
     @cached_property
     def point(self) -> Array:
         theta = starts.from_zeros(self.objective, starts.given(self.objective, self.start))
-        if not starts.is_defined(self.objective, theta):
+        if not self.objective.is_defined(theta):
             raise InputError("the cost is undefined at the start. Give another with the key start.")
         return theta
 

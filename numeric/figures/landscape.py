@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from numeric.data import Array
 from numeric.figures.marks import steps
 from numeric.figures.panel import ASPECT, point
-from numeric.newton import newton
+from numeric.newton import last, newton_steps
 from numeric.objective import Objective, Vector
+from numeric.survey import survey
 
 _MOST_ROWS = 2000
 
 
 def lowest(objective: Objective, theta: Array) -> Array | None:
     """The minimum that damped Newton steps settle in from here, if they do."""
-    theta, found = newton(objective, theta, 30)
+    theta = last(islice(newton_steps(objective, theta), 30), theta)
+    found = survey(objective, theta)
     return theta if found.settled and found.curvature.any() and (found.curvature >= 0).all() else None
 
 

@@ -1,0 +1,108 @@
+"""`descend`: gives the loop a start, the steps to choose, and the judge's word on where it is."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
+
+from derive.convexity import proved_convex
+from derive.fitting import direct, existence, starts, undefined
+from derive.fitting.judge import SLOPES, judge
+from derive.fitting.methods import patience
+from derive.fitting.uniqueness import has_idle_direction
+from derive.kernels.collapsed import Collapsed
+from derive.kernels.rebased import dependence_is_real, well_conditioned
+from derive.kernels.summed import Summed
+from numeric import descent
+from numeric.blocks import serial_blas
+from numeric.data import Array
+from numeric.downhill import downhill
+from numeric.newton import Step
+
+
+class _Guide:
+    def __init__(self, objective: Summed) -> None:
+        self.objective = self.judged = objective
+        """The judge sees the cost in the parameters in which the steps were taken."""
+        self.latest: Array | None = None
+        """The latest chosen step, in those parameters."""
+        self.doubt = ""
+
+    @cached_property
+    def convex(self) -> bool:
+        return self.objective.quadratic or proved_convex(self.objective.code.spec)
+
+    @cached_property
+    def solution(self) -> direct.Solution | None:
+        if isinstance(self.objective, Collapsed) and self.objective.quadratic:
+            return direct.solve(self.objective, precise=False)
+        return None
+
+    @cached_property
+    def why_no_minimum(self) -> str:
+        if self.solution:
+            return existence.BOTTOMLESS if self.solution.unique is None else ""
+        return existence.separation(self.objective)
+
+    def _stepped(self) -> Summed:
+        """The cost in the form in which floats come closest to its minimum."""
+        objective = self.objective
+        if not (self.solution and isinstance(objective, Collapsed) and dependence_is_real(objective)):
+            self.judged = well_conditioned(objective)
+            return self.judged
+        if objective.code.spec.penalty:
+            return objective
+        return objective.anchored(self.solution.theta, self.solution.cost)
+
+    def steps_from(self, theta: Array) -> Iterator[Step]:
+        stepped = self._stepped()
+        for step in downhill(stepped, stepped.own(theta), patience(self.convex)):
+            self.latest = step.theta
+            yield step._replace(theta=stepped.original(step.theta))
+
+    def at_minimum(self, theta: Array) -> bool:
+        self.doubt = judge(self.judged, self.judged.own(theta) if self.latest is None else self.latest).doubt
+        return not self.doubt and not self.why_no_minimum
+
+
+def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> Array:
+    objective = guide.objective
+    if settings.alpha is not None:
+        zeros = starts.from_zeros(objective, values)
+        if not objective.is_defined(zeros):
+            raise undefined.at_start(objective, zeros)
+        return zeros
+    if guide.convex or guide.why_no_minimum:
+        return starts.anywhere(objective, values)
+    return starts.in_best_valley(objective, values, on_the_slope=True)
+
+
+def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
+    """With what the loop could not know of where it ended."""
+    objective = guide.objective
+    if run.status == "converged" and not guide.convex:
+        return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
+    if run.status == "converged" and has_idle_direction(objective) and dependence_is_real(guide.judged):
+        return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
+    if run.status == "unfinished" and guide.doubt not in ("", SLOPES):
+        return replace(run, reason=guide.doubt)
+    return run
+
+
+def descend(
+    objective: Summed,
+    start: starts.Start,
+    settings: descent.Settings,
+    progress: descent.Progress | None = None,
+) -> descent.Run:
+    guide = _Guide(objective)
+    with nullcontext() if objective.quadratic else serial_blas():
+        theta = _start(guide, starts.given(objective, start), settings)
+        run = _explained(descent.descend(objective, theta, settings, guide, progress), guide)
+    chosen_to_the_end = settings.alpha is None and settings.steps is None
+    if run.status == "unfinished" and chosen_to_the_end:
+        if reason := existence.bottomless(objective, theta, run.theta):
+            return replace(run, status="no minimum", reason=reason)
+        if advice := undefined.missing_link(objective.code.spec):
+            return replace(run, reason=advice)
+    return run

@@ -1,0 +1,35 @@
+"""Whether the minimum of a convex cost is the only one. Without evidence, the answer is None."""
+
+import numpy as np
+
+from derive.fitting.judge import Verdict
+from derive.kernels.summed import Summed, quietly
+from numeric.collapse import whiten
+from numeric.survey import Survey
+
+_NUDGE = 1e-4
+"""In units of the cost's root: far enough to cross any kink at the point, and near enough to meet no other."""
+
+
+def has_idle_direction(objective: Summed) -> bool:
+    """Whether some change of the parameters moves neither a prediction nor the penalty."""
+    free = objective.code.unpenalised
+    return bool(free) and not whiten(objective.feature_rows[:, free])[1].all()
+
+
+def _curves_up_on_all_sides(objective: Summed, shape: Survey) -> bool:
+    """At a kink each side has its own Hessian. If all are about the same, all are positive definite."""
+    size = _NUDGE * (abs(shape.cost) ** 0.5) + 1000 * shape.noise
+    for direction in np.concatenate([shape.scaling.T, -shape.scaling.T]):
+        hessian = objective.local(shape.theta + size * direction, shape.scaling).hessian
+        if not np.linalg.norm(hessian - np.eye(len(hessian))) < 1 / (2 * len(hessian)):
+            return False
+    return bool(size > 0)
+
+
+@quietly
+def is_unique(objective: Summed, verdict: Verdict) -> bool | None:
+    """For a convex cost, at a point that the judge has accepted."""
+    if verdict.strict or (objective.kinked and _curves_up_on_all_sides(objective, verdict.shape)):
+        return True
+    return False if has_idle_direction(objective) else None
