@@ -88,17 +88,36 @@ class Problem:
 
         return results.Convexity(**vars(convexity.convexity(self.spec)), spec=self.spec)
 
-    def read(self, file: str | Path | None = None, x: Sequence[str] = (), y: str | None = None) -> Data:
-        """A table's columns, chosen by name or position. With no file, a built-in example that suits."""
+    def read(
+        self,
+        file: str | Path | None = None,
+        x: Sequence[str] = (),
+        y: str | None = None,
+        sheet: str | int | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
+        keep_totals: bool = False,
+    ) -> Data:
+        """A table's columns, chosen by name or position. With no file, a built-in example that suits.
+
+        `sheet` chooses a workbook's sheet. The rest settle what a file leaves in doubt: whether a first row
+        of numbers is the `header`, whether the `decimal` mark is a "point" or a "comma", and whether to keep
+        a row that looks like totals.
+        """
         from derive.check.samples import made_up
         from numeric.examples import EXAMPLES, example
-        from numeric.tables import read_table
+        from numeric.tables import Options, read_table
 
         spec, columns = self.spec, [x] if isinstance(x, str) else list(map(str, x))
-        if str(file) in EXAMPLES and not Path(str(file)).exists():
-            return example(str(file), spec.inputs, columns, y and str(y))
-        if file is not None:
-            return read_table(file, spec.inputs, columns, y and str(y))
+        y = None if y is None else str(y)
+        options = Options(None if sheet is None else str(sheet), header, decimal, keep_totals)
+        is_example = str(file) in EXAMPLES and not Path(str(file)).exists()
+        if file is not None and not is_example:
+            return read_table(file, spec.inputs, columns, y, options)
+        if sheet is not None:
+            raise InputError(f"there is no sheet {sheet!r}, as no workbook is given.")
+        if is_example:
+            return example(str(file), spec.inputs, columns, y)
         if spec.domain.values and len(spec.inputs) < 2:
             data = example("exams", spec.inputs, columns, y)
             return replace(data, y=data.y + (1 - data.y) * spec.domain.values[0])

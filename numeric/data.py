@@ -1,7 +1,8 @@
 """Examples as columns of floats, with what is known of where they came from."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from typing import Any, cast
 
 import numpy as np
@@ -10,10 +11,35 @@ from numpy.typing import ArrayLike, NDArray
 from numeric.errors import InputError
 
 Array = NDArray[np.float64]
+_TIMES = (date, timedelta, np.datetime64, np.timedelta64)
 
 
-def _row(index: int) -> str:
-    return f"row {index + 1}"
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Names the example with an index in a message: `row 3`, or `line 7` of a file."""
+
+    noun: str = "row"
+    suffix: str = ""
+    first: int = 1
+    offsets: NDArray[np.intp] | None = None
+    """How far each example is from the row numbered `first`. None stands for 0, 1, 2 and so on."""
+
+    def __call__(self, index: int) -> str:
+        offset = index if self.offsets is None else self.offsets[index]
+        return self.name(self.first + int(offset))
+
+    def name(self, number: int) -> str:
+        return f"{self.noun} {number}{self.suffix}"
+
+    def at(self, numbers: NDArray[np.intp]) -> "Place":
+        """For examples in the rows with these numbers, which rise."""
+        first = int(numbers[0])
+        has_gaps = numbers[-1] - first >= len(numbers)
+        return replace(self, first=first, offsets=numbers - first if has_gaps else None)
+
+    def take(self, rows: NDArray[np.intp]) -> "Place":
+        offsets = rows if self.offsets is None else self.offsets[rows]
+        return Place(self.noun, self.suffix, self.first, offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +53,19 @@ class Data:
     skipped: int = 0
     """Rows left out because a used column had no value."""
     source: str = ""
-    place: Callable[[int], str] = _row
-    """Names the example with this index in a message: `row 3`, or `line 7` of a file."""
+    place: Place = field(default_factory=Place)
+    sheet: str = ""
+    """The sheet that was read, if the source is a workbook."""
 
     @property
     def m(self) -> int:
         return len(self.y)
 
     def take(self, rows: NDArray[np.intp] | slice) -> "Data":
-        return Data(tuple(x[rows] for x in self.inputs), self.y[rows], self.columns, source=self.source)
+        """These examples, which messages still name by their original rows."""
+        place = self.place.take(np.arange(*rows.indices(self.m)) if isinstance(rows, slice) else rows)
+        inputs = tuple(x[rows] for x in self.inputs)
+        return Data(inputs, self.y[rows], self.columns, source=self.source, place=place, sheet=self.sheet)
 
     def sample(self, count: int) -> NDArray[np.intp]:
         """One row from each of `count` equal stretches, the same ones each time."""
@@ -46,13 +76,57 @@ class Data:
         return self if self.m <= most else self.take(self.sample(most))
 
 
+def _holds_times(array: NDArray[Any]) -> bool:
+    kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
+    return any(issubclass(kind, _TIMES) for kind in kinds)
+
+
+def _require_numbers(name: str, array: NDArray[Any]) -> None:
+    """Refuse the first entry that is no number, naming its row."""
+    for index, value in np.ndenumerate(np.atleast_1d(array)):
+        try:
+            float(value)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"{name} must be an array of real numbers, but it holds {str(value)[:40]!r} "
+                f"in row {index[0] + 1}.\n  Correct or remove that example."
+            ) from None
+
+
+def _times_refusal(name: str, array: NDArray[Any]) -> InputError:
+    """A date is a number only given an origin and a unit, and the parameters depend on both."""
+    gaps = np.argwhere(np.atleast_1d(array.astype(str) == "NaT"))
+    gap = f", and is NaT in row {gaps[0][0] + 1}. Remove or fill in that example" if len(gaps) else ""
+    return InputError(
+        f"{name} holds dates or durations, not numbers{gap}.\n"
+        '  Choose an origin and a unit. For days since the first: (t - t.min()) / np.timedelta64(1, "D").'
+    )
+
+
 def _floats(name: str, values: Any) -> Array:
     try:
-        if np.iscomplexobj(values):
-            raise TypeError("they are complex")
-        return np.ma.filled(np.asanyarray(values, dtype=np.float64), np.nan).view(np.ndarray)
-    except (TypeError, ValueError, OverflowError) as error:
+        array = np.asanyarray(values)
+    except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of real numbers: {error}") from None
+    if np.iscomplexobj(array):
+        raise InputError(f"{name} must be an array of real numbers: they are complex")
+    if _holds_times(array):
+        raise _times_refusal(name, array)
+    try:
+        return np.ma.filled(array.astype(np.float64, copy=False), np.nan).view(np.ndarray)
+    except (TypeError, ValueError, OverflowError) as error:
+        _require_numbers(name, array)
+        raise InputError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def _require_one_index(x: Any, y: Any) -> None:
+    """pandas pairs rows by label and NumPy by position. Where the two differ, either may be meant."""
+    indexes = [values.index for values in (x, y) if hasattr(values, "iloc")]
+    if len(indexes) == 2 and not indexes[0].equals(indexes[1]) and list(indexes[0]) != list(indexes[1]):
+        raise InputError(
+            "x and y have different indexes, so it is unclear which rows belong together.\n"
+            "  Pass y.loc[x.index] to match them by label, or y.to_numpy() to match them by position."
+        )
 
 
 def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data:
@@ -75,6 +149,7 @@ def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data
             f"x has shape {given}, but y has {len(target)} values and the model reads {', '.join(roles)}.\n"
             f"  Give x the shape ({len(target)}, {len(roles)}): a row for each example."
         )
+    _require_one_index(x, y)
     labels = [*getattr(x, "columns", [getattr(x, "name", None)]), getattr(y, "name", None)]
     names = {r: str(n) for r, n in zip([*roles, "y"], labels, strict=False) if isinstance(n, str)}
     return Data(tuple(table.T), target, names if len(labels) == len(roles) + 1 else {})

@@ -69,13 +69,15 @@ def convex(
 def descend(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
-    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
+    header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
+    start: o.Start = None,
     alpha: o.Alpha = None, steps: o.Steps = None, batch_size: o.BatchSize = None, seed: o.Seed = 0,
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Run gradient descent, and say why it stopped."""
     problem = _problem(model, loss, penalty, const, target, first_index)
-    table = problem.read(data, x or (), y)
+    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
     with output.progress() as progress:
         run = problem.descend(table, None, alpha, steps, o.start_values(start), batch_size, seed, progress)
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
@@ -87,12 +89,15 @@ def descend(
 def fit(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
-    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
+    header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
+    start: o.Start = None,
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Find the minimum, by the best method for this cost."""
     problem = _problem(model, loss, penalty, const, target, first_index)
-    found = problem.fit(problem.read(data, x or (), y), start=o.start_values(start))
+    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
+    found = problem.fit(table, start=o.start_values(start))
     extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
     output.finish(found, extra if json else None, plot)
 
@@ -101,20 +106,25 @@ def fit(
 def check(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
-    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
+    header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
+    start: o.Start = None,
     grad: o.Grad = None, code: o.Code = None, json: o.Json = False,
 ) -> None:
     """Check your gradient, or symbolic against numeric."""
     if grad and code:
         raise InputError("give --grad or --code, not both.")
     problem = _problem(model, loss, penalty, const, target, first_index)
-    table = None if (grad or code) and data is None else problem.read(data, x or (), y)
+    table = None
+    if data is not None or not (grad or code):
+        table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
     with redirect_stdout(sys.stderr):  # The user's own print calls must not spoil the JSON.
         gradient = _load(code) if code else o.pairs("--grad", grad) or None
         found = problem.check(gradient, table, start=o.start_values(start))
     if table and not json:
         output.describe(problem.spec, table)
-    output.report(found, {"agrees": found.agrees, "diagnosis": found.diagnosis} if json else None)
+    payload = {"agrees": found.agrees, "diagnosis": found.diagnosis} | output.sheet(table)
+    output.report(found, payload if json else None)
     if not found.agrees:
         raise Exit(1)
 
@@ -124,13 +134,15 @@ def site(
     out: o.Out,
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
     target: o.Target = None, first_index: o.FirstIndex = 1,
-    data: o.DataFile = None, x: o.X = None, y: o.Y = None, start: o.Start = None,
+    data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
+    header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
+    start: o.Start = None,
 ) -> None:
     """Write a report on this problem and data, as a site."""
     from derive.site.report import write_site
 
     problem = _problem(model, loss, penalty, const, target, first_index)
-    table = problem.read(data, x or (), y)
+    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
     page = write_site(problem, table, o.start_values(start), out)
     output.describe(problem.spec, table)
     print(f"Open {page}")

@@ -39,6 +39,16 @@ X = Annotated[
     Option("--x", metavar="COLUMN", help="An input's column: a name, or a position from 1. Repeatable."),
 ]
 Y = Annotated[str | None, Option("--y", metavar="COLUMN", help="The target's column.")]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the first that has the columns.")
+]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether a first row of numbers names the columns.")
+]
+Decimal = Annotated[
+    str | None, Option(metavar="point|comma", help="The decimal mark, where the file leaves it in doubt.")
+]
+KeepTotals = Annotated[bool, Option("--keep-totals", help="Read a row that looks like totals as an example.")]
 Start = Annotated[
     list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value. Repeatable.")
 ]

@@ -55,6 +55,11 @@ def describe(spec: Spec, data: Data) -> None:
     print(writers.TextWriter(spec, width())(reports.data(data)))
 
 
+def sheet(data: Data | None) -> dict[str, Any]:
+    """For JSON: the sheet that was read, if the data came from a workbook."""
+    return {"sheet": data.sheet} if data and data.sheet else {}
+
+
 def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, excused: bool = False) -> None:
     """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
     data = result.objective.data
@@ -64,7 +69,7 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
         result.plot().savefig(plot)
     shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
     source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
-    report(result, extra and shared | extra | source)
+    report(result, extra and shared | extra | source | sheet(data))
     if result.status != "converged" and not excused:
         sys.stdout.flush()
         if extra or not sys.stdout.isatty():  # On a terminal, the reason has just been read.

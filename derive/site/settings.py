@@ -1,5 +1,6 @@
 """A block's YAML, and the keys that it may hold."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -23,6 +24,10 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "data": ((str, dict), "A built-in example, a file, or columns such as {x: [1, 2], y: [3, 5]}."),
     "x": ((str, int, list), "The input's column, by name or position; a list for several."),
     "y": ((str, int), "The target's column."),
+    "sheet": ((str,), "A workbook's sheet. Default: the first that has the columns."),
+    "header": ((bool,), "Whether a file's first row of numbers names the columns."),
+    "decimal": ((str,), "A file's decimal mark, point or comma, where the file leaves it in doubt."),
+    "keep-totals": ((bool,), "If true, a file's row that looks like totals is read as an example."),
     "scale": ((bool,), "If true, each input is shifted to mean 0 and divided by its standard deviation."),
     "start": ((dict,), "The point to show, or to descend from, as in {w: 1, b: 0}. Default: zeros."),
     "alpha": (_NUMBER, "The learning rate: a number, or a formula in best and limit. Default: chosen."),
@@ -40,6 +45,9 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "answer": ((str,), "The flashcard's answer, in Markdown."),
 }
 _OWN = ("show", "page", "cases", "question", "answer")
+_TEXT = ("model", "loss", "penalty", "data", "x", "y", "sheet", "of", "question", "answer")
+"""Keys whose values are taken as typed, even if they look like something else: Yes, 1.50, 2024-01-31."""
+_TAG = "tag:yaml.org,2002:"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
@@ -48,23 +56,59 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"there is no {kind} {name!r}.{hint}\n  Choose from: {', '.join(names)}.")
 
 
-def _refuse_repeats(body: str) -> None:
-    """YAML itself lets the last of two equal keys win."""
-    if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(body)):
-        raise InputError("a value starts with *, which YAML reads as an alias. Put it in quotes.")
-    pending = [yaml.compose(body)]
-    while pending:
-        if isinstance(node := pending.pop(), yaml.MappingNode):
-            keys = [key.value for key, _ in node.value]
-            if twice := [key for key in keys if keys.count(key) > 1]:
-                raise InputError(f"the key {twice[0]!r} is given twice.")
-            pending += [value for _, value in node.value]
+def _as_text(node: yaml.Node) -> None:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _as_text(item)
+    elif node.tag.removeprefix(_TAG) in ("bool", "int", "float", "timestamp", "value"):
+        node.tag = _TAG + "str"
+
+
+def _as_decimal(node: yaml.ScalarNode) -> None:
+    """YAML itself reads 010 in base 8, and 1:30 in base 60."""
+    if (
+        node.tag in (_TAG + "int", _TAG + "str")
+        and node.style is None
+        and re.fullmatch(r"[-+]?0[0-9_]+", node.value)
+    ):
+        node.tag, node.value = _TAG + "int", str(int(node.value))
+    elif ":" in node.value:
+        _as_text(node)
+
+
+def _correct(node: yaml.Node | None, holds: str = "settings") -> None:
+    """Makes YAML read what the author meant. A mapping `holds` "settings", "cases" or other "names"."""
+    if isinstance(node, yaml.ScalarNode):
+        _as_decimal(node)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _correct(item, "names")
+    elif isinstance(node, yaml.MappingNode):
+        keys = [key.value for key, _ in node.value]
+        for key, value in node.value:
+            if keys.count(key.value) > 1:  # YAML itself lets the last one win.
+                raise InputError(f"the key {key.value!r} is given twice.")
+            _as_text(key)
+            if key.tag == _TAG + "null":
+                key.tag = _TAG + "str"
+            if holds == "settings" and key.value in _TEXT and not isinstance(value, yaml.MappingNode):
+                _as_text(value)
+            elif holds == "cases" or (holds == "settings" and key.value == "page"):
+                _correct(value, "settings")
+            elif holds == "settings" and key.value == "cases":
+                _correct(value, "cases")
+            else:
+                _correct(value, "names")
 
 
 def load(body: str) -> Any:
     try:
-        _refuse_repeats(body)
-        return yaml.safe_load(body)
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(body)):
+            raise InputError("a value starts with *, which YAML reads as an alias. Put it in quotes.")
+        loader = yaml.SafeLoader(body)
+        document = loader.get_single_node()
+        _correct(document)
+        return document and loader.construct_document(document)
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise InputError(f"it is not valid YAML: {error}".replace('in "<unicode string>", ', "at ")) from None
 

@@ -14,9 +14,11 @@ from derive.site.settings import Settings
 from numeric.data import Data, from_arrays
 from numeric.errors import CheckError, InputError
 from numeric.examples import EXAMPLES, example
+from numeric.tables.layout import short_key
 
 _PROBLEM = ("model", "loss", "penalty", "target", "constants", "first-index")
-_DATA = ("data", "x", "y", "scale")
+_READING = ("sheet", "header", "decimal", "keep-totals")
+_DATA = ("data", "x", "y", "scale", *_READING)
 
 
 class Study:
@@ -41,15 +43,30 @@ class Study:
         return self.problem.objective(self.data)
 
 
-def _columns(given: dict[str, Any], inputs: tuple[str, ...], x: list[str], y: str | None) -> Data:
-    """Columns written in the block. Their own names bind them; failing that, their order does."""
-    roles, names = [*inputs, "y"], list(given)
-    chosen = [*x, y or ""] if x or y else roles if set(roles) <= set(names) else names
-    if len(chosen) != len(roles) or not set(chosen) <= set(names):
+def _chosen(names: list[str], roles: list[str], x: list[str], y: str | None) -> list[str]:
+    """The column for each role: the block's choice, or else one named after the role, or else the next."""
+    bound = dict(zip(roles[:-1], x, strict=False))
+    if y is not None:
+        bound["y"] = y
+    for role in roles:
+        namesakes = [name for name in names if short_key(name) == role and name not in bound.values()]
+        if namesakes and role not in bound:
+            bound[role] = role if role in namesakes else namesakes[0]
+    unbound = [role for role in roles if role not in bound]
+    free = [name for name in names if name not in bound.values()]
+    if len(x) >= len(roles) or not set(bound.values()) <= set(names) or len(unbound) not in (0, len(free)):
         raise InputError(
             f"data has the columns {names}, and the formulas need {', '.join(roles)}.\n"
             "  Give one column for each, or name them with both x and y."
         )
+    bound.update(zip(unbound, free, strict=False))
+    return [bound[role] for role in roles]
+
+
+def _columns(given: dict[str, Any], inputs: tuple[str, ...], x: list[str], y: str | None) -> Data:
+    """Columns written in the block."""
+    roles = [*inputs, "y"]
+    chosen = _chosen(list(given), roles, x, y)
     columns = [given[name] for name in chosen]
     if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         raise InputError("each column of data must be a list, and all of one length.")
@@ -75,6 +92,10 @@ def _file(source: object, base: Path) -> Path | None:
     return file
 
 
+def _keywords(given: Settings, keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key.replace("-", "_"): given[key] for key in keys if key in given}
+
+
 def _read(problem: Problem, given: Settings, file: Path | None) -> Data:
     inputs, source, x = problem.spec.inputs, given.get("data"), given.get("x", [])
     x, y = (
@@ -83,15 +104,19 @@ def _read(problem: Problem, given: Settings, file: Path | None) -> Data:
     )
     if isinstance(source, dict):
         data = _columns(source, inputs, x, y)
+    elif file:
+        data = problem.read(file, x, y, **_keywords(given, _READING))
+    elif source:
+        data = example(source, inputs, x, y)
     else:
-        data = example(source, inputs, x, y) if source and not file else problem.read(file, x, y)
+        data = problem.read(None, x, y)
     return _scaled(data) if given.get("scale") else data
 
 
 @lru_cache(maxsize=256)
 def _study(key: str, file: Path | None, stamp: tuple[int, int] | None) -> Study:
     given = json.loads(key)
-    problem = Problem(**{name.replace("-", "_"): given[name] for name in _PROBLEM if name in given})
+    problem = Problem(**_keywords(given, _PROBLEM))
     return Study(problem, lambda: _read(problem, given, file))
 
 

@@ -5,33 +5,52 @@ from pathlib import Path
 
 from numeric.data import Data
 from numeric.errors import InputError
-from numeric.tables.binding import bind
+from numeric.tables.binding import bind, has_columns
 from numeric.tables.columns import read_columns
+from numeric.tables.layout import Table
+from numeric.tables.options import Options
 from numeric.tables.plain import read_plain
 from numeric.tables.source import is_workbook, read_bytes
 from numeric.tables.text import text_table
 from numeric.tables.totals import refuse_totals
-from numeric.tables.workbook import workbook_table
 
-__all__ = ["read_table"]
+__all__ = ["Options", "read_table"]
+
+
+def _table(content: bytes, inputs: Sequence[str], x: Sequence[str], y: str | None, options: Options) -> Table:
+    wanted = [*inputs, "y", *x, *([] if y is None else [y])]
+    if is_workbook(content):
+        from numeric.tables.workbook import workbook_table
+
+        return workbook_table(content, wanted, options, lambda layout: has_columns(layout, inputs, x, y))
+    if options.sheet is not None:
+        raise InputError(f"there is no sheet {options.sheet!r}, as this is text and not a workbook.")
+    return text_table(content, wanted, options)
 
 
 def read_table(
-    source: str | Path, inputs: Sequence[str], x: Sequence[str] = (), y: str | None = None
+    source: str | Path,
+    inputs: Sequence[str],
+    x: Sequence[str] = (),
+    y: str | None = None,
+    options: Options | None = None,
 ) -> Data:
     """Read the columns that play the roles `inputs` and y from a local file, or from "-", standard input.
 
     `x` and `y` choose columns by name, in any letter case, or by position from 1.
     """
     name = "standard input" if str(source) == "-" else Path(source).name or str(source)
-    wanted = [*inputs, "y", *x, *([] if y is None else [y])]
+    options = options or Options()
     try:
-        content = read_bytes(source)
-        table = (workbook_table if is_workbook(content) else text_table)(content, wanted)
-        bound = bind(table.layout, inputs, x, y)
+        table = _table(read_bytes(source), inputs, x, y, options)
+        try:
+            bound = bind(table.layout, inputs, x, y)
+        except InputError as error:
+            raise InputError(f"{error}\n  {table.about_sheets}".rstrip()) from None
         used = sorted(set(bound.values()))
         columns = read_plain(table, used) or read_columns(table, used)
-        refuse_totals(columns)
+        if not options.keep_totals:
+            refuse_totals(columns)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return Data(
@@ -39,6 +58,7 @@ def read_table(
         y=columns.values[bound["y"]],
         columns={role: table.layout.name(j) for role, j in bound.items()},
         skipped=columns.skipped,
-        source=name,
+        source=f"{name}, sheet “{table.sheet}”" if table.sheet else name,
         place=columns.place,
+        sheet=table.sheet,
     )

@@ -9,6 +9,10 @@ from numeric.tables.layout import Layout, key, short_key
 _LISTED = 30
 
 
+class _Absent(InputError):
+    """The table lacks a column that is needed."""
+
+
 def _listing(layout: Layout) -> str:
     numeric = set(layout.numeric)
     shown = [j for j in range(layout.width) if j in numeric or not layout.header or layout.header[j]]
@@ -46,7 +50,7 @@ def _chosen(layout: Layout, name: str) -> int:
     if j is None:
         j = {str(j + 1): j for j in range(layout.width)}.get(name.strip())
     if j is None:
-        raise InputError(f"there is no column {quoted(name)}.\n  {_listing(layout)}")
+        raise _Absent(f"there is no column {quoted(name)}.\n  {_listing(layout)}")
     return j
 
 
@@ -70,9 +74,19 @@ def bind(layout: Layout, inputs: Sequence[str], x: Sequence[str], y: str | None)
         advice = f"Choose with {options}, by name or position."
         if layout.width == 1 and "," in str(layout.data[0][1][0]):
             advice = "If the commas separate columns, put a header such as x,y above them."
-        raise InputError(
+        refusal = _Absent if len(free) < len(unbound) else InputError
+        raise refusal(
             f"found {len(free)} {'other ' * bool(bound)}numeric column{'s' * (len(free) != 1)} "
             f"for {', '.join(unbound)}.\n  {_listing(layout)}\n  {advice}"
         )
     bound |= dict(zip(unbound, free, strict=False))
     return {role: bound[role] for role in roles}
+
+
+def has_columns(layout: Layout, inputs: Sequence[str], x: Sequence[str], y: str | None) -> bool:
+    """True also if it has so many that the user must choose."""
+    try:
+        bound = bind(layout, inputs, x, y)
+    except InputError as error:
+        return not isinstance(error, _Absent)
+    return all(j in layout.numeric for j in bound.values())

@@ -1,5 +1,6 @@
 """What one cell says: a number, nothing, or text."""
 
+import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -7,6 +8,9 @@ from typing import NamedTuple
 
 Cell = str | float
 """Text without the spaces around it, or a workbook's number."""
+
+UNCALCULATED = math.nan
+"""Stands for a formula with no result. It counts as a number until its column is used."""
 
 MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-", "–", "—"])
 

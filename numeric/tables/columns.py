@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
-from numeric.data import Array
+from numeric.data import Array, Place
 from numeric.errors import InputError
-from numeric.tables.cells import Cell, Number, decimal_marks, is_missing, number, quoted
-from numeric.tables.layout import Table
+from numeric.tables.cells import UNCALCULATED, Cell, Number, decimal_marks, is_missing, number, quoted
+from numeric.tables.layout import Layout, Table
+from numeric.tables.options import GIVE_DECIMAL
 
 SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
 """How the label of a summary row starts."""
@@ -25,20 +26,41 @@ class Columns:
     values: Mapping[int, Array]
     """By position in the table."""
     skipped: int
-    place: Callable[[int], str]
+    place: Place
     labels: Mapping[int, str]
     """By example: text in an unused column that starts like `SUMMARY`."""
 
 
+def _suggests_thousands(layout: Layout) -> bool:
+    """Whether numbers such as 1.250 look more like whole amounts than like measurements to three places."""
+    measured = False
+    whole = False
+    for j in layout.numeric:
+        cells = [str(row[j]) for _, row in layout.data if j < len(row)]
+        decimals = re.findall(r"\.(\d{3})\b", " ".join(cells))
+        if not decimals:
+            continue
+        if any(re.fullmatch(r"-?\d{3}", cell) for cell in cells):
+            return True  # 950 beside 1.250.
+        zeros = sum(digits.endswith("0") for digits in decimals)
+        if set(decimals) == {"000"}:
+            whole = True  # 1.000, 2.000: round amounts, unless they are the settings for a measurement.
+        elif 2 * zeros > len(decimals):  # Of measurements, only one in ten ends in 0.
+            return True
+        else:
+            measured = True
+    return whole and not measured
+
+
 def assumed_marks(table: Table) -> set[str]:
-    """The decimal mark, for numbers that do not show it: other cells say, or else the separator may."""
-    layout = table.layout
-    if (marks := layout.decimal_marks()) or table.separator in ("", ";"):
+    """The decimal mark, for numbers that do not show it: the user says, or other cells, or the separator."""
+    if table.decimal:
+        return {table.decimal}
+    marks = table.layout.decimal_marks()
+    if marks or table.separator in ("", ";"):
         return marks
-    for j in layout.numeric if table.separator != "," else ():
-        cells = "\n".join(str(row[j]) for _, row in layout.data if j < len(row))
-        if re.search(r"(?m)^\d{3}$", cells) and re.search(r"(?m)\.\d\d0$", cells):
-            return set()  # Beside 950, the zero in 1.250 suggests thousands.
+    if table.separator != "," and _suggests_thousands(table.layout):
+        return set()
     return {"."}
 
 
@@ -54,7 +76,7 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
         if len(row) != width:
             if any(row[width:]) or (len(row) < width and not may_be_short):
                 raise InputError(
-                    f"{table.where(line)} has {len(row)} value{'s' * (len(row) > 1)}, not {width}: "
+                    f"{table.place.name(line)} has {len(row)} value{'s' * (len(row) > 1)}, not {width}: "
                     f"{quoted(table.separator.join(map(str, row)))}.\n"
                     "  Quote a value that holds the separator, write NA for a gap, or remove the line."
                 )
@@ -74,7 +96,7 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
     return Columns(
         {j: column[keep] for j, column in values.items()},
         len(lines) - len(kept),
-        lambda i: table.where(kept[i]),
+        table.place.at(kept),
         {i: labels[line] for i, line in enumerate(kept.tolist()) if line in labels},
     )
 
@@ -86,16 +108,17 @@ class _Column:
     cells: Sequence[Cell]
     lines: Sequence[int]
 
-    def refusal(self, i: int, problem: str, advice: str) -> InputError:
+    def where(self, i: int) -> str:
         name = self.table.layout.name(self.j)
         column = name if name == f"column {self.j + 1}" else f"column {quoted(name)}"
-        return InputError(
-            f"{self.table.where(self.lines[i])}, {column}: {quoted(self.cells[i])} {problem}.\n  {advice}"
-        )
+        return f"{self.table.place.name(self.lines[i])}, {column}"
+
+    def refusal(self, i: int, problem: str, advice: str) -> InputError:
+        return InputError(f"{self.where(i)}: {quoted(self.cells[i])} {problem}.\n  {advice}")
 
     def floats(self) -> Array:
         """NaN stands for a missing value."""
-        values = self.at_once() if self.table.separator else None
+        values = self.at_once() if self.table.separator and self.table.decimal != "," else None
         if values is None:
             values = self.formatted()
         if np.isinf(values).any():
@@ -123,6 +146,11 @@ class _Column:
     def formatted(self) -> Array:
         numbers: dict[int, Number] = {}
         for i, cell in enumerate(self.cells):
+            if cell is UNCALCULATED:
+                raise InputError(
+                    f"{self.where(i)}: its formula has never been calculated.\n"
+                    "  Open the workbook in a spreadsheet program, let it recalculate, and save it."
+                )
             if found := number(cell):
                 numbers[i] = found
             elif not is_missing(cell):
@@ -142,11 +170,17 @@ class _Column:
         firsts = {kind: i for i, kind in reversed(list(kinds.items())) if kind}
         if len(firsts) > 1:
             a, b, *_ = sorted(firsts.values())
-            other = f"{quoted(self.cells[a])} on {self.table.where(self.lines[a])}"
+            other = f"{quoted(self.cells[a])} on {self.table.place.name(self.lines[a])}"
             raise self.refusal(b, f"has another {what} than {other}", f"Keep to one {what} in a column.")
 
     def mark(self, numbers: Mapping[int, Number]) -> str:
-        """The decimal mark: this column shows it, or the others do, or the separator implies it."""
+        """The decimal mark: the user gives it, or this column shows it, or the others, or the separator."""
+        if self.table.decimal:
+            for i, n in numbers.items():
+                if n.mark not in ("", self.table.decimal):
+                    problem = f"is not a number with the decimal mark {self.table.decimal!r}"
+                    raise self.refusal(i, problem, "Correct it, or give the other mark.")
+            return self.table.decimal
         if shown := decimal_marks(numbers.values()):
             return shown.pop()
         doubtful = [i for i, n in numbers.items() if n.point != n.comma]
@@ -168,5 +202,5 @@ class _Column:
         raise self.refusal(
             doubtful[0],
             f"is ambiguous: it may be {n.point:g} or {n.comma:g}",
-            "Remove the thousands separators or, if these are decimals, add a fourth decimal to one of them.",
+            f"To say which, {GIVE_DECIMAL}.",
         )

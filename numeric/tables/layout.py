@@ -5,10 +5,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import mode
 
+from numeric.data import Place
 from numeric.errors import InputError
-from numeric.tables.cells import Cell, decimal_marks, is_text, number
+from numeric.tables.cells import Cell, decimal_marks, is_missing, is_text, number
+from numeric.tables.options import GIVE_HEADER, Options
+from numeric.tables.units import is_unit, may_be_unit
 
 Row = tuple[int, Sequence[Cell]]
 """A line number and the cells there, not all empty."""
@@ -35,7 +39,7 @@ class Layout:
         return (self.header[j] if self.header else "") or f"column {j + 1}"
 
     def decimal_marks(self) -> set[str]:
-        return decimal_marks(number(cell) for _, row in self.data for cell in _among(row, self.numeric))
+        return decimal_marks(number(cell) for _, row in self.data for cell in among(row, self.numeric))
 
 
 @dataclass(frozen=True)
@@ -43,16 +47,21 @@ class Table:
     layout: Layout
     rows: Callable[[], Iterator[Row]]
     """Every row of data."""
-    where: Callable[[int], str]
-    """Names a line in a message."""
+    place: Place
+    decimal: str
+    """The decimal mark, if the user gave it."""
     separator: str = ""
     """Empty for a workbook, as is `text`."""
     text: str = ""
+    sheet: str = ""
+    about_sheets: str = ""
+    """Tells a user who misses a column which sheet this is, and which others there are."""
 
 
 def key(name: Cell) -> str:
     """A name without its letter case, odd spaces, or the `#` that NumPy puts before a header."""
-    return " ".join(unicodedata.normalize("NFKC", _title(name)).casefold().split()).removeprefix("# ")
+    plain = " ".join(unicodedata.normalize("NFKC", _title(name)).casefold().split())
+    return re.sub(r"^(# |#(?=[^\W\d]))", "", plain)
 
 
 def short_key(name: Cell) -> str:
@@ -64,7 +73,7 @@ def _title(cell: Cell) -> str:
     return " ".join(cell.split()) if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def _among(row: Sequence[Cell], columns: Sequence[int]) -> list[Cell]:
+def among(row: Sequence[Cell], columns: Sequence[int]) -> list[Cell]:
     return [row[j] for j in columns if j < len(row)]
 
 
@@ -74,18 +83,20 @@ def _numeric(rows: Sequence[Sequence[Cell]]) -> list[int]:
     return sorted(j for j in numbers if numbers[j] >= texts[j])
 
 
-def _aligned(row: Sequence[Cell], width: int) -> Sequence[Cell]:
-    """A header that was split at spaces, fitted to the data's width; empty if it does not fit."""
-    if row[0] == "#" and len(row) == width + 1:
-        return row[1:]
-    return row if len(row) == width else []
+def hits(names: Sequence[Cell], wanted: Sequence[str]) -> int:
+    """How many of these names are wanted. A small whole number is wanted as a position, not as a name."""
+    expected = {key(name) for name in wanted if not (name.isdecimal() and len(name) < 4)}
+    return sum(key(name) in expected or short_key(name) in expected for name in names)
 
 
-def find_layout(sample: Sequence[Row], wanted: Sequence[str], spaced: bool = False) -> Layout | None:
+def find_layout(
+    sample: Sequence[Row], wanted: Sequence[str], headed: bool | None, spaced: bool = False
+) -> Layout | None:
     """None if no column holds numbers. `wanted` are names to expect in the header.
 
-    The header is a row above the first full row of numbers: the one with the most wanted names, then with
-    the most names, then the lowest. With `spaced`, the rows were split at spaces, and so were the titles.
+    The header is a row above the first full row of numbers: the one with the most wanted names, then not of
+    units, then with the most names, then the lowest. `headed` says whether that row of numbers is itself the
+    header. With `spaced`, the rows were split at spaces, and so were the titles.
     """
     rows = [row for _, row in sample]
     filled = [row for row in rows if any(map(number, row))]
@@ -93,36 +104,50 @@ def find_layout(sample: Sequence[Row], wanted: Sequence[str], spaced: bool = Fal
         return None
     width = mode(len(row) for row in reversed(filled))
     numeric = _numeric([row for row in filled if len(row) == width])
-    expected = {key(name) for name in wanted if not (name.isdecimal() and len(name) < 4)}
 
     def is_full(row: Sequence[Cell]) -> bool:
-        cells = _among(row, numeric)
+        cells = among(row, numeric)
         return sum(bool(number(c)) for c in cells) >= min(2, len(numeric)) and not any(map(is_text, cells))
 
     def names(row: Sequence[Cell]) -> Sequence[Cell]:
-        return _aligned(row, width) if spaced else row
+        return [] if spaced and len(row) != width else row
 
-    def merit(i: int) -> tuple[int, int, int] | None:
+    def holds_units(i: int, test: Callable[[Cell], bool]) -> bool:
+        """Whether row i has only units, right under a name for each numeric column."""
+        if i == 0 or sample[i][0] != sample[i - 1][0] + 1:
+            return False
+        named = sum(map(is_text, among(names(rows[i - 1]), numeric))) == len(numeric)
+        cells = [cell for cell in among(rows[i], numeric) if not is_missing(cell)]
+        return named and bool(cells) and all(map(test, cells))
+
+    def merit(i: int) -> tuple[int, bool, int, int] | None:
         row = names(rows[i])
-        cells = _among(row, numeric)
-        hits = sum(key(cell) in expected or short_key(cell) in expected for cell in cells)
+        cells = among(row, numeric)
+        found = hits(cells, wanted)
         words = [cell for cell in row if is_text(cell) and re.search(r"\w", str(cell))]
-        if not hits and (any(map(number, cells)) or not set(words) & set(cells)):
+        if not found and (any(map(number, cells)) or not set(words) & set(cells)):
             return None
         is_title = width > 1 and words == list(row[:1]) and not any(row[1:])
-        return None if is_title else (hits, len(words), i)
+        return None if is_title else (found, not holds_units(i, is_unit), len(words), i)
 
     first = next((i for i, row in enumerate(rows) if is_full(row)), rows.index(filled[0]))
-    best = max(filter(None, map(merit, range(first + 1))), default=None)
-    header = [_title(cell) for cell in names(rows[best[2]])] if best else []
-    start = best[2] + 1 if best else 0
+    candidates = range(first if headed is False else first + 1)
+    best = max(filter(None, map(merit, candidates)), default=None)
+    top = best[-1] if best else None
+    if headed and top is None:
+        top = first
+    header = [] if top is None else [_title(cell) for cell in names(rows[top])]
+    start = 0 if top is None else top + 1
+    # One stray word may be a mistyped example. A word in each of several columns is not.
+    if header and start < first and holds_units(start, may_be_unit if len(numeric) > 1 else is_unit):
+        start += 1
     while start < first and _is_decoration(rows[start], width, spaced, bool(header)):
         start += 1
     if start == len(rows):
         return None
     width = len(header) or width
     numeric = _numeric([row[:width] for row in rows[start:] if any(map(number, row))])
-    return Layout(header, sample[best[2]][0] if best else 0, width, sample[start:], numeric)
+    return Layout(header, 0 if top is None else sample[top][0], width, sample[start:], numeric)
 
 
 def _is_decoration(row: Sequence[Cell], width: int, spaced: bool, headed: bool) -> bool:
@@ -133,30 +158,59 @@ def _is_decoration(row: Sequence[Cell], width: int, spaced: bool, headed: bool) 
     return not headed and alone and is_text(row[0])
 
 
-def checked(layout: Layout | None, where: Callable[[int], str]) -> Layout:
+def _may_be_years(layout: Layout) -> bool:
+    """Whether the first row holds years, and no other row does."""
+    top, *rest = (
+        [bool(re.fullmatch(r"(19|20)\d\d", _title(cell))) for cell in among(row, layout.numeric)]
+        for _, row in layout.data
+    )
+    return len(top) > 1 and all(top) and bool(rest) and not any(map(any, rest))
+
+
+def _counts_evenly(column: Sequence[Cell]) -> bool:
+    """Whether these are whole numbers in equal steps, and too many for that to be chance."""
+    texts = list(map(_title, column))
+    if len(texts) < 4 or not all(re.fullmatch(r"-?\d{1,15}", text) for text in texts):
+        return False
+    return len({b - a for a, b in pairwise(map(int, texts))}) == 1
+
+
+def _mixes_formats(column: Sequence[Cell]) -> bool:
+    """Whether this text has the likes of both 2 and 2.5. There pandas would write 2.0."""
+    texts = [cell for cell in column if isinstance(cell, str) and number(cell)]
+    return any(text.isdecimal() for text in texts) and any("." in text for text in texts)
+
+
+def _may_be_column_numbers(layout: Layout) -> bool:
+    """Whether the first row may be the 0, 1, 2 that pandas writes above columns with no names."""
+    first = [_title(cell) for cell in layout.data[0][1]]
+    counted = list(map(str, range(len(first))))
+    if layout.start > 1 or len(layout.data) == 1 or first not in (counted, ["", *counted[:-1]]):
+        return False
+    columns = list(zip(*(row for _, row in layout.data), strict=False))
+    if all(map(_counts_evenly, columns)):
+        return False  # The row belongs to the pattern of the rest.
+    return first[0] == "" or not any(_mixes_formats(column[1:]) for column in columns)
+
+
+def checked(layout: Layout | None, place: Place, options: Options) -> Layout:
     """Refuse a table with no numbers, or one whose first row may as well be a header."""
     if layout is None:
         raise InputError(
             "found no rows of numbers.\n"
             "  Give a CSV, TSV, whitespace or .xlsx table, with numbers such as 12.5 or $1,200."
         )
-    if not layout.header:
-        top, *rest = (
-            [bool(re.fullmatch(r"(19|20)\d\d", _title(cell))) for cell in _among(row, layout.numeric)]
-            for _, row in layout.data
+    if layout.header or options.header is not None:
+        return layout
+    if _may_be_years(layout):
+        a, b, *_ = map(_title, among(layout.data[0][1], layout.numeric))
+        raise InputError(
+            f"{place.name(layout.start)} may be a header of years, or data.\n"
+            f"  Name the columns, as in --x {a} --y {b}, or {GIVE_HEADER}."
         )
-        if len(top) > 1 and all(top) and rest and not any(map(any, rest)):
-            a, b, *_ = map(_title, _among(layout.data[0][1], layout.numeric))
-            raise InputError(
-                f"{where(layout.start)} may be a header of years, or data.\n"
-                f"  If it is the header, name the columns: --x {a} --y {b}. If not, add a header."
-            )
-        first, *others = ([str(cell) for cell in row] for _, row in layout.data)
-        counted = list(map(str, range(len(first))))
-        decimal = any(all("." in cell for cell in column) for column in zip(*others, strict=False))
-        if len(first) > 1 and first in (counted, ["", *counted[:-1]]) and decimal:
-            raise InputError(
-                f"{where(layout.start)} may be the column numbers that pandas writes, or data.\n"
-                "  Put names in its place if it is a header, or above it if it is data."
-            )
+    if _may_be_column_numbers(layout):
+        raise InputError(
+            f"{place.name(layout.start)} may be data, or the header of column numbers that pandas writes.\n"
+            f"  Give the columns names, or {GIVE_HEADER}."
+        )
     return layout

@@ -3,14 +3,17 @@
 import io
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from numeric.data import Array
+from numeric.data import Array, Place
 from numeric.tables.cells import MISSING
 from numeric.tables.columns import SUMMARY, Columns, assumed_marks
+from numeric.tables.comments import SIGN, is_marked
 from numeric.tables.layout import Table
 from numeric.tables.text import SAMPLE_CHARACTERS, SPACES
 
@@ -32,13 +35,35 @@ def _floats(column: Any) -> Array:
     return np.concatenate(parts)
 
 
-def _needs_a_look(column: Any, spaced: bool) -> bool:
-    """Whether an unused column labels a summary row, or may have been split wrongly."""
+def _needs_a_look(table: Table, j: int, column: Any) -> bool:
+    """Whether an unused column labels a summary row, starts a comment, or may have been split wrongly."""
     import pyarrow.compute as pc  # type: ignore[import-untyped]
 
-    return bool(
-        pc.any(pc.match_substring_regex(column, SUMMARY + (r"|\s|^$" if spaced else r"|[\r\n]"))).as_py()
+    patterns = [SUMMARY, r"\s|^$" if table.separator == SPACES else r"[\r\n]"]
+    if j == 0:
+        patterns.append(SIGN if 0 in table.layout.numeric else SIGN + r"([^\w#%]|$)")
+    return bool(pc.any(pc.match_substring_regex(column, "|".join(patterns))).as_py())
+
+
+def _count(body: NDArray[np.uint8], character: str) -> int:
+    block = 1 << 18  # Comparing this much at a time stays in the cache.
+    return sum(
+        int(np.count_nonzero(body[i : i + block] == ord(character))) for i in range(0, len(body), block)
     )
+
+
+def _place(table: Table, body: NDArray[np.uint8], rows: int) -> Place:
+    """The line of each row in these bytes. Arrow passes over empty lines without a word."""
+    while body[-1] in b"\r\n":
+        body = body[:-1]
+    returns = _count(body, "\r") if "\r" in table.text else 0
+    if {_count(body, "\n"), returns} - {0} == {rows - 1}:
+        return replace(table.place, first=table.layout.start)
+    breaks = np.flatnonzero((body == ord("\n")) | (body == ord("\r")))
+    following = body[breaks + 1]
+    ends_line = (body[breaks] == ord("\n")) | (following != ord("\n"))  # \r\n ends one line, not two.
+    next_is_filled = ~np.isin(following[ends_line], list(b"\r\n"))
+    return table.place.at(table.layout.start + np.flatnonzero(np.append(True, next_is_filled)))
 
 
 def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
@@ -54,15 +79,22 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
     from pyarrow import csv
 
     above = "".join(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), layout.start - 1))
+    if (
+        0 not in layout.numeric
+        and layout.header
+        and any(map(is_marked, above.splitlines()[layout.header_line :]))
+    ):
+        return None  # Perhaps an example whose label starts like a comment.
     spaced = table.separator == SPACES  # Then two separators in a row leave no empty cell between them.
     missing = MISSING - {""} if spaced else MISSING
     types = {str(j): pa.float64() if j in used else pa.string() for j in range(layout.width)}
     # A copy that Arrow owns: its threads can abort the process if they release Python's memory at exit.
-    body = pa.BufferOutputStream()
-    body.write(text.encode())
+    copy = pa.BufferOutputStream()
+    copy.write(text.encode())
+    body = copy.getvalue().slice(len(above.encode()))
     try:
         read = csv.read_csv(
-            body.getvalue().slice(len(above.encode())),
+            body,
             csv.ReadOptions(column_names=list(types)),
             csv.ParseOptions(delimiter=table.separator, newlines_in_values=quotes),
             csv.ConvertOptions(
@@ -81,13 +113,13 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
         np.count_nonzero(absent) != sum(read.column(j).null_count for j in used)  # An infinity.
         or absent.all(axis=0).any()  # Perhaps an empty row, which does not count as skipped.
         or not keep.any()
-        or any(_needs_a_look(read.column(j), spaced) for j in range(layout.width) if j not in used)
+        or any(_needs_a_look(table, j, read.column(j)) for j in range(layout.width) if j not in used)
     ):
         return None
 
-    def place(i: int) -> str:
-        line, _ = next(islice(table.rows(), np.flatnonzero(keep)[i], None))
-        return table.where(line)
-
+    place = _place(table, np.frombuffer(body, np.uint8), len(keep))
     skipped = len(keep) - int(np.count_nonzero(keep))
-    return Columns({j: v[keep] for j, v in values.items()} if skipped else values, skipped, place, {})
+    if skipped:
+        values = {j: column[keep] for j, column in values.items()}
+        place = place.take(np.flatnonzero(keep))
+    return Columns(values, skipped, place, {})

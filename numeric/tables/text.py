@@ -5,11 +5,13 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 
+from numeric.data import Place
 from numeric.errors import InputError
-from numeric.tables.cells import number
+from numeric.tables import comments
+from numeric.tables.cells import number, quoted
 from numeric.tables.layout import SAMPLE_ROWS, Layout, Row, Table, checked, find_layout
+from numeric.tables.options import GIVE_DECIMAL, Options
 
 SPACES = " "
 GAPS = "  "
@@ -18,19 +20,37 @@ SAMPLE_CHARACTERS = 100_000
 _SPLIT_NUMBERS = re.compile(r"\d,|,\d|^[\W\d]*\d\W*$")
 
 
+def _without_stray_quotes(comment: str, separator: str) -> str:
+    """A quotation mark that a comment leaves open must not swallow the lines below."""
+    try:
+        list(csv.reader([comment], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return comment.replace('"', "")
+    return comment
+
+
 def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
     lines: Iterable[str] = io.StringIO(text, newline="")
     if separator == SPACES:
         lines = (" ".join(line.split()) for line in lines)
     elif separator == GAPS:
         lines, separator = (re.sub(r"\s{2,}", "\t", line.strip()) for line in lines), "\t"
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
+    marked = False
+
+    def noting_comments() -> Iterator[str]:
+        nonlocal marked
+        for count, content in enumerate(lines, 1):
+            if count == line:  # Otherwise a quoted cell goes on here.
+                marked = comments.is_marked(content)
+            yield _without_stray_quotes(content, separator) if marked else content
+
+    reader = csv.reader(noting_comments(), delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
             cells = list(map(str.strip, row))
             if any(cells):
-                yield line, cells
+                yield line, comments.Marked(cells) if marked else cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
@@ -38,14 +58,22 @@ def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
         ) from None
 
 
-def _layout(head: str, separator: str, wanted: Sequence[str]) -> Layout | None:
+def _layout(head: str, separator: str, wanted: Sequence[str], headed: bool | None) -> Layout | None:
     sample: list[Row] = []
+    marked: list[Row] = []
     with suppress(InputError):  # Reading the rows in full reports it, if this is the separator.
-        sample.extend(islice(_split(head, separator, strict=False), SAMPLE_ROWS))
-    layout = find_layout(sample, wanted, spaced=separator in (SPACES, GAPS))
-    if layout and layout.width == 1 and separator not in (SPACES, GAPS):
+        for line, row in _split(head, separator, strict=False):
+            (marked if isinstance(row, comments.Marked) else sample).append((line, row))
+            if len(sample) == SAMPLE_ROWS:
+                break
+    spaced = separator in (SPACES, GAPS)
+    layout = find_layout(sample, wanted, headed, spaced)
+    if marked and (layout is None or 0 not in layout.numeric):
+        labelled = [(line, row) for line, row in marked if comments.may_be_example(row)]
+        layout = find_layout(sorted(sample + labelled)[:SAMPLE_ROWS], wanted, headed, spaced)
+    if layout is None or (layout.width == 1 and not spaced):
         return None
-    return layout
+    return comments.with_commented_header(layout, marked, wanted, spaced)
 
 
 def _merit(separator: str, layout: Layout) -> tuple[int, ...]:
@@ -68,10 +96,29 @@ def _merit(separator: str, layout: Layout) -> tuple[int, ...]:
     )
 
 
+def _separator(layouts: dict[str, Layout], decimal: str) -> str:
+    merits = {separator: _merit(separator, layout) for separator, layout in layouts.items()}
+    best = max(merits, key=merits.__getitem__, default="")
+    if best != "," or merits.get(SPACES) != merits[","] or layouts[SPACES].width == 1:
+        return best
+    # 4,9 380.581 is two numbers whether it is split at the comma or at the space.
+    if decimal:
+        return SPACES if decimal == "," else ","
+    line, row = layouts[SPACES].data[0]
+    raise InputError(
+        f"line {line}, {quoted(' '.join(map(str, row)))}, is ambiguous: "
+        "commas may separate the columns, or spaces may, with decimal commas.\n"
+        f"  Put a header above it, or {GIVE_DECIMAL}."
+    )
+
+
 def _decode(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    # With no chunk of text to judge by, valid UTF-8 is never passed over for a likelier-looking code page.
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    ).best()
     if match is None:
         raise InputError(
             "this is neither text nor a workbook.\n  Save the table as CSV in UTF-8, or as .xlsx."
@@ -79,7 +126,7 @@ def _decode(content: bytes) -> str:
     return str(match)
 
 
-def text_table(content: bytes, wanted: Sequence[str]) -> Table:
+def text_table(content: bytes, wanted: Sequence[str], options: Options) -> Table:
     text = _decode(content)
     if not text or text.isspace():
         raise InputError("it is empty.\n  Give a table with a row for each example.")
@@ -87,12 +134,17 @@ def text_table(content: bytes, wanted: Sequence[str]) -> Table:
     if len(text) > len(head):  # Whole lines only.
         head = head[: max(head.rfind("\n"), head.rfind("\r"))]
     separators = [*(s for s in "\t;|," if s in head), SPACES, GAPS]
-    layouts = {s: layout for s in separators if (layout := _layout(head, s, wanted))}
-    separator = max(layouts, key=lambda s: _merit(s, layouts[s]), default="")
-    where = "line {}".format
-    layout = checked(layouts.get(separator), where)
+    layouts = {s: layout for s in separators if (layout := _layout(head, s, wanted, options.header))}
+    separator = _separator(layouts, options.mark)
+    place = Place("line")
+    layout = checked(layouts.get(separator), place, options)
 
     def rows() -> Iterator[Row]:
-        return (row for row in _split(text, separator, strict=True) if row[0] >= layout.start)
+        for line, row in _split(text, separator, strict=True):
+            if not isinstance(row, comments.Marked):
+                if line >= layout.start:
+                    yield line, row
+            elif line > (layout.header_line or layout.start - 1) and comments.is_example(layout, line, row):
+                yield line, row
 
-    return Table(layout, rows, where, separator, text)
+    return Table(layout, rows, place, options.mark, separator, text)

@@ -9,8 +9,10 @@ from numeric.data import Array
 from numeric.errors import InputError
 from numeric.tables.cells import quoted
 from numeric.tables.columns import Columns
+from numeric.tables.options import GIVE_KEEP_TOTALS
 
 _TOTAL = re.compile(r"(?i)((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt)\W*")
+_ADVICE = f"Remove it or, to keep it as an example, {GIVE_KEEP_TOTALS}."
 
 
 def _near(a: float, b: float, tolerance: float) -> bool:
@@ -45,8 +47,7 @@ def refuse_totals(columns: Columns) -> None:
     for i, label in labels.items():
         if _TOTAL.fullmatch(label) and counts[label] < m:
             raise InputError(
-                f"{columns.place(i)} is a totals row: it is labelled {quoted(label)}.\n"
-                "  Remove it or, if it is an example, give it another label."
+                f"{columns.place(i)} is a totals row: it is labelled {quoted(label)}.\n  {_ADVICE}"
             )
     ends = [(i, slice(i + 1)) for i in range(max(m - 3, 2), m)] + [(0, slice(None, None, -1))] * (m > 2)
     for i, rows in ends:
@@ -56,5 +57,5 @@ def refuse_totals(columns: Columns) -> None:
         if found:
             raise InputError(
                 f"{columns.place(i)} looks like a totals row: it holds the sum or mean of the other rows.\n"
-                "  Remove it or, if it is an example, move it to the middle of the table."
+                f"  {_ADVICE}"
             )

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import openpyxl
 import pytest
 from oracle import evaluate
 
@@ -159,3 +160,32 @@ def test_a_long_run_shows_progress_on_a_terminal(monkeypatch, derive):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     assert "step 20, cost" in derive("descend", "--loss", "huber", "--steps", "20")[2]
+
+
+@pytest.mark.parametrize("command", [["fit"], ["descend"], ["check"], ["site", "--out", "report"]])
+def test_every_command_that_takes_data_names_the_sheet(derive, command):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Later")):
+        for row in [["a", "b"], [1, 2], [2, 5], [4, 6]]:
+            sheet.append(row)
+    book.save("book.xlsx")
+    code, out, _ = derive(*command, "--data", "book.xlsx", "--sheet", "later")
+    assert (code, "sheet “Later”" in out) == (0, True)
+    if command[0] != "site":
+        assert derive(*command, "--data", "book.xlsx", "--json")[1]["sheet"] == "Sheet"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "rows"),
+    [
+        ("2,6\n3,9\n5,15\n10,30\n", ["--keep-totals"], 4),
+        ("0,1\n3,9\n5,14\n", ["--header"], 2),
+        ("0,1\n3,9\n5,14\n", ["--no-header"], 3),
+        ("1.200\t3\n1.450\t5\n", ["--decimal", "comma"], 2),
+    ],
+)
+def test_the_flag_that_a_refusal_names_settles_it(derive, tmp_path, text, flags, rows):
+    (tmp_path / "doubt.csv").write_text(text)
+    code, _, error = derive("fit", "--data", "doubt.csv")
+    assert (code, " ".join(flags) in error) == (2, True)
+    assert derive("fit", "--data", "doubt.csv", *flags, "--json")[1]["rows"] == rows

@@ -33,7 +33,7 @@ def outcome(*arguments):
         return str(error)
     columns = [*data.inputs, data.y]
     assert all(c.dtype == np.float64 and c.shape == (data.m,) and np.isfinite(c).all() for c in columns)
-    return [c.tolist() for c in columns], data.columns, data.skipped, data.place(data.m - 1)
+    return [c.tolist() for c in columns], data.columns, data.skipped, list(map(data.place, range(data.m)))
 
 
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (" ", "."), ("   ", ".")])
@@ -93,6 +93,9 @@ CELLS = st.sampled_from(
             '"',
             '"7"',
             "#",
+            "#1",
+            "% a",
+            "mm",
             "---",
             "2019",
             "2020",
