@@ -8,7 +8,8 @@ from numeric.errors import InputError
 from numeric.tables.cells import Cell, is_text, number, quoted
 from numeric.tables.layout import Layout, Row, among, hits
 
-SIGN = r"^\s*(#+|%+|//)"
+SIGN = r"^\s*(#+|%+|//|```)"
+"""The fence around a table that was pasted from Markdown is passed over too."""
 _COMMENT = re.compile(SIGN + r"(?!(?i:N/A)|NV\b|[A-Z/0]+[!?])")  # #N/A and #DIV/0! are values.
 _LABEL = re.compile(SIGN + r"\w")
 
@@ -33,7 +34,7 @@ def is_example(layout: Layout, line: int, row: Marked) -> bool:
         return False
     numbers = [cell for cell in among(row, layout.numeric) if number(cell)]
     if _LABEL.match(str(row[0])):
-        return bool(numbers) or len(row) == layout.width
+        return bool(numbers) or (line > layout.start and len(row) == layout.width)
     if numbers and len(numbers) == len(layout.numeric):
         raise InputError(
             f"line {line} may be a comment, or an example labelled {quoted(row[0])}.\n"

@@ -19,6 +19,8 @@ from numeric.tables.text import SAMPLE_CHARACTERS, SPACES
 
 MIN_CHARACTERS = 100_000
 """Below this, importing Arrow takes longer than it saves."""
+_BLOCK = 1 << 18
+"""This many bytes stay in the processor's cache."""
 
 
 def _floats(column: Any) -> Array:
@@ -45,11 +47,20 @@ def _needs_a_look(table: Table, j: int, column: Any) -> bool:
     return bool(pc.any(pc.match_substring_regex(column, "|".join(patterns))).as_py())
 
 
+def _copy(text: str, start: int) -> Any:
+    """Bytes that Arrow owns: its threads can abort the process if they release Python's memory at exit."""
+    import pyarrow as pa
+
+    copy = pa.allocate_buffer(len(text) if text.isascii() else len(text.encode()))
+    writer = pa.FixedSizeBufferWriter(copy)
+    for i in range(start, len(text), _BLOCK):
+        writer.write(text[i : i + _BLOCK].encode())
+    return copy.slice(0, writer.tell())
+
+
 def _count(body: NDArray[np.uint8], character: str) -> int:
-    block = 1 << 18  # Comparing this much at a time stays in the cache.
-    return sum(
-        int(np.count_nonzero(body[i : i + block] == ord(character))) for i in range(0, len(body), block)
-    )
+    blocks = (body[i : i + _BLOCK] for i in range(0, len(body), _BLOCK))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
 def _place(table: Table, body: NDArray[np.uint8], rows: int) -> Place:
@@ -88,10 +99,7 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
     spaced = table.separator == SPACES  # Then two separators in a row leave no empty cell between them.
     missing = MISSING - {""} if spaced else MISSING
     types = {str(j): pa.float64() if j in used else pa.string() for j in range(layout.width)}
-    # A copy that Arrow owns: its threads can abort the process if they release Python's memory at exit.
-    copy = pa.BufferOutputStream()
-    copy.write(text.encode())
-    body = copy.getvalue().slice(len(above.encode()))
+    body = _copy(text, len(above))
     try:
         read = csv.read_csv(
             body,

@@ -73,6 +73,11 @@ def _layout(head: str, separator: str, wanted: Sequence[str], headed: bool | Non
         layout = find_layout(sorted(sample + labelled)[:SAMPLE_ROWS], wanted, headed, spaced)
     if layout is None or (layout.width == 1 and not spaced):
         return None
+    if marked and layout.header and any(layout.data[0][1][layout.width :]):
+        # Too narrow a header may be a title, with the real header in a comment below it.
+        bare = find_layout(layout.data, wanted, False, spaced)
+        if bare and (named := comments.with_commented_header(bare, marked, wanted, spaced)).header:
+            return named
     return comments.with_commented_header(layout, marked, wanted, spaced)
 
 

@@ -13,12 +13,16 @@ _NAMED = (
     r"|usd|eur|gbp|chf|a\.u\.)s?)"
 )
 _FACTOR = rf"(?:{_METRIC}|{_NAMED}|°[CF]?|k?[%$€£¥])(?:\^?[-−]?\d)?"
+_QUANTITIES = frozenset("tdBFMST")
+"""Alone, these letters name a quantity more often than a unit."""
 _UNIT = re.compile(rf"\(.*\)|\[.*\]|(?:1/)?{_FACTOR}(?:[/·*. ]{_FACTOR})*")
 _FAILED_VALUE = re.compile(r"(?i)\d|^#|^[-+]?inf")
 
 
 def is_unit(cell: Cell) -> bool:
     """A common unit such as `mm` or `kg/m³`, or anything in brackets."""
+    if cell in _QUANTITIES:
+        return False
     return is_text(cell) and bool(_UNIT.fullmatch(unicodedata.normalize("NFKC", str(cell))))
 
 

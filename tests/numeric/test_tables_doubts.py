@@ -54,6 +54,8 @@ def test_comments_are_passed_over_wherever_they_stand(read, sign, separator, hea
         ("time\tdepth\n-\tkg/m³\n", "\t", ["time", "depth"]),
         ("time depth\n1/s °C\n---- -----\n", " ", ["time", "depth"]),
         ("Depths, by time\ntime,depth\n", ",", ["time", "depth"]),
+        ("Cell test\nt V\n", " ", ["t", "V"]),
+        ("```csv\ntime,depth\n", ",", ["time", "depth"]),
         ("x,y\nturns,fathoms\n", ",", ["x", "y"]),
     ],
 )
@@ -67,7 +69,7 @@ def test_a_header_in_a_comment_gives_the_roles(read):
 
 
 @pytest.mark.parametrize("labels", [("#1", "#2", "#3"), ("#f00", "blue", "#0f0"), ("a", '"% of b"', "c")])
-@pytest.mark.parametrize("header", ["", "id,a,b\n", "#,a,b\n"])
+@pytest.mark.parametrize("header", ["", "id,a,b\n", "#,a,b\n", "Sizes, again\n# id,a,b\n"])
 def test_a_label_that_starts_like_a_comment_is_kept(read, labels, header):
     rows = [f"{label},{x},{y}\n" for label, x, y in zip(labels, X, Y, strict=True)]
     assert numbers(read(header + "# a remark\n".join(rows))) == [X, Y]
