@@ -8,11 +8,12 @@ from functools import cached_property, lru_cache
 
 import sympy as sp
 
+from derive.calculus.curvature import check_curvature
 from derive.calculus.indices import indexed
 from derive.formula import tree
 from derive.formula.functions import Select
 from derive.formula.spec import Spec
-from derive.formula.symbolic import Datum, from_sympy, spelled_kink, to_sympy
+from derive.formula.symbolic import Datum, from_sympy, spelled_kink, symbol, to_sympy
 from derive.formula.tree import YHAT, Node, Statement, say
 from numeric.errors import CheckError
 
@@ -67,6 +68,10 @@ def check(left: sp.Expr, right: sp.Expr) -> None:
         raise CheckError(f"{left} is not {right}")
 
 
+def _quadratic_form(matrix: sp.Matrix, vector: sp.Matrix) -> sp.Expr:
+    return (vector.T * matrix * vector)[0]
+
+
 class SecondOrder:
     """The parts of the Hessian, and how to show them."""
 
@@ -76,6 +81,8 @@ class SecondOrder:
         self.stands_for: dict[sp.Symbol, sp.Expr] = {}
         self.name = tree.name(spec.fresh("H K"))
         self.vector_name = tree.data(spec.fresh("a f g"))
+        self.direction = {p: sp.Symbol(f"_d{k}", real=True) for k, p in enumerate(spec.symbols)}
+        self.step = sp.Matrix(list(self.direction.values()))
         self.features = sp.Matrix(
             len(self.z),
             len(spec.symbols),
@@ -101,11 +108,16 @@ class SecondOrder:
 
     @cached_property
     def bends(self) -> sp.Matrix:
-        """G."""
+        """G. A step d in the parameters moves z by Ad, so the loss must curve by (Ad)ᵀG(Ad)."""
         upper = {
             (j, k): self._second(a, b) for j, a in enumerate(self.z) for k, b in enumerate(self.z) if j <= k
         }
-        return sp.Matrix(len(self.z), len(self.z), lambda j, k: self.stand_in(upper[min(j, k), max(j, k)]))
+        bends = sp.Matrix(len(self.z), len(self.z), lambda j, k: self.stand_in(upper[min(j, k), max(j, k)]))
+        moved = self.features * self.step
+        definitions = {index.symbol: index.definition for index in self.indexed.indices}
+        claim = self.real(_quadratic_form(bends, moved))
+        check_curvature(self.spec.meaning(self.spec.loss), self.direction, claim, definitions)
+        return bends
 
     @cached_property
     def penalty(self) -> sp.Expr:
@@ -118,7 +130,11 @@ class SecondOrder:
     def stiffness(self) -> sp.Matrix:
         """The Hessian of the penalty."""
         slopes = [self.penalty.diff(p) for p in self.spec.symbols]
-        return sp.Matrix([[s.diff(p) if s.has(p) else 0 for p in self.spec.symbols] for s in slopes])
+        matrix = sp.Matrix([[s.diff(p) if s.has(p) else 0 for p in self.spec.symbols] for s in slopes])
+        constants = {symbol(tree.name(name)): to_sympy(value) for name, value in self.spec.constants}
+        claim = _quadratic_form(matrix, self.step)
+        check_curvature(self.spec.meaning(self.spec.penalty), self.direction, claim, constants)
+        return matrix
 
     def entry(self, j: int, k: int) -> sp.Expr:
         """One example's share of an entry of H."""
@@ -126,11 +142,10 @@ class SecondOrder:
 
     @cached_property
     def matrix(self) -> sp.Matrix:
-        """H. A step d in the parameters moves z by Ad, so dᵀHd is checked against (Ad)ᵀG(Ad)."""
+        """H. Its entries are checked against G, which is checked against the loss."""
         n = len(self.spec.parameters)
-        each, steps = sp.Matrix(n, n, self.entry), sp.Matrix(sp.symbols(f"_d:{n}"))
-        moved = self.features * steps
-        check((steps.T * each * steps)[0], (moved.T * self.bends * moved)[0] if self.z else sp.S.Zero)
+        each = sp.Matrix(n, n, self.entry)
+        check(_quadratic_form(each, self.step), _quadratic_form(self.bends, self.features * self.step))
         return each.applyfunc(Mean) + self.stiffness
 
     def real(self, expr: sp.Expr) -> sp.Expr:
@@ -218,7 +233,7 @@ def second_order(spec: Spec) -> SecondOrder:
 
 def _introduction(parts: SecondOrder, phi: str) -> list[Statement]:
     """The loss as φ of the quantities that are linear in the parameters."""
-    spec, z = parts.spec, [parts.show(symbol) for symbol in parts.z]
+    spec, z = parts.spec, [parts.show(index) for index in parts.z]
     pairs = zip(z, (parts.show(index.definition) for index in parts.indexed.indices), strict=True)
     named = [word for u, value in pairs if u != value for word in (", ", tree.equal(u, value))][1:]
     loss = spec.valued(spec.loss).replace({YHAT: parts.show(parts.indexed.model)})
@@ -231,7 +246,7 @@ def hessian(spec: Spec) -> tuple[Statement, ...]:
     """The Hessian of J: entry by entry for a few parameters, and compactly for more."""
     parts, phi = second_order(spec), spec.fresh("phi psi ell")
     small, single = len(spec.parameters) <= MAX_SPELLED or not parts.z, len(parts.z) == 1
-    varying = not (small or single) or parts.real(parts.bends).has(*parts.z)
+    varying = parts.real(parts.bends).has(*parts.z) or not (small or single)
     words = _introduction(parts, phi) if varying else []
     weight, names = None, {}
     if varying and single:
