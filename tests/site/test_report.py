@@ -1,7 +1,12 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 
 from derive import InputError, Problem
+from derive.site import folder
 from derive.site.report import write_site
 from numeric.data import from_arrays
 from tests.site.building import ROOT
@@ -85,6 +90,42 @@ def test_writing_again_keeps_what_the_user_added_and_gives_the_same_bytes(tmp_pa
     assert files(tmp_path) != before
     report(tmp_path)
     assert files(tmp_path) == before
+
+
+@contextmanager
+def small_disk():
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+@pytest.mark.parametrize("old", [None, "An old report"])
+def test_a_failed_write_changes_nothing(tmp_path, old):
+    if old:
+        folder.write(tmp_path, old)
+    before = files(tmp_path)
+    with pytest.raises(OSError, match=r"index\.html"), small_disk():
+        folder.write(tmp_path, "Too long. " * 10_000)
+    assert files(tmp_path) == before
+    assert folder.write(tmp_path, "A new report").read_text().startswith("A new report")
+
+
+def test_the_draft_of_a_killed_run_does_not_block_the_folder(tmp_path):
+    killed = "import os, pathlib, sys; from derive.site import folder\n"
+    killed += "pathlib.Path.replace = lambda *_: os._exit(9)\nfolder.write(pathlib.Path(sys.argv[1]), 'Lost')"
+    assert subprocess.run([sys.executable, "-c", killed, tmp_path]).returncode == 9
+    assert folder.write(tmp_path, "A new report").read_text().startswith("A new report")
+
+
+def test_a_private_report_stays_private(tmp_path):
+    page = folder.write(tmp_path, "First")
+    page.chmod(0o600)
+    mode = page.stat().st_mode
+    assert folder.write(tmp_path, "Second").stat().st_mode == mode
 
 
 def test_an_edited_report_is_not_overwritten(tmp_path):
