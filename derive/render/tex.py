@@ -6,15 +6,16 @@ from derive.formula.functions import FUNCTIONS
 from derive.formula.names import GREEK, split
 from derive.formula.printing import ATOM, POWER, PRODUCT
 from derive.formula.spec import Spec
-from derive.formula.tree import Node
-from derive.render.notation import Notation
+from derive.formula.tree import Node, unmarked
+from derive.render.notation import Notation, first, last
 
 _BREAK = "\v"  # Where a line may break. It never leaves this module.
 _LONG = 110
+_MOST_COLUMNS = 10  # The most that amsmath allows in a bmatrix.
 _COMMANDS = {letter: f"\\{word} " for word, letter in GREEK.items()}
-_COMMANDS |= {"_": r"\_", "ς": r"\varsigma "}
+_COMMANDS |= {"_": r"\_", "ς": r"\varsigma ", "ŷ": r"\hat{y}", "∇": r"\nabla "}
 _COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True))
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow"}
 _OPERATORS = {"sigmoid": r"\sigma", "atan": r"\arctan"}
 _OPERATORS |= {name: f"\\{name}" for name in ("exp", "log", "sin", "cos", "tanh", "cosh", "max", "min")}
 
@@ -63,12 +64,18 @@ class Tex(Notation):
             return f"\\left({_whole(text)}\\right)"
         return f"\\bigl({_whole(text)}\\bigr)" if "(" in text else f"({_whole(text)})"
 
+    def opens_bracket(self, text: str) -> bool:
+        text = text.removeprefix(self.marking.partition("#")[0])
+        return text.startswith(("(", r"\left(", r"\bigl(", r"\biggl("))
+
     def join(self, sign: str, term: str) -> str:
         return f" {_BREAK}{sign} {term}"
 
     def beside(self, left: Node, right: Node) -> str:
         worded = any(n.op == "name" and len(split(n.text)[0]) > 1 for n in (left, right))
-        space = r"\," if worded or right.op == "call" else ""
+        # TeX ignores plain spaces, so two bars in a row would join into one.
+        barred = first(right).op == "mean" and (first(last(left)).op == "mean" or last(left).text == "sqrt")
+        space = r"\," if worded or barred or right.op == "call" else ""
         return f"{space} {_BREAK if left.args else ''}"
 
     def sigma(self) -> str:
@@ -91,9 +98,10 @@ class Tex(Notation):
 
     def pow(self, node: Node) -> str:
         base, exponent = node.args
-        raised = base.op == "call" and self._raises_e(base)
+        raised = unmarked(base).op == "call" and self._raises_e(unmarked(base))
         shown = self.bracket(self(base)) if raised else self.held(base, ATOM)
-        simple = exponent.op == "div" and not any(arg.args for arg in exponent.args)
+        # 2e3 is printed as a product, which a slash would not hold together.
+        simple = exponent.op == "div" and all(not u.args and self.level(u) > PRODUCT for u in exponent.args)
         return f"{shown}^{{{'/'.join(map(self, exponent.args)) if simple else self.tex(exponent)}}}"
 
     def _raises_e(self, node: Node) -> bool:
@@ -106,10 +114,10 @@ class Tex(Notation):
         if self._raises_e(node):
             return f"\\mathrm{{e}}^{{{self.tex(node.args[0])}}}"
         inside = ", ".join(map(self, node.args))
-        if node.text in FUNCTIONS and FUNCTIONS[node.text].tex:
+        if node.text in FUNCTIONS and FUNCTIONS[node.text].tex and not self.has_inner_bars(node):
             return FUNCTIONS[node.text].tex.replace("#", _whole(inside))
         letter = len(split(node.text)[0]) == 1
-        head = name_tex(node.text) if letter else f"\\operatorname{{{node.text}}}"
+        head = name_tex(node.text) if letter else _letters(node.text, "operatorname")
         return _OPERATORS.get(node.text, head) + self.bracket(inside)
 
     def _cases(self, node: Node) -> str:
@@ -142,7 +150,10 @@ class Tex(Notation):
         rows = [" & ".join(map(self.tex, row.args)) for row in node.args]
         if any(re.search(r"\\(sum|frac)", row) for row in rows):
             rows = [r"\displaystyle " + row.replace(" & ", r" & \displaystyle ") for row in rows]
-        return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+        body, columns = r" \\ ".join(rows), len(node.args[0].args)
+        if columns > _MOST_COLUMNS:
+            return rf"\left[\begin{{array}}{{{'c' * columns}}}{body}\end{{array}}\right]"
+        return rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"
 
     def mark(self, node: Node) -> str:
         return _BREAK.join(self.marking.replace("#", piece) for piece in self(node.args[0]).split(_BREAK))

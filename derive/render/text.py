@@ -2,8 +2,8 @@
 
 from derive.formula.names import split
 from derive.formula.printing import ATOM, POWER, PRODUCT
-from derive.formula.tree import Node
-from derive.render.notation import Notation
+from derive.formula.tree import Node, unmarked
+from derive.render.notation import Notation, first, last
 
 _RAISED = str.maketrans("0123456789ijk", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏ")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -14,9 +14,24 @@ def _head(node: Node) -> Node:
     return _head(node.args[0]) if node.op in ("pow", "mark") else node
 
 
+def _ends_in_caret(node: Node) -> bool:
+    """Whether it ends in an exponent that is not raised, and that would seem to take in what follows."""
+    end = last(node)
+    return end.op == "pow" and not unmarked(end.args[1]).text.isdigit()
+
+
 class Text(Notation):
     minus = "−"
     dot = "·"
+
+    def opens_bracket(self, text: str) -> bool:
+        return text.startswith("(")
+
+    def needs_dot(self, left: Node, right: Node, right_text: str) -> bool:
+        end = last(left)
+        if end.op == "number" and "e" in (end.text + first(right).text[:1]).lower():  # 2e − 3, or 2e3x
+            return True
+        return _ends_in_caret(left) or super().needs_dot(left, right, right_text)
 
     def beside(self, left: Node, right: Node) -> str:
         sides = [_head(left), _head(right)]
@@ -44,12 +59,18 @@ class Text(Notation):
     def data(self, node: Node) -> str:
         return self.name(node) + (f"⁽{self.letter.translate(_RAISED)}⁾" if self.summing else "")
 
+    def div(self, node: Node) -> str:
+        top, bottom = node.args
+        if _ends_in_caret(top) or unmarked(top).op == "div":
+            return f"{self.bracket(self(top))}/{self.held(bottom, POWER)}"
+        return super().div(node)
+
     def pow(self, node: Node) -> str:
         base, exponent = (self.held(arg, ATOM) for arg in node.args)
         return base + (exponent.translate(_RAISED) if exponent.isdigit() else f"^{exponent}")
 
     def call(self, node: Node) -> str:
-        if node.text == "abs":
+        if node.text == "abs" and not self.has_inner_bars(node):
             return f"|{self(node.args[0])}|"
         if node.text != "where":
             head = self.name(node) if len(split(node.text)[0]) == 1 else node.text

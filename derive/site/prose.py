@@ -49,6 +49,8 @@ def rendered(match: re.Match[str], page: Page) -> str | None:
         return _as_html(match[1], page)
     if not (source := match["display"] or match["inline"]):
         return None
+    # The copied TeX is one line, where a comment would hide all that follows it.
+    source = re.sub(r"(\\.)|%.*", r"\1", source)
     tex = re.sub(_VALUE, lambda value: _as_tex(value, page), source).strip()
     if match["inline"]:
         return typeset.inline([tex], tex, match["after"])

@@ -16,14 +16,16 @@ MARK = r"\mk{#}"
 _CONVERTER = LatexToMathML(macros={"mk": r"{\color[RGB]{1,2,3}#1}"}, fancy_error=False)
 _REPAIRS = [
     ('style="color:#010203;"', 'class="dd-mark"'),
-    # A drawn rule spans its argument in every browser; a stretched character does not.
-    ('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar"/></mover>'),
+    # A drawn rule spans its argument in every browser; a stretched character does not. Firefox leaves no
+    # room for such a rule under a fraction line or a root, so the space above it has a height.
+    ('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar" height="0.25em"/></mover>'),
     # Chromium drops a sized bracket that carries a power, unless the bracket has company in a row.
     ("<msup>(<mo minsize=[^>]*>.</mo>)", r"<msup><mrow>\1<mi></mi></mrow>"),
     # The font's primes are raised already.
     ("<msup>(<mi>.</mi>)<mo>([′″])</mo></msup>", r"<mrow>\1<mi>\2</mi></mrow>"),
 ]
-_RELATION = re.compile(r"[=<>←]|\\(le|ge|ne|qquad)\b")
+_SIGN = r"[=<>←]|\\(?:le|ge|ne|leftarrow)\b"
+_RELATION = re.compile(rf"{_SIGN}|\\qquad\b")
 COPY = '<button class="dd-copy" type="button" aria-label="Copy the TeX"></button>'
 
 
@@ -46,9 +48,7 @@ def _converted(tex: str, display: bool) -> str:
 def _maths(pieces: Sequence[str], source: str, display: bool) -> list[str]:
     """One element for each piece. The first keeps the TeX of the whole."""
     opening = '<math displaystyle="true">' if display else "<math>"
-    spaced = (
-        re.sub(r"^(?=[=<>←]|\\[lgn]e\b|\\cdot)|(?<=\\mk\{)(?=[-+] |\\cdot|\\sum)", "{}", p) for p in pieces
-    )
+    spaced = (re.sub(rf"^(?={_SIGN}|\\cdot)|(?<=\\mk\{{)(?=[-+] |\\cdot|\\sum)", "{}", p) for p in pieces)
     first, *rest = (_converted(piece, display) for piece in spaced)
     note = f'<annotation encoding="application/x-tex" data-search-exclude>{text(source.strip())}</annotation>'
     return [

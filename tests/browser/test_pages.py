@@ -84,3 +84,15 @@ def test_the_tex_of_an_equation_can_be_copied(site, new_page):
     page.wait_for_selector(".dd-copy[data-copied]")
     copied = page.evaluate("navigator.clipboard.readText()").replace(" ", "")
     assert copied == r"J(w,b)=\frac{1}{2m}\sum_{i=1}^{m}\bigl(wx^{(i)}+b-y^{(i)}\bigr)^{2}"
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_each_copy_button_stands_within_the_row_that_it_copies(site, new_page, width):
+    page = new_page(viewport={"width": width, "height": 800})
+    page.goto((site / "lesson" / "features.html").as_uri())
+    strays = """buttons => buttons.filter((button) => {
+      const [own, row] = [button, button.parentNode].map((e) => e.getBoundingClientRect());
+      return own.top < row.top || own.bottom > row.bottom;
+    }).length"""
+    buttons = page.locator(".dd-equation > .dd-copy")
+    assert buttons.count() > 5 and buttons.evaluate_all(strays) == 0

@@ -1,0 +1,55 @@
+"""What a reader copies compiles. Without pdfLaTeX, this is skipped."""
+
+import html
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from derive import Problem
+from tests.site.building import built_site
+from tests.site.reading import block, read
+
+GREEK = [chr(code) for code in (*range(ord("Α"), ord("Ρ") + 1), *range(ord("Σ"), ord("Ω") + 1))]
+GREEK += [chr(code) for code in range(ord("α"), ord("ω") + 1)]
+PROBLEMS = [
+    ("w*x + b",),
+    ("sigmoid(w*x + b)", "cross-entropy", "abs(w)"),
+    ("rate_of_change*exp(k_1*x)^2 + ŷ0 + Δt + max(ϵ, 2e-3)", "huber"),
+]
+BLOCKS = [
+    block("show: model", f"model: x*({' + '.join(GREEK)})"),
+    block("show: [hessian, closed-form]", f"model: {' + '.join(f'w{k}*x{k}' for k in range(1, 13))}"),
+]
+
+
+def formulas(page):
+    """As the copy buttons give them: a chain of steps is one formula."""
+
+    def sources(markup):
+        return [html.unescape(tex) for tex in re.findall("<annotation [^>]*>(.*?)</annotation>", markup)]
+
+    yield from sources(page)
+    for chain in re.findall('<div class="dd-chain">.*?class="dd-copy"', page):
+        first, *steps = sources(chain)
+        yield f"\\begin{{aligned}}\n{first} &" + " \\\\\n&".join(steps) + "\n\\end{aligned}"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_every_formula_of_the_site_and_the_latex_format_compile(tmp_path, tmp_path_factory):
+    pages = [page.read_text(encoding="utf-8") for page in built_site(tmp_path_factory).rglob("*.html")]
+    pages.append(read("\n".join(BLOCKS)).html)
+    copied = sorted({tex for page in pages for tex in formulas(page)})
+    assert len(copied) > 200
+    parts = [rf"\[ {tex} \]" for tex in copied] + [Problem(*problem).show("latex") for problem in PROBLEMS]
+    opening = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
+    (tmp_path / "all.tex").write_text("\n\n".join([opening, *parts, r"\end{document}"]), encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+
+
+def test_a_comment_does_not_hide_the_rest_of_the_copied_tex():
+    assert read("$$\n5\\% % five in a hundred\n+ b\n$$").tex == [r"5\%+b"]
