@@ -70,9 +70,32 @@ def test_the_total_derivative_is_proved_for_other_costs(keys):
     assert read(block("show: total-derivative", "tie: {w: 3*b}", keys)).text.count("✓ proved") >= 3
 
 
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        (["model: sigmoid(w*x + b)", "loss: cross-entropy"], "not linear"),
+        (["model: a*b*x"], "not linear"),
+        (["model: w*x + 3"], "no parameter in it"),
+        (["penalty: b^2/10"], "penalty"),
+        (["loss: x*(yhat - y)^2/2"], "the loss"),
+        (["loss: (yhat - y)^2"], "the loss"),
+        (["loss: (yhat - y)^2/2 + w^2"], "the loss"),
+        (["loss: huber"], "the loss"),
+    ],
+)
+def test_the_matrix_form_is_refused_for_any_other_cost(keys, reason):
+    with pytest.raises(ValueError, match=f"plain least squares.*{reason}"):
+        read(block("show: matrix-form", *keys))
+
+
+def test_the_matrix_form_goes_by_the_cost_and_not_by_its_spelling():
+    keys = ["model: c + m*x + k*sin(x)", "loss: h*(y - yhat)*(y - yhat)", "constants: {h: 0.5}"]
+    assert read(block("show: matrix-form", *keys)).tex[-1] == r"H=\frac{1}{n}X^{\top}X"
+
+
 def test_the_matrix_form_is_the_textbook_one():
     assert read(block("show: matrix-form")).tex[1:] == [
-        r"∇J=\frac{1}{m}X^{\top}(X\theta-y)",
+        r"\nablaJ=\frac{1}{m}X^{\top}(X\theta-y)",
         r"H=\frac{1}{m}X^{\top}X",
     ]
 

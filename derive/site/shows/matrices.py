@@ -4,13 +4,17 @@ from functools import cache
 
 import sympy as sp
 
+from derive.calculus.indices import degree
+from derive.calculus.verify import is_zero
 from derive.formula import tree
-from derive.formula.symbolic import from_sympy
+from derive.formula.parser import parse
+from derive.formula.spec import Spec
+from derive.formula.symbolic import from_sympy, to_sympy
 from derive.formula.tree import Node, say
 from derive.problem import Problem
 from derive.site.scene import Scene
 from derive.site.writer import Items
-from numeric.errors import CheckError
+from numeric.errors import CheckError, InputError
 
 _m, _p = sp.symbols("m p")
 _X, _THETA, _Y = sp.MatrixSymbol("X", _m, _p), sp.MatrixSymbol("theta", _p, 1), sp.MatrixSymbol("y", _m, 1)
@@ -63,11 +67,31 @@ def _derived() -> tuple[Node, ...]:
     return tuple(map(_node, formulas))
 
 
+def _difference(spec: Spec) -> str | None:
+    """What sets this cost apart from the mean of (ŷ − y)²/2 with ŷ = Xθ, if anything does."""
+    if degree(spec.model, spec.parameters) != 1:
+        return "the model is not linear in its parameters"
+    if not is_zero(spec.meaning(spec.model).xreplace(dict.fromkeys(spec.symbols, sp.S.Zero))):
+        return "the model has a term with no parameter in it"
+    if not is_zero(to_sympy(spec.valued(spec.loss)) - to_sympy(parse("(yhat - y)^2/2"))):
+        return "the loss does not multiply out to (yhat - y)^2/2"
+    if not is_zero(spec.meaning(spec.penalty)):
+        return "the cost has a penalty"
+    return None
+
+
 def matrix_form(scene: Scene) -> Items:
-    """The cost, gradient and Hessian of least squares with any number of features, as matrices."""
-    J = tree.name("J")
-    for left, right in zip((J, tree.mul(tree.name("∇"), J), tree.name("H")), _derived(), strict=True):
-        yield say(formula=tree.equal(left, right))
+    """The cost, gradient and Hessian as matrices. Only for a linear model, squared loss and no penalty."""
+    spec = scene.spec
+    if difference := _difference(spec):
+        raise InputError(
+            f"matrix-form is derived only for plain least squares, and here {difference}.\n"
+            "  show: [partials, hessian] gives this cost's own derivatives."
+        )
+    cost, hessian = tree.name(spec.cost_name), tree.name(spec.fresh("H K"))
+    count = {tree.name("m"): tree.name(spec.count)}
+    for left, right in zip((cost, tree.mul(tree.name("∇"), cost), hessian), _derived(), strict=True):
+        yield say(formula=tree.equal(left, right.replace(count)))
     sizes = " and ".join(map(str, _CHECKED_AT))
     yield say(
         f"✓ Each entry equals the step-by-step derivation's, for {sizes} features and any {_ROWS} examples."
