@@ -41,6 +41,22 @@ def _blaming(what: str, source: str) -> Iterator[None]:
         raise
 
 
+def _site(md: Markdown) -> tuple[Path, frozenset[Path] | None]:
+    """The folder of the configuration file and, under Zensical, the files that it watches.
+
+    Neither builder tells extensions anything, but each adds a processor that holds its configuration.
+    """
+    processor: Any
+    if "rendering_context" in md.preprocessors:  # Zensical
+        processor = md.preprocessors["rendering_context"]
+        watched = frozenset(Path(file).resolve() for file, _ in processor.config["watched_files"])
+        return Path(processor.config["root_dir"]).resolve(), watched
+    if "relpath" in md.treeprocessors:  # MkDocs
+        processor = md.treeprocessors["relpath"]
+        return Path(processor.config.config_file_path or "mkdocs.yml").parent, None
+    return Path(), None
+
+
 class _State:
     """What the processors share while one page is converted."""
 
@@ -52,10 +68,8 @@ class _State:
         self.fences: dict[str, fences.Fence] = {}
         self.placed: list[str] = []
         """The placeholder of each piece of HTML that we made."""
-        # MkDocs tells extensions nothing, but its link rewriter holds the configuration.
-        links = self.md.treeprocessors["relpath"] if "relpath" in self.md.treeprocessors else None  # noqa: SIM401
-        config = getattr(getattr(links, "config", None), "config_file_path", None)
-        self.page = Page(Path(config or "mkdocs.yml").parent / self.base, app, {})
+        root, watched = _site(self.md)
+        self.page = Page(root, root / self.base, app, {}, watched)
 
     def store(self, html: str) -> str:
         self.placed.append(self.md.htmlStash.store(html))
@@ -159,7 +173,7 @@ class _Finish(Treeprocessor):
 
 class DeriveExtension(Extension):
     def __init__(self, **options: Any) -> None:
-        self.config = {"base": [".", "The folder of data files, relative to that of mkdocs.yml."]}
+        self.config = {"base": [".", "The folder of data files, relative to the configuration file."]}
         super().__init__(**options)
 
     def extendMarkdown(self, md: Markdown) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from derive.site.shows import COMPARISONS, SHOWS
 from derive.site.study import Study, study
 from derive.site.writer import HtmlWriter, Items
 from numeric.errors import InputError
+from numeric.examples import EXAMPLES
 from numeric.figures import Panel
 
 Show = Callable[[Scene], Items]
@@ -57,9 +59,26 @@ def _html(scene: Scene, *names: str) -> str:
 class Page:
     """The blocks and values of one page."""
 
+    root: Path
+    """The folder of the site's configuration file."""
     base: Path
     app: Any
     shared: Settings
+    watched: frozenset[Path] | None = None
+    """Under Zensical, the files whose changes it notices. It reuses a built page whatever else changes."""
+
+    def _require_watched(self, source: object) -> None:
+        if self.watched is None or not isinstance(source, str) or source in EXAMPLES:
+            return
+        file = (self.base / source).resolve()
+        if file not in self.watched:
+            entry = json.dumps(Path(relpath(file, self.root)).as_posix(), ensure_ascii=False)
+            raise InputError(
+                f"Zensical would keep the old numbers when {source} changes.\n"
+                "  List the file, or its folder, under watch:\n"
+                f"  in mkdocs.yml:                      watch: [{entry}]\n"
+                f"  in zensical.toml, under [project]:  watch = [{entry}]"
+            )
 
     def scene(self, settings: Settings) -> Scene:
         given = {key: value for key, value in (self.shared | settings).items() if value is not None}
@@ -73,7 +92,9 @@ class Page:
             raise InputError(
                 "it holds a date, or some other value that is neither text nor a number."
             ) from None
-        return _scene(study(given, self.base), key, inner, self.app)
+        found = study(given, self.base)
+        self._require_watched(given.get("data"))
+        return _scene(found, key, inner, self.app)
 
     def block(self, settings: Settings) -> str:
         shown = settings.get("show") or []

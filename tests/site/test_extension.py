@@ -7,6 +7,7 @@ import markdown
 import pytest
 
 from derive.calculus import rules
+from derive.calculus.hessian import SecondOrder
 from derive.formula import tree
 from derive.kernels.summed import Summed
 from tests.site.building import ROOT, mkdocs
@@ -217,6 +218,58 @@ def test_zensical_builds_several_pages_that_call_compiled_solvers(tmp_path):
         (tmp_path / "docs" / f"p{k}.md").write_text(GRADIENT + fit)
     subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=tmp_path, check=True)
     assert BY_W in Reading((tmp_path / "site" / "p2" / "index.html").read_text(encoding="utf-8")).tex
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "watch"),
+    [
+        ("mkdocs.yml", "site_name: T\nmarkdown_extensions: [derive.markdown]\n", 'watch: ["tables/t.csv"]'),
+        (
+            "zensical.toml",
+            '[project]\nsite_name = "T"\nmarkdown_extensions = {"derive.markdown" = {}}\n',
+            'watch = ["tables/t.csv"]',
+        ),
+    ],
+    ids=["yaml", "toml"],
+)
+def test_zensical_never_shows_the_numbers_of_an_old_data_file(tmp_path, name, config, watch):
+    pytest.importorskip("zensical")
+    project = tmp_path / "elsewhere"
+    (project / "docs").mkdir(parents=True)
+    (project / "tables").mkdir()
+    (project / "docs" / "index.md").write_text("Slope `derive: fit.w, data: tables/t.csv`.")
+
+    def build(slope):
+        (project / "tables" / "t.csv").write_text(f"x,y\n0,0\n1,{slope}\n")
+        command = [sys.executable, "-m", "zensical", "build", "-f", f"elsewhere/{name}"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+
+    (project / name).write_text(config)
+    stopped = build(3)
+    assert stopped.returncode and watch in stopped.stderr
+    (project / name).write_text(config + watch)
+    for slope in (4, 6):
+        assert build(slope).returncode == 0
+        assert f"Slope {slope}." in (project / "site" / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("show", "model", "loss"),
+    [
+        ("hessian", "sigmoid(p*x + q3)", "cross-entropy"),  # Entry by entry.
+        ("hessian", "p*x + q3*x^2 + r*x^3 + s", "logcosh"),  # Compact.
+        ("hessian", "p*tanh(q3*x + r) + s", "squared"),  # Several indices.
+        ("closed-form", "p*x + q3", "squared"),
+        ("closed-form", "p*x + q3*x^2 + r", "squared"),  # The normal equations.
+        ("determinant", "p*x + q3", "squared"),
+        ("step-bound", "p*x + q3", "squared"),
+    ],
+)
+def test_a_corrupted_second_derivative_stops_the_build(monkeypatch, show, model, loss):
+    right = SecondOrder._second
+    monkeypatch.setattr(SecondOrder, "_second", lambda *args: 2 * right(*args))
+    with pytest.raises(ValueError, match="a check failed: the Hessian"):
+        read(block(f"show: {show}", f"model: {model}", f"loss: {loss}"))
 
 
 MANUAL = (ROOT / "docs" / "manual" / "blocks.md").read_text(encoding="utf-8")
