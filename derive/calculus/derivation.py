@@ -81,7 +81,8 @@ class Derivation:
             rule = next(r for r in ("held constant", "from above", *names) if r in names)
             lines.append((rule, _apply(line, moves, rule)))
             line = prune(tree.unmarked(lines[-1][1]))
-        if (result := simplify(self.spec, line, self.definitions)) != tree.unmarked(lines[-1][1]):
+        result = simplify(self.spec, line, self.definitions, on_one_example=left == meaning)
+        if result != tree.unmarked(lines[-1][1]):
             lines.append(("simplify", result))
         before = [meaning, *(formula for _, formula in lines)]
         checks = (self._verifier.check(a, b, rule) for a, (rule, b) in zip(before, lines, strict=False))

@@ -46,6 +46,8 @@ def value_of(e: sp.Expr, values: Mapping[sp.Symbol, Fraction], smooth: bool = Fa
         return values[e]
     if e.is_Rational:
         return Fraction(e.p, e.q)
+    if e in (sp.nan, sp.zoo):
+        raise ArithmeticError
     if isinstance(e, Select):
         gap = value_of(e.args[0], values, smooth)
         if smooth and gap == 0 and not isinstance(e.args[0], Select):

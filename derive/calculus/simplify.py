@@ -70,9 +70,17 @@ def _plain_cases(spec: Spec, node: Node) -> Node:
     return node.map(_spread) if node.text == "where" else node
 
 
-def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node]) -> Node:
+def _named_in_sums(node: Node, labels: Mapping[Node, Node]) -> Node:
+    if node.op == "sum":
+        return node.replace(labels)
+    return node.map(lambda arg: _named_in_sums(arg, labels))
+
+
+def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node], on_one_example: bool) -> Node:
+    """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ."""
     labels = {formula: label for label, formula in list(definitions.items())[:-1] if formula.op == "call"}
-    best = _plain_cases(spec, tidy(node.replace(labels)))
+    named = node.replace(labels) if on_one_example else _named_in_sums(node, labels)
+    best = _plain_cases(spec, tidy(named))
     parts = list(best.walk())
     if (
         definitions
@@ -80,7 +88,8 @@ def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node]) -> Node:
         and all(p.op != "sum" for p in parts)
         and any(p.op == "div" for p in parts)
     ):
-        for candidate in _by_algebra(spec, best, definitions.get(YHAT)):
+        model = definitions.get(YHAT) if on_one_example else None
+        for candidate in _by_algebra(spec, best, model):
             if (candidate := _spread(candidate)).size() < 0.75 * best.size():
                 best = candidate
     return best

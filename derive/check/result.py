@@ -22,6 +22,8 @@ class Check:
     """The data and the point on which the rows were computed."""
     ways: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
+    unreached: tuple[str, ...] = ()
+    """The cases of the formula in which your gradient could not be compared."""
 
     def __bool__(self) -> bool:
         return self.agrees

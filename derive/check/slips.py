@@ -85,16 +85,16 @@ def _variants(spec: Spec, name: str, is_code: bool, alone: bool) -> Iterator[tup
             yield "(m, 1) broadcasting: a column met a row, and made an m × m table", variant
 
 
-def _same(a: Array, b: Array) -> bool:
-    return bool(b.any() and np.allclose(a, b, rtol=1e-6, atol=1e-9 * np.abs(b).max()))
+def _same(a: Array, b: Array, slack: Array) -> bool:
+    return bool(b.any() and np.allclose(a, b, rtol=1e-6, atol=slack + 1e-9 * np.abs(b).max()))
 
 
 def likely_slip(
-    spec: Spec, name: str, points: Sequence[Point], claimed: Array, is_code: bool, alone: bool
+    spec: Spec, name: str, points: Sequence[Point], claimed: Array, slack: Array, is_code: bool, alone: bool
 ) -> str:
     """Empty if none of the usual slips gives the claimed values at all of the points.
 
-    `alone` says that no other derivative is wrong.
+    `slack` is the rounding allowed at each point. `alone` says that no other derivative is wrong.
     """
     if not np.isfinite(claimed).all():
         return "it is undefined or overflows where the cost is fine"
@@ -102,7 +102,7 @@ def likely_slip(
     right = np.array([float(mean_of(steps.example_term(name))(point)) for point in points])
     pull = np.array([float(point.value(steps.gradient[name].result)[0]) for point in points]) - right
     pull *= np.abs(pull) > 1e-12 * np.abs(right)
-    if is_code and pull.any() and _same(claimed, right):
+    if is_code and pull.any() and _same(claimed, right, slack):
         return "the penalty's derivative is missing"
     for words, variant in _variants(spec, name, is_code, alone):
         with suppress(ArithmeticError):
@@ -110,8 +110,10 @@ def likely_slip(
             for count, sign, factor in product(_COUNTS, _SIGNS, _FACTORS):
                 scale = _SIGNS[sign] * _FACTORS[factor] * np.array([_COUNTS[count](p.data.m) for p in points])
                 guesses = scale * values, scale * values + pull, scale * (values + pull)
-                if any(_same(claimed, guess) for guess in guesses):
+                if any(_same(claimed, guess, slack * np.abs(scale)) for guess in guesses):
                     return "; ".join(filter(None, (words, sign, factor, "" if "m × m" in words else count)))
-    if right[0] and _same(claimed, right * claimed[0] / right[0]):
-        return f"a constant factor: it is {claimed[0] / right[0]:.6g} times the derivative"
+    largest = np.abs(right).argmax()
+    ratio = claimed[largest] / right[largest] if right.any() else 0
+    if _same(claimed, ratio * right, abs(ratio) * slack):
+        return f"a constant factor: it is {ratio:.6g} times the derivative"
     return ""

@@ -1,7 +1,8 @@
 """The functions of the formula language. Adding one is one entry in `FUNCTIONS`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 
 import sympy as sp
 
@@ -44,6 +45,8 @@ class Function:
     smoothed: str = ""
     """A smooth stand-in that tends to it as eps goes to 0."""
     arguments: str = "u"
+    serial: int = field(default_factory=count().__next__, init=False, repr=False, compare=False)
+    """Tells this entry from any other that has had its name."""
 
 
 FUNCTIONS = {
@@ -93,3 +96,8 @@ FUNCTIONS = {
         arguments="cuv",
     ),
 }
+
+
+def edition() -> tuple[tuple[str, int], ...]:
+    """Changes whenever an entry is added or defined again, so that what is cached can depend on it."""
+    return tuple((name, function.serial) for name, function in FUNCTIONS.items())

@@ -3,12 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import NamedTuple
 
-from derive.formula import tree
-from derive.formula.functions import FUNCTIONS
+from derive.formula import hints, tree
+from derive.formula.functions import FUNCTIONS, edition
 from derive.formula.names import is_input
 from derive.formula.tree import Node
 from numeric.errors import InputError
@@ -25,13 +24,27 @@ _TOKEN = re.compile(
 )
 _SAME = dict.fromkeys("·⋅×∗", "*") | dict.fromkeys("−–", "-") | {"**": "^", "÷": "/", "==": "="}
 _SAME |= {"≤": "<=", "≥": ">=", "≠": "!=", "ŷ": "yhat", "y_hat": "yhat", "π": "pi"}
-_OTHER_NAMES = {"ln": "log", "σ": "sigmoid", "arctan": "atan", "maximum": "max", "minimum": "min"}
 _HINTS = {
     "=": "Give only the right-hand side, as in w*x + b.",
     "|": "Write abs(...) for an absolute value.",
     ".": "Write functions without a prefix, as in exp(x).",
     "[": "Use round brackets, and x1, x2, ... for several inputs.",
 }
+_RAISED = r"(\^|\*\*)\s*"
+_T = r"(T|⊤|\\top|\\intercal|\\[a-z]+\s*\{?T\}?)"
+_MARKS = (
+    (
+        re.compile(rf"{_RAISED}({_T}(?=[xX]?[0-9]*(?!\w))(?![0-9])|[({{\s]+{_T}\s*[)}}])|[ᵀ⊤]|\.T\b"),
+        "this is a transpose, and formulas have no vectors.",
+        "Write the product out, as in w1*x1 + w2*x2. If T is an exponent, give it another name.",
+    ),
+    (
+        re.compile(rf"{_RAISED}[({{\s]*(\\left)?\(\s*i\s*(\\right)?\)|⁽ⁱ⁾"),
+        "this is the mark of an example, not a power.",
+        "Leave it out, as in w*x + b: the formula is for one example. If i is an exponent, write ^i.",
+    ),
+)
+"""Superscripts that would be misread as powers: the pattern, the problem and the hint."""
 
 
 class FormulaError(InputError):
@@ -89,7 +102,8 @@ class _Parser:
         if (kind in ("name", "number") or text == "(") and (
             self.last.kind != "sign" or self.last.text == ")"
         ):
-            return self.error("an operator is missing.", f"To multiply, write {self.last.text}*{text}.")
+            hint = hints.for_product(self.text[: self.last.position], self.last.text, text)
+            return self.error("an operator is missing.", hint)
         comparing = text[0] in "<>" and "Comparisons go in where(condition, a, b)."
         return self.error(f"expected {wanted}, not {text!r}.", comparing or _HINTS.get(text, ""))
 
@@ -160,10 +174,7 @@ class _Parser:
     def call(self, token: Token) -> Node:
         word = token.text
         if word not in FUNCTIONS:
-            close = get_close_matches(_OTHER_NAMES.get(word, word.lower()), FUNCTIONS, 1, 0.8)
-            hint = f"To multiply, write {word}*(...). The functions are: {' '.join(FUNCTIONS)}."
-            hint = f"Did you mean {close[0]}?" if close else hint
-            raise self.error(f"there is no function {word}.", hint, token)
+            raise self.error(f"there is no function {word}.", hints.for_function(word), token)
         wanted = FUNCTIONS[word].arguments
         args = [self.condition() if wanted[0] == "c" else self.sum()]
         while self.take(","):
@@ -184,13 +195,21 @@ class _Parser:
         return tree.compare(left, sign, self.sum())
 
 
-@lru_cache(maxsize=256)
 def parse(text: str, role: str = "formula") -> Node:
     """The tree of `text`. `role` names it in messages."""
+    return _parse(text, role, edition())
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str, role: str, functions: object) -> Node:
+    """`functions` is only a key for the cache."""
     if not text.strip():
         raise InputError(f"the {role} is empty.")
     if len(text) > MAX_LENGTH:
         raise InputError(f"the {role} has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
+    for pattern, problem, hint in _MARKS:
+        if mark := pattern.search(text):
+            raise FormulaError(role, text, mark.start(), problem, hint)
     if equals := re.search("(?<![<>=!])=(?!=)", text.partition("where")[0]):
         raise FormulaError(role, text, equals.start(), "this is an equation.", _HINTS["="])
     parser = _Parser(text, role)

@@ -1,15 +1,15 @@
 """The parsed problem: which name is what, and that nothing is fitted by accident."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from difflib import get_close_matches
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import sympy as sp
 
-from derive.formula import tree
+from derive.formula import hints, tree
+from derive.formula.functions import edition
 from derive.formula.losses import LOSSES, TARGETS, Loss, Target
 from derive.formula.names import GREEK, fresh, is_input, spelled, split
 from derive.formula.parser import FormulaError, parse, tokens
@@ -35,6 +35,8 @@ class Spec:
     inputs: tuple[str, ...]
     constants: tuple[tuple[str, Node], ...]
     first_index: int = 1
+    functions: tuple[tuple[str, int], ...] = field(default_factory=edition, repr=False)
+    """The same text is another problem once a function has been defined again."""
 
     @property
     def domain(self) -> Target:
@@ -101,9 +103,12 @@ def _written_out(node: Node, model: int = 1) -> int:
     return model if node == YHAT else 1 + copies * sum(_written_out(arg, model) for arg in node.args)
 
 
+def _position(text: str, name: str) -> int:
+    return next((token.position for token in tokens(text) if token.text == name), 0)
+
+
 def _refuse(role: str, text: str, name: str, problem: str, hint: str) -> FormulaError:
-    position = next((token.position for token in tokens(text) if token.text == name), 0)
-    return FormulaError(role, text, position, problem, hint)
+    return FormulaError(role, text, _position(text, name), problem, hint)
 
 
 def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
@@ -115,7 +120,8 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
             )
         glued = re.fullmatch(f"({_LETTER})(x[0-9]*)", spelled(name))
         if glued := glued or (None if inputs else re.fullmatch(f"(x[0-9]*)({_LETTER})", spelled(name))):
-            hint = f"To multiply, write {glued[1]}*{glued[2]}. If it is one parameter, give it another name."
+            product = hints.for_product(text[: _position(text, name)], glued[1], glued[2])
+            hint = f"{product} If it is one parameter, give it another name."
             raise _refuse("model", text, name, f"{name} looks like a product.", hint)
         if re.fullmatch("x_[1-9][0-9]*|X[0-9]*" + "|x0" * ("x1" in inputs), name):
             hint = "Inputs are x, or x1, x2, ... If it is a parameter, give it another name."
@@ -138,9 +144,9 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
 def _named_loss(text: str) -> Loss:
     key = re.sub("[_ ]", "-", text.strip().lower())
     if key not in LOSSES and re.fullmatch("[a-z][a-z0-9-]+", key) and not re.search("y-?hat", key):
-        close = get_close_matches(key, LOSSES, 1)
+        close = hints.misspelt(key, LOSSES)
         raise InputError(
-            f"there is no loss called {text.strip()[:40]!r}.{f' Did you mean {close[0]}?' if close else ''}\n"
+            f"there is no loss called {text.strip()[:40]!r}.{f' Did you mean {close}?' if close else ''}\n"
             f"  Give a formula in yhat and y, or one of: {', '.join(LOSSES)}."
         )
     return LOSSES.get(key, Loss(text))
@@ -161,19 +167,7 @@ def specify(
         raise InputError('constants must map names to numbers, as in {"lam": 0.1}.')
     if first_index not in (0, 1):
         raise InputError(f"the first index must be 0 or 1, not {first_index!r}.")
-    given = tuple((str(name), str(value)) for name, value in (constants or {}).items())
-    return _specify(model, loss, penalty or None, target, given, int(first_index))
-
-
-@lru_cache(maxsize=64)
-def _specify(
-    model: str,
-    loss: str,
-    penalty: str | None,
-    target: str | None,
-    given: Iterable[tuple[str, str]],
-    first: int,
-) -> Spec:
+    given = [(str(name), str(value)) for name, value in (constants or {}).items()]
     named = _named_loss(loss)
     target = (target or named.target).lower()
     if target not in TARGETS:
@@ -200,7 +194,7 @@ def _specify(
         )
     spec = Spec(
         trees["model"], trees["loss"], trees.get("penalty"), target,
-        tuple(parameters), tuple(inputs), tuple(fixed.items()), first,
+        tuple(parameters), tuple(inputs), tuple(fixed.items()), int(first_index),
     )  # fmt: skip
     for role, allowed in (("loss", [*inputs, "y", "yhat"]), ("penalty", [spec.count])):
         for name in names.get(role, []):

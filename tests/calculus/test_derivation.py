@@ -133,3 +133,23 @@ def test_a_new_function_is_one_entry(monkeypatch):
     assert problem.fit(x, [3 * float(sp.asinh(2 * v)) for v in x], {"a": 1, "k": 1}).theta == pytest.approx(
         [3, 2]
     )
+
+
+@pytest.mark.parametrize(
+    ("model", "loss", "penalty"),
+    [
+        ("abs(w)", "squared", "abs(w)^3"),
+        ("tanh(w + 1)*x", "huber", "tanh(w + 1)^2"),
+        ("1/(1 + exp(-w))", "absolute", "log(1 + exp(-w))"),
+    ],
+)
+def test_a_penalty_that_repeats_part_of_the_model_keeps_the_examples_names_out(model, loss, penalty):
+    problem, data = Problem(model, loss, penalty), {"x": [1, 2], "y": [3, -1]}
+    assert problem.show()
+    expected = slope(lambda w: cost_of(model, loss, penalty=penalty, w=w, **data), {"w": 0.7}, "w")
+    assert problem.check(start={"w": 0.7}, **data).rows[1].values[0] == pytest.approx(expected)
+
+
+def test_a_slope_that_is_undefined_everywhere_is_bad_input():
+    with pytest.raises(ValueError, match="undefined"):
+        Problem(penalty="sqrt(w - w)").show()

@@ -107,7 +107,6 @@ def right(x, y, w, b):
         (lambda x, y, w, b: right(x, y[:, None], w, b), "broadcasting"),
         (lambda x, y, w, b: (np.sum((w * x[:, None] + b - y) * x) / len(x), 0), "broadcasting"),
         (lambda x, y, w, b: (x @ (w * x + b - y[:, None]) / len(x), 0), "broadcasting"),
-        (lambda x, y, w, b: None, "must return a number"),
     ],
 )
 def test_a_wrong_function_is_diagnosed(function, slip):
@@ -148,6 +147,7 @@ def test_the_one_line_assertion_passes_or_gives_the_diagnosis():
         ({"q": "x"}, "not a parameter"),
         ({"w": "k*x"}, "uses k"),
         (lambda x, y, w, b: x[99], "raised IndexError"),
+        (lambda x, y, w, b: None, "must return a number"),
         (3, "give a function"),
     ],
 )

@@ -1,9 +1,14 @@
+import math
+
 import pytest
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import evaluate, random_problem
 
 from derive import InputError, Problem
+from derive.formula.functions import FUNCTIONS, Function
+from derive.formula.losses import LOSSES, Loss
 from derive.formula.parser import parse
 from derive.formula.printing import formula_text
 from derive.formula.symbolic import to_sympy
@@ -96,6 +101,85 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
 def test_mistakes_are_refused_with_a_hint(arguments, message):
     with pytest.raises(InputError, match=message):
         Problem(**arguments)
+
+
+def refusal(**arguments):
+    with pytest.raises(InputError) as error:
+        Problem(**arguments)
+    return str(error.value)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *("v^T*x + c", "v**T*x", "v ^ T x", "v^Tx", "v^{T}*x", "v^(T)*x", "vᵀx", "v^⊤*x", "v.T*x"),
+        *(r"v^\top x", r"v^{\mathsf{T}}x", "a*x^T", "a*x + 2^T", "a*e^T*x"),
+    ],
+)
+def test_a_transpose_is_not_read_as_a_power(model):
+    assert "transpose" in refusal(model=model)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *({"model": f"a*x{mark} + c"} for mark in ("^(i)", "**(i)", "^{(i)}", "⁽ⁱ⁾", "1^( i )")),
+        {"loss": "(yhat - y^(i))^2"},
+    ],
+)
+def test_the_mark_of_an_example_is_not_read_as_a_power(arguments):
+    assert "mark of an example" in refusal(**arguments)
+
+
+@pytest.mark.parametrize("exponent", ["Tc", "T2", "T_1", "(T + 1)", "t", "i", "(k)", "(i/2)"])
+def test_other_exponents_are_powers(exponent):
+    assert len(Problem(f"a*x^{exponent}").parameters) == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["tan", "sinh", "log10", "softmax", "acos", "atanh", "erfc", "expm1", "elu", "rrelu", "logit", "sqr", "sign", "sinc", "gamma", "sigma", "g"]
+)
+def test_a_hint_never_leads_to_another_function_or_to_a_product(name):
+    for model in (f"a*{name}(k*x)", f"a*{name} x" if len(name) > 5 or name == "tan" else f"{name}(x)"):
+        message = refusal(model=model)
+        assert "Did you mean" not in message
+        assert f"{name}*" not in message
+
+
+@pytest.mark.parametrize("name", ["tan", "sinh", "log10", "log2", "log1p", "expm1", "erfc"])
+def test_a_function_that_a_hint_writes_out_is_the_same_function(name):
+    written = refusal(model=f"a*{name}(x)").partition(", write ")[2].rstrip(".")
+    assert evaluate(written, u=0.7) == pytest.approx(getattr(math, name)(0.7))
+
+
+@pytest.mark.parametrize("loss", ["squared-hinge", "pseudo-huber", "log-loss", "categorical-cross-entropy"])
+def test_a_hint_never_leads_to_another_loss(loss):
+    assert "Did you mean" not in refusal(loss=loss)
+
+
+@pytest.mark.parametrize(
+    ("model", "hint"),
+    [("sigmiod(w*x)", "mean sigmoid"), ("w(x + 1)", "w*(...)"), ("a*e^-kx", "(k*x)"), ("a/2x", "(2*x)")],
+)
+def test_a_hint_keeps_what_was_meant(model, hint):
+    assert hint in refusal(model=model)
+
+
+def test_a_loss_that_is_defined_again_is_the_new_one(monkeypatch):
+    for power in (2, 4):
+        monkeypatch.setitem(LOSSES, "own", Loss(f"(yhat - y)^{power}"))
+        assert Problem("c", "own").objective(None, [0.0]).cost([3.0]) == pytest.approx(3**power)
+
+
+def test_a_function_that_is_defined_again_is_the_new_one(monkeypatch):
+    for power, verdict in ((2, "convex"), (3, "not convex")):
+        monkeypatch.setitem(FUNCTIONS, "own", Function(lambda u, n=power: u**n, f"{power}*u^{power - 1}*du"))
+        problem = Problem("c", "own(yhat - y)")
+        assert problem.objective(None, [0.0]).cost([3.0]) == pytest.approx(3**power)
+        assert problem.check({"c": f"{power}*(c - y)^{power - 1}"})
+        assert problem.convexity().verdict == verdict
+    monkeypatch.setitem(FUNCTIONS, "own", Function(sp.atan2, "", arguments="uv"))
+    assert "takes 2" in refusal(model="c", loss="own(yhat - y)")
 
 
 def test_the_caret_points_at_the_mistake():
