@@ -92,6 +92,7 @@ class Cases:
     def __init__(self, spec: Spec, precision: np.finfo[np.floating], claimed: Sequence[Node] = ()) -> None:
         self.spec, self.precision = spec, precision
         self.eps = float(precision.eps)
+        self._margin = 8 * self.eps  # Closer to a border than this, rounding may cross it.
         self.y = len(spec.inputs)
         self.m = self.y + 1
         self.theta = slice(self.m + 1, None)
@@ -181,6 +182,14 @@ class Cases:
             is_exact = is_exact & (values[slot] * 1024 % 1 == 0)  # A short binary fraction.
         return 1.0 * (is_exact | (errors[gap] == 0))
 
+    def _strain(self, rows: Array, values: dict[int, Array], errors: dict[int, Array]) -> Array:
+        saturation = _largest(_table(values, self._exponents, rows)) / self._largest_exponent
+        overflow = _largest(_table(values, list(values), rows)) / float(self.precision.max) ** 0.5
+        # Rounding may push a row over the edge of the domain.
+        domain = self._limits[len(self._exponents) :]
+        edge = _largest(self._margin * _table(errors, domain, rows) / _table(values, domain, rows))
+        return np.max([saturation, overflow, np.minimum(edge, 10)], axis=0)
+
     def survey(self, rows: Array) -> Survey:
         values = self._values(rows)
         errors = self.tape.errors(values)
@@ -197,7 +206,7 @@ class Cases:
 
         usable = ~np.isnan(_table(values, [self._cost], rows)[:, 0])
         usable &= np.isfinite(_table(errors, self._slopes, rows)).all(axis=1)
-        usable &= (distance > 8 * self.eps).all(axis=1) & (rows[:, self.theta] != 0).all(axis=1)
+        usable &= (distance > self._margin).all(axis=1) & (rows[:, self.theta] != 0).all(axis=1)
         if self.spec.domain.holds:
             usable &= self.spec.domain.holds(rows[:, self.y])
 
@@ -205,10 +214,7 @@ class Cases:
         broken = np.zeros((len(rows), len(self.limits)), bool)
         for k, gap in enumerate(_table(values, self._limits, rows).T):
             broken[:, k] = ~np.isin(np.sign(gap), HOLDS[self.limits[k].text])
-        strain = np.maximum(
-            _largest(_table(values, self._exponents, rows)) / self._largest_exponent,
-            _largest(_table(values, list(values), rows)) / float(self.precision.max) ** 0.5,
-        )
+        strain = self._strain(rows, values, errors)
         return Survey(np.sign(gaps), distance, _table(shares, list(shares), rows), broken, usable, strain)
 
     def rounding(self, rows: Array) -> Array:

@@ -120,8 +120,8 @@ class Code:
             twice = self.result([np.concatenate([x, x]), np.concatenate([y, y]), *parameters])
             if sum(map(np.size, twice if isinstance(twice, tuple | list) else [twice])) > wrong.count:
                 raise NotSummed(
-                    f"With m = {len(y)}, your function returned {wrong.count} numbers, not {len(self.names)}. "
-                    "Look for a missing sum, or (m, 1) broadcasting."
+                    f"With m = {len(y)}, your function returned {wrong.count} numbers, "
+                    f"not {len(self.names)}. Look for a missing sum, or (m, 1) broadcasting."
                 ) from None
             raise
 

@@ -55,9 +55,10 @@ def _goals(search: Search) -> Mask:
         for sign in (-1, 0, 1):
             side = survey.usable & (survey.signs[:, k] == sign)
             goals.append(side & easy & near[:, k] & (influence > 0))
-            side &= seen[:, k]
-            if (side & easy).any():
-                side &= easy
+            # A case that cannot matter is tried all the same: it may matter to a faulty gradient.
+            for preferred in (seen[:, k], easy):
+                if (side & preferred).any():
+                    side &= preferred
             goals.append(side & (influence >= min(0.01, influence[side].max(initial=0) / 2)))
     return np.array([goal for goal in goals if goal.any()], bool).reshape(-1, len(easy)).T
 
@@ -94,6 +95,7 @@ def _around(search: Search, index: int, mixed: bool) -> Array:
     if mixed:
         rows[1:, data] = random.choice(search.rows[:, data], len(rows) - 1)
     else:
+        # Jitter the row by less and less. The last few stay copies, for a case that allows nothing else.
         for group, digits in zip(np.split(rows[1:77], 4), (2, 3, 5, 8), strict=True):
             jitter = random.uniform(-3, 3, group[:, data].shape) * 10.0 ** (1 - digits)
             moved = rounded(row[data] * (1 + jitter), digits + 1)
@@ -112,6 +114,7 @@ def _own(search: Search, data: Data) -> Iterator[Array]:
     cases, random = search.cases, search.random
     columns = (*data.inputs, data.y)
     extremes = [pick(column) for column in columns for pick in (np.argmin, np.argmax)]
+    # Parameters of many sizes, the plainest first, and then those that the search found in the domain.
     size = max(1, *(np.abs(column).max() for column in columns))
     found = search.rows[search.survey.usable, cases.theta]
     for _ in range(3):

@@ -84,11 +84,12 @@ def _own_constants(code: Code, evidence: Sequence[Evidence]) -> Iterator[str]:
         meant = [value for key, value in constants.items() if key.startswith(name) or name.startswith(key)]
         if meant == [default] or slot.name in getattr(code.function, "keywords", ()):
             continue
+        other: dict[str, Any] = {slot.name: 2 * default if default else 1}
         for point, _, slack in evidence:
             with suppress(InputError):
-                changed = code.result(code.arguments(point), **{slot.name: 2 * default if default else 1})
+                changed = code.result(code.arguments(point), **other)
                 if (np.abs(code.read(changed) - code.at(point)) > slack).any():
-                    yield f"its argument {slot.name} is left at {default}, which may not be this problem's value."
+                    yield f"its argument {slot.name} is left at {default}, which may not suit this problem."
 
 
 def _orders(count: int) -> list[tuple[int, ...]]:
@@ -130,7 +131,8 @@ def _right_in_another_order(code: Code, evidence: Sequence[Evidence]) -> Iterato
 
     for order in _orders(len(labels)):
         if all(order[k] == k for k in named) and agrees(arguments_moved(order)):
-            yield f"it agrees if it takes ({', '.join(labels[k] for k in order)}), but it is called with {code.call}."
+            taken = ", ".join(labels[k] for k in order)
+            yield f"it agrees if it takes ({taken}), but it is called with {code.call}."
     if code.groups == [list(code.names)]:
         for order in _orders(len(code.names)):
             if agrees(entries_moved(order)):

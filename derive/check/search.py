@@ -11,7 +11,7 @@ Indices = NDArray[np.intp]
 _ROUNDS = 8
 _LINES = 16  # Searched at once for each border.
 _ZOOMS = 14  # Each narrows the interval at least eightfold, so together they give 12 digits.
-_ENOUGH = 40  # Rows inside the domain.
+_ENOUGH = 100  # Rows inside the domain.
 
 
 def rounded(values: Array, digits: int, shift: int = 0, size: Array | None = None) -> Array:
@@ -94,7 +94,9 @@ class Search:
 
     def _add(self, rows: Array) -> None:
         self.rows = np.vstack([self.rows, rows])
-        self.survey = Survey(*map(np.concatenate, zip(self.survey, self.cases.survey(rows), strict=True)))
+        self.survey = Survey._make(
+            map(np.concatenate, zip(self.survey, self.cases.survey(rows), strict=True))
+        )
 
     def _easy(self) -> Mask:
         return self.survey.usable & (self.survey.strain <= 1)

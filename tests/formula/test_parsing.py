@@ -137,7 +137,11 @@ def test_other_exponents_are_powers(exponent):
 
 
 @pytest.mark.parametrize(
-    "name", ["tan", "sinh", "log10", "softmax", "acos", "atanh", "erfc", "expm1", "elu", "rrelu", "logit", "sqr", "sign", "sinc", "gamma", "sigma", "g"]
+    "name",
+    [
+        *("tan", "sinh", "log10", "softmax", "acos", "atanh", "erfc", "expm1", "elu", "rrelu"),
+        *("logit", "sqr", "sign", "sinc", "gamma", "sigma", "g"),
+    ],
 )
 def test_a_hint_never_leads_to_another_function_or_to_a_product(name):
     for model in (f"a*{name}(k*x)", f"a*{name} x" if len(name) > 5 or name == "tan" else f"{name}(x)"):
