@@ -48,7 +48,7 @@ def _all_pairs(error: Node, rest: Node, kind: int) -> Variant:
     return variant
 
 
-def _variants(spec: Spec, name: str, is_code: bool, alone: bool) -> Iterator[tuple[str, Variant]]:
+def _variants(spec: Spec, name: str, loops: bool, alone: bool) -> Iterator[tuple[str, Variant]]:
     steps = derivation(spec)
     term = steps.example_term(name)
     yield "", mean_of(term)
@@ -70,7 +70,7 @@ def _variants(spec: Spec, name: str, is_code: bool, alone: bool) -> Iterator[tup
     for chain in steps.backward:
         yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
     yield from swaps if alone else ()
-    if is_code:
+    if loops:
         yield "a skipped example: the first is left out", mean_of(term, slice(1, None))
         yield "a skipped example: the last is left out", mean_of(term, slice(-1))
         yield "skipped examples: only the last counts, as with = for +=", mean_of(term, slice(-1, None))
@@ -104,7 +104,9 @@ def likely_slip(
     pull *= np.abs(pull) > 1e-12 * np.abs(right)
     if is_code and pull.any() and _same(claimed, right, slack):
         return "the penalty's derivative is missing"
-    for words, variant in _variants(spec, name, is_code, alone):
+    # A slip in the loop over the examples shows on any short data set, and is slow to make on a long one.
+    loops = is_code and all(point.data.m < 10 for point in points)
+    for words, variant in _variants(spec, name, loops, alone):
         with suppress(ArithmeticError):
             values = np.array([float(variant(point)) for point in points])
             for count, sign, factor in product(_COUNTS, _SIGNS, _FACTORS):

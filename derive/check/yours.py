@@ -110,7 +110,8 @@ def _diagnosis(spec: Spec, claim: Formulas | Code, trials: list[_Trial]) -> Iter
     wrong = np.flatnonzero(~np.all([trial.agrees for trial in trials], axis=0))
     small = [trial for trial in trials if not trial.is_own][:_FEWEST]
     for k in wrong:
-        some = small + sorted((t for t in trials if not t.agrees[k]), key=lambda t: t.is_own)[:2]
+        failed = [trial for trial in trials if not trial.agrees[k]]
+        some = small + ([trial for trial in failed if not trial.is_own] or failed)[:2]
         slip = likely_slip(
             spec,
             claim.names[k],

@@ -92,9 +92,9 @@ def constant(name: str, value: object) -> Node:
 
 
 def _defined(expr: sp.Expr) -> bool:
-    if expr.is_number and (expr.is_real is False or expr is sp.nan or not abs(sp.N(expr, 5)) < 1e308):
+    if expr is sp.nan or not all(map(_defined, expr.args)):
         return False
-    return all(map(_defined, expr.args))
+    return not expr.is_number or (expr.is_real is not False and bool(abs(sp.N(expr, 5)) < 1e308))
 
 
 def _written_out(node: Node, model: int = 1) -> int:

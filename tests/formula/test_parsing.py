@@ -72,6 +72,7 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
         ({"model": "w*y"}, "cannot use y"),
         ({"model": "w*ln(x)"}, "Did you mean log"),
         ({"model": "x + 1"}, "0 parameters"),
+        ({"model": "w*x + where(0/0 == 1, 2, 3)"}, "undefined"),
         ({"model": "w*x/0"}, "undefined"),
         ({"model": "w*x + sqrt(-1)"}, "undefined"),
         ({"model": "__import__('os').system('true')"}, "character 1"),
