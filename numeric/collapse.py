@@ -60,7 +60,7 @@ def collapse(columns: Columns, m: int) -> Array:
     Data that is not finite gives NaN.
     """
     if m <= _FEW:
-        return np.linalg.qr(stack(columns(slice(m)), m).T, mode="r") / m**0.5
+        return triangular(stack(columns(slice(m)), m).T) / m**0.5
     sample = slice(0, m, m // _FEW | 1)
     first = columns(sample)
     blocks = slices(m, len(first))
@@ -94,6 +94,11 @@ def collapse(columns: Columns, m: int) -> Array:
         elif whole:
             break
     return result
+
+
+def triangular(columns: Array) -> Array:
+    """R of the QR factorisation: a few rows with the same sums of squares and products."""
+    return np.asarray(np.linalg.qr(columns, mode="r"))
 
 
 def whiten(rows: Array, dead: float = _DEAD) -> tuple[Array, Array]:

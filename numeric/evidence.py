@@ -121,14 +121,14 @@ def subgradients(
 
 
 def _walks(found: Survey) -> Iterator[Iterator[Array]]:
-    """Rays from θ along each direction that does not curve up, and mixtures of them; then toward zeros."""
-    doubtful = found.scaling.T[found.curvature <= 0]
+    """Rays along each axis of the Hessian, and mixtures of those that do not curve up; then toward 0."""
+    directions, doubtful = found.scaling.T, found.scaling.T[found.curvature <= 0]
     if len(doubtful) > 1:
         mixtures = np.random.default_rng(0).normal(size=(8, len(doubtful))) @ doubtful
-        doubtful = np.concatenate([doubtful, mixtures])
+        directions = np.concatenate([directions, mixtures])
     # A level direction has no scale of its own, so the distances span 24 digits.
     distances = (abs(found.cost) ** 0.5 or 1.0) * np.geomspace(1e-12, 1e12, 28)
-    for direction in np.concatenate([doubtful, -doubtful]):
+    for direction in np.concatenate([directions, -directions]):
         yield (found.theta + distance * direction for distance in distances)
     for axis in np.diag(found.theta):
         yield (found.theta - share * axis for share in (1e-5, 1e-3, *1 - np.geomspace(0.9, 1e-5, 12)))

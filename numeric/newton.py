@@ -83,9 +83,12 @@ def last(steps: Iterator[Step], start: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def borrowed_steps(objective: Objective, theta: Array, scaling: Array) -> Array:
-    """Newton steps with a sample's Hessian. Each needs only a gradient, and gains a digit or two."""
-    best, least = theta, np.inf
+def borrowed_steps(objective: Objective, theta: Array, scaling: Array) -> Array | None:
+    """Newton steps with a sample's Hessian. Each needs only a gradient, and gains a digit or two.
+
+    None if the cost is undefined at θ, as it may be on an example outside the sample.
+    """
+    best, least = None, np.inf
     while True:
         slope = objective.evaluate(theta)[1] @ scaling
         if not slope @ slope < least / 16:  # The slope must fall to a quarter, or the sample misleads.

@@ -1,4 +1,4 @@
-"""A direction in which every example's loss falls for ever. A linear programme looks; the raw data decides."""
+"""A direction in which the losses fall for ever. A linear programme looks; the raw data decides."""
 
 from collections.abc import Callable, Iterator
 

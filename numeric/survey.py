@@ -77,7 +77,7 @@ def _in_basis(objective: Objective, theta: Array, basis: Array | None) -> Survey
 
     strengths, floor = np.abs(eigenvalues), ROUNDING * max(1, eigenvalues[-1])
     if not objective.one_index:
-        # Beside a bent valley of minima, as a·b·x has, its bend alone gives a curvature as large as the slope.
+        # Beside a bent valley of minima, as a·b·x has, the bend gives a curvature as large as the slope.
         floor = max(floor, min(1e-4, 10 * np.abs(gradient / size).max() / reach))
     curved = strengths > floor
     turn = vectors / size[:, None] / np.sqrt(np.where(curved, strengths, 1))

@@ -1,6 +1,7 @@
 """The symbolic sums, the lambdified kernels, finite differences and the closed form, side by side."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -59,6 +60,21 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
         yield Row(chain.left, (value, float(gradient[k]), estimate, None), bool(agrees))
 
 
+def _where_formulas_hold(objective: Summed, theta: Array) -> Summed:
+    """Without examples such as x = 0 for xᵏ, where the slope is 0 but its formula, xᵏ·log x, is undefined."""
+    spec, data = objective.code.spec, objective.data
+    if not objective.code.has_zero_powers or not objective.is_defined(theta):
+        return objective
+    terms, kept = [derivation(spec).example_term(name) for name in spec.parameters], []
+    for row in range(data.m):
+        with suppress(ArithmeticError):
+            example = Point(spec, data.take(slice(row, row + 1)), theta)
+            for term in terms:
+                example.terms(term)
+            kept.append(row)
+    return bind(spec, data.take(np.array(kept))) if kept else objective
+
+
 def _minimum_rows(objective: Summed) -> Iterator[Row]:
     small = len(objective.names) <= direct.EXACT_PARAMETERS
     if not (isinstance(objective, Collapsed) and objective.quadratic and small):
@@ -81,13 +97,15 @@ def agreement(spec: Spec, data: Data, start: starts.Start = None) -> Check:
     objective = bind(spec, data.thinned(MAX_ROWS))
     pinned = len(starts.given(objective, start)) == len(spec.parameters)
     for attempt, theta in enumerate(_points(objective, start)):
+        smooth = attempt < (1 if pinned else 20)
         try:
-            rows = list(_slope_rows(objective, theta, attempt < (1 if pinned else 20)))
+            compared = _where_formulas_hold(objective, theta)
+            rows = list(_slope_rows(compared, theta, smooth))
         except ArithmeticError:
             continue
         rows += _minimum_rows(objective)
         diagnosis = [f"The ways of computing {_named(row)} disagree." for row in rows if not row.agrees]
-        share = f"{objective.data.m} of the {data.m:,}" if data.m > MAX_ROWS else f"all {data.m}"
+        share = f"{compared.data.m} of the {data.m:,}" if compared.data.m < data.m else f"all {data.m}"
         return Check(
             not diagnosis,
             diagnosis,

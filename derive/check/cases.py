@@ -13,7 +13,7 @@ from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from derive.calculus.derivation import derivation
 from derive.check.tape import HOLDS, Tape
-from derive.convexity.ranges import _requirement, template
+from derive.convexity.ranges import opposite, requirement, template
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS, Select
 from derive.formula.printing import formula_text
@@ -24,7 +24,6 @@ from numeric.data import Array, Data
 
 Mask = NDArray[np.bool_]
 
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _SATURATED = 6  # Beyond this argument, a plainly written sigmoid or tanh starts to lose digits.
 
 
@@ -122,7 +121,7 @@ class Cases:
         self._largest_exponent = min(_SATURATED, float(np.log(precision.max)) / 4)
         bound = Node("number", text=str(self._largest_exponent))
         self.limits = [tree.compare(tree.call("abs", u), "<", bound) for u in exponents]
-        self.limits += filter(None, (_requirement(node, {}) for node in nodes))
+        self.limits += filter(None, (requirement(node, {}) for node in nodes))
         self._limits = list(map(slot, self.limits))
 
     def _on_one_row(self, node: Node) -> Node:
@@ -133,7 +132,7 @@ class Cases:
 
     def _cases(self, k: int, kink: Kink) -> Iterator[Case]:
         moves = self._moves(self.tape.slot(kink.condition))
-        for sign in (kink.condition.text, _OPPOSITE[kink.condition.text]):
+        for sign in (kink.condition.text, opposite(kink.condition).text):
             if sign == "=" and moves:  # That is the kink itself, where there is no gradient.
                 continue
             condition = formula_text(kink.condition._replace(text=sign))

@@ -123,7 +123,8 @@ def check(
         found = problem.check(gradient, table, start=o.start_values(start))
     if table and not json:
         output.describe(problem.spec, table)
-    payload = {"agrees": found.agrees, "diagnosis": found.diagnosis} | output.sheet(table)
+    payload = {"agrees": found.agrees, "diagnosis": found.diagnosis, "unreached": found.unreached}
+    payload |= output.sheet(table)
     output.report(found, payload if json else None)
     if not found.agrees:
         raise Exit(1)

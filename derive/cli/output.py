@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from typer import Exit
 
+from derive.render.saving import replacing
 from numeric.errors import InputError
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
     if plot:
         if plot.suffix.lower()[1:] not in (known := ("png", "svg", "pdf", "jpg", "jpeg")):
             raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
-        result.plot().savefig(plot)
+        with replacing(plot) as draft:
+            result.plot().savefig(draft)
     shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
     source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
     report(result, extra and shared | extra | source | sheet(data))

@@ -137,7 +137,7 @@ def _branches(node: Node, known: Known) -> list[tuple[Node, Known]]:
     ]
 
 
-def _requirement(node: Node, known: Known) -> Node | None:
+def requirement(node: Node, known: Known) -> Node | None:
     if node.op == "div":
         return tree.compare(node.args[1], "!=", tree.ZERO)
     if node.op == "pow":
@@ -159,5 +159,5 @@ def doubts(node: Node, known: Known) -> Iterator[tuple[Node, Node, Known]]:
     parts = [(arg, known) for arg in node.args]
     for part, inner in [parts[0], *_branches(node, known)] if node.text == CASES and parts else parts:
         yield from doubts(part, inner)
-    if (condition := _requirement(node, known)) and not holds(condition, known):
+    if (condition := requirement(node, known)) and not holds(condition, known):
         yield node, condition, known

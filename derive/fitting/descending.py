@@ -7,7 +7,7 @@ from functools import cached_property
 
 from derive.convexity import proved_convex
 from derive.fitting import direct, existence, starts, undefined
-from derive.fitting.judge import SLOPES, judge
+from derive.fitting.judge import SLOPES, Verdict, judge
 from derive.fitting.methods import patience
 from derive.fitting.uniqueness import has_idle_direction
 from derive.kernels.collapsed import Collapsed
@@ -26,7 +26,7 @@ class _Guide:
         """The judge sees the cost in the parameters in which the steps were taken."""
         self.latest: Array | None = None
         """The latest chosen step, in those parameters."""
-        self.doubt = ""
+        self.verdict: Verdict | None = None
 
     @cached_property
     def convex(self) -> bool:
@@ -61,8 +61,8 @@ class _Guide:
             yield step._replace(theta=stepped.original(step.theta))
 
     def at_minimum(self, theta: Array) -> bool:
-        self.doubt = judge(self.judged, self.judged.own(theta) if self.latest is None else self.latest).doubt
-        return not self.doubt and not self.why_no_minimum
+        self.verdict = judge(self.judged, self.judged.own(theta) if self.latest is None else self.latest)
+        return not self.verdict.doubt and (self.verdict.strict or not self.why_no_minimum)
 
 
 def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> Array:
@@ -79,13 +79,15 @@ def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> A
 
 def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
     """With what the loop could not know of where it ended."""
-    objective = guide.objective
-    if run.status == "converged" and not guide.convex:
+    verdict = guide.verdict
+    if run.status == "unfinished" and verdict and verdict.doubt not in ("", SLOPES):
+        return replace(run, reason=verdict.doubt)
+    if run.status != "converged" or verdict is None:
+        return run
+    if not guide.convex:
         return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
-    if run.status == "converged" and has_idle_direction(objective) and dependence_is_real(guide.judged):
+    if not verdict.strict and has_idle_direction(guide.judged):
         return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
-    if run.status == "unfinished" and guide.doubt not in ("", SLOPES):
-        return replace(run, reason=guide.doubt)
     return run
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import lcm
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -75,11 +75,11 @@ def _float_error(objective: Collapsed, theta: Array) -> float:
 def _mean_products(objective: Collapsed, exactly: bool) -> NDArray[np.object_]:
     """The means of weight·cⱼ·cₖ, where c is the features in the parameters' order, then the aim."""
     code, m = objective.code, objective.data.m
-    kind = Exact if exactly else Double
+    kind: Any = Exact if exactly else Double
     sums = np.zeros((len(objective.names) + 1,) * 2, object)
     for rows in slices(m, 16):
-        weight, aim = code.precise_square(kind, objective.columns(rows))  # type: ignore[type-var]
-        columns = [*code.precise_features(kind, objective.columns(rows)), aim]  # type: ignore[type-var]
+        weight, aim = code.precise_square(kind, objective.columns(rows))
+        columns = [*code.precise_features(kind, objective.columns(rows)), aim]
         for j, column in enumerate(columns):
             weighted = weight * column
             for k in range(j + 1):

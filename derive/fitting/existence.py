@@ -32,7 +32,7 @@ def _penalty_allows(code: Compiled, parameter: sp.Symbol) -> set[int]:
 
 
 def separation(objective: Summed) -> str:
-    """Why there is no minimum, if along some direction no loss rises, some fall, and the penalty does not rise."""
+    """Why there is no minimum, if in some direction some losses fall and nothing rises."""
     code, data, ways = objective.code, objective.data, objective.code.falling
     if not ways or not (None in ways or any((data.y == value).any() for value in ways)):
         return ""

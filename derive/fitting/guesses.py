@@ -3,7 +3,7 @@
 import numpy as np
 
 from derive.kernels.summed import Summed
-from numeric.collapse import whiten
+from numeric.collapse import triangular, whiten
 from numeric.data import Array
 
 
@@ -43,9 +43,9 @@ def _numbers(objective: Summed, generator: np.random.Generator, count: int) -> A
 
 
 def _coefficients(features: Array, generator: np.random.Generator, count: int) -> Array:
-    """For an index such as wx + b: values with which it is small at some example, and varies over the rest."""
+    """For an index such as wx + b: values that make it small at some example, and vary over the rest."""
     m = features.shape[1]
-    basis, strength = whiten(np.linalg.qr(features.T / m**0.5, mode="r"))
+    basis, strength = whiten(triangular(features.T / m**0.5))
     basis = basis[:, strength > 0]
     scaled = basis.T @ features
     constant = scaled.mean(axis=1)  # The combination that comes closest to 1 in every example.
@@ -64,5 +64,5 @@ def guesses(objective: Summed, count: int, seed: int = 0) -> Array:
     for places, features in zip(objective.code.places, objective.index_features, strict=True):
         if len(places) > 1 and features.any():
             rows = np.flatnonzero(generator.random(count) < 0.8)  # The rest suit k + cx in a denominator.
-            points[np.ix_(rows, places)] = _coefficients(features, generator, len(rows))
+            points[rows[:, None], places] = _coefficients(features, generator, len(rows))
     return points

@@ -50,18 +50,30 @@ def _quadratic(objective: Collapsed) -> Fit:
     )
 
 
+def _from_sample(objective: Summed, theta: Array, convex: bool) -> tuple[Array, bool]:
+    """A point that a sample of the data leads to, and whether steps on all of it have refined that."""
+    sample = objective.thinned(_SAMPLE)
+    if sample is objective:
+        return theta, False
+    steps = downhill(sample, theta, patience(convex))
+    if not objective.kinked:
+        steps = islice(steps, 25)  # More would mean that the sample, unlike the whole, has no minimum.
+    shape = survey(sample, last(steps, theta))
+    if shape.settled and (shape.curvature > 0).all():
+        refined = borrowed_steps(objective, shape.theta, shape.scaling)
+        return (theta, False) if refined is None else (refined, True)
+    if objective.kinked and objective.is_defined(shape.theta):
+        return shape.theta, False
+    return theta, False
+
+
 def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
     """Goes downhill from θ, and on from any lower point that the judge comes upon."""
-    sample = objective.thinned(_SAMPLE)
-    if sample is not objective:
-        shape = survey(sample, last(downhill(sample, theta, patience(convex)), theta))
-        if objective.is_defined(shape.theta):
-            theta = shape.theta
-        if shape.settled and (shape.curvature > 0).all():
-            theta = borrowed_steps(objective, theta, shape.scaling)
-            verdict = judge(objective, theta)
-            if not verdict.doubt:
-                return verdict
+    theta, refined = _from_sample(objective, theta, convex)
+    if refined:
+        verdict = judge(objective, theta)
+        if not verdict.doubt:
+            return verdict
     for _ in range(4):
         theta = last(downhill(objective, theta, patience(convex)), theta)
         verdict = judge(objective, theta)

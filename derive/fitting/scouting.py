@@ -125,7 +125,7 @@ def leads(objective: Summed, given: Mapping[int, float], first: list[Array]) -> 
         starts += more
         ends += [curves.search_projected(scouted, start, effort=40) for start in more]
     if not objective.least_squares:
-        closest = np.argsort(scouted.costs(np.array(ends)), kind="stable")[:3] if ends else []
+        closest = np.argsort(scouted.costs(np.array(ends)), kind="stable")[:3]
         others = [*first, *_cheapest_guesses(sample, given)]
         starts, ends = [*others, *(starts[k] for k in closest)], [*others, *(ends[k] for k in closest)]
         ends = [_short_descent(scouted, end) if scouted.is_defined(end) else end for end in ends]

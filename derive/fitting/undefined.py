@@ -32,7 +32,7 @@ def _example(objective: Summed, row: int) -> str:
 
 @quietly
 def missing_link(spec: Spec) -> str:
-    """The cause and the cure, if the loss takes only a probability or a positive ŷ and the model can give others."""
+    """The cause and the cure, if the loss needs a probability or a positive ŷ and may not get one."""
     loss = to_sympy(spec.valued(spec.loss))
     others = sorted(loss.free_symbols - {symbol(YHAT)}, key=str)
     # A half is inside any domain that y, an input or a parameter is likely to need.
@@ -66,6 +66,7 @@ def everywhere(objective: Summed, points: Array) -> InputError:
     if row is None:
         return InputError("the cost is undefined at every start tried.\n  Give one with --start NAME=VALUE.")
     return InputError(
-        f"the cost is undefined at every start tried. At the best one, it fails in {_example(objective, row)}.\n"
+        f"the cost is undefined at every start tried. At the best one, it fails in "
+        f"{_example(objective, row)}.\n"
         "  Remove that example or change the formula. If some parameters do suit it, give them with --start."
     )

@@ -8,7 +8,7 @@ from numeric.collapse import whiten
 from numeric.survey import Survey
 
 _NUDGE = 1e-4
-"""In units of the cost's root: far enough to cross any kink at the point, and near enough to meet no other."""
+"""In units of the cost's root: far enough to cross any kink at the point, but seldom another."""
 
 
 def has_idle_direction(objective: Summed) -> bool:

@@ -42,8 +42,6 @@ class Function:
     """The condition on u, if it is not defined everywhere."""
     kink: str = ""
     """Which subgradient is used where it has no derivative."""
-    smoothed: str = ""
-    """A smooth stand-in that tends to it as eps goes to 0."""
     arguments: str = "u"
     serial: int = field(default_factory=count().__next__, init=False, repr=False, compare=False)
     """Tells this entry from any other that has had its name."""
@@ -66,26 +64,22 @@ FUNCTIONS = {
         "where(u > 0, 1, where(u < 0, -1, 0))*du",
         r"\left|#\right|",
         kink="abs has the slope sign(u), which is −1 or 1. At 0 it has none, and the subgradient 0 is used.",
-        smoothed="sqrt(u^2 + eps^2)",
     ),
     "relu": Function(
         lambda u: Select(u, u, 0),
         "where(u > 0, 1, 0)*du",
         kink="relu has no derivative at 0; the subgradient 0 is used there.",
-        smoothed="(u + sqrt(u^2 + eps^2))/2",
     ),
     "max": Function(
         lambda u, v: Select(v - u, v, u),
         "where(v <= u, du, dv)",
         kink="Where the arguments of max tie, the slope of the first is used as the subgradient.",
-        smoothed="(u + v + sqrt((u - v)^2 + eps^2))/2",
         arguments="uv",
     ),
     "min": Function(
         lambda u, v: Select(u - v, v, u),
         "where(u <= v, du, dv)",
         kink="Where the arguments of min tie, the slope of the first is used as the subgradient.",
-        smoothed="(u + v - sqrt((u - v)^2 + eps^2))/2",
         arguments="uv",
     ),
     # A condition c means a number that is positive exactly where it holds.

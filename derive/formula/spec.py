@@ -135,10 +135,6 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
         raise InputError(
             f"the model has {len(parameters)} parameters; it needs 1 to {MAX_PARAMETERS}, as in w*x + b."
         )
-    if len({split(name) for name in parameters}) < len(parameters):
-        raise InputError(
-            "two parameters would be printed alike, as w1 and w_1 or β and beta are. Use one spelling."
-        )
 
 
 def _named_loss(text: str) -> Loss:
@@ -186,6 +182,11 @@ def specify(
     fixed = {n: constant(n, values[spelled(n)]) for n in free.values() if spelled(n) in values}
     parameters = [n for n in names["model"] if not is_input(n) and n not in fixed]
     _check_model(model, names["model"], parameters)
+
+    if len({split(name) for name in used}) < len(used):
+        raise InputError(
+            "two names would be printed alike, as w1 and w_1 or β and beta are. Use one spelling."
+        )
 
     inputs = sorted(filter(is_input, used), key=lambda n: int(n[1:] or 0))
     if "x" in inputs and len(inputs) > 1:

@@ -112,6 +112,10 @@ class Compiled:
         ways = {value: way(sp.S(value)) for value in (-1, 0, 1) if not domain.holds or domain.holds(value)}
         return {value: sign for value, sign in ways.items() if sign}
 
+    @cached_property
+    def has_zero_powers(self) -> bool:
+        return self._guarded(self.form.loss) != self.form.loss
+
     def _guarded(self, expr: sp.Expr) -> sp.Expr:
         return with_zero_powers(expr, {i.symbol: list(i.features.values()) for i in self.form.indices})
 

@@ -16,7 +16,7 @@ from sympy.polys.matrices import DomainMatrix
 
 from derive.kernels.summed import Summed
 from numeric.blocks import slices
-from numeric.collapse import unit_rows
+from numeric.collapse import triangular, unit_rows
 from numeric.data import Array, Data
 from numeric.precise import Double, Exact
 from numeric.survey import ROUNDING
@@ -50,8 +50,8 @@ def _are_rounding(objective: Summed, turn: Array, combined: Array) -> NDArray[np
 
 
 def _follow_from_earlier(table: Array) -> list[int]:
-    """The rows that are combinations of those above. Where features cancel, such a row is all that is left."""
-    columns, kept = np.linalg.qr(unit_rows(table).T, mode="r"), list[int]()
+    """The rows that are combinations of those above. Features that cancel leave such a row."""
+    columns, kept = triangular(unit_rows(table).T), list[int]()
     for k in range(len(table)):
         if np.linalg.matrix_rank(columns[:, [*kept, k]], rtol=ROUNDING) > len(kept):
             kept.append(k)

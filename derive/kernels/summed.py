@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from derive.kernels.code import Kernel
 from derive.kernels.compiled import Compiled
 from numeric.blocks import add_up, slices
-from numeric.collapse import collapse, stack, whiten
+from numeric.collapse import collapse, stack, triangular, whiten
 from numeric.data import Array, Data
 from numeric.inputs import input_columns
 from numeric.objective import Local, Objective, Vector
@@ -162,7 +162,7 @@ class Summed(Objective):
         if self.one_index:
             return self.basis
         jacobian = self.thinned(500).linearised(theta[None])[1][0]
-        return whiten(np.linalg.qr(np.nan_to_num(jacobian.T, posinf=0, neginf=0), mode="r"), 1e-4)[0]
+        return whiten(triangular(np.nan_to_num(jacobian.T, posinf=0, neginf=0)), 1e-4)[0]
 
     @quietly
     def evaluate(self, theta: Vector) -> tuple[float, Array]:

@@ -7,32 +7,39 @@ import sympy as sp
 from derive.formula.functions import Select
 from derive.formula.symbolic import Datum
 
+Features = Mapping[sp.Symbol, list[sp.Expr]]
+"""Those of each index."""
 
-def _zero_test(base: sp.Expr, features: Mapping[sp.Symbol, list[sp.Expr]]) -> sp.Expr | None:
+
+def _is_data(expr: sp.Expr, features: Features) -> bool:
+    return all(isinstance(name, Datum) and name not in features for name in expr.free_symbols)
+
+
+def _zero_test(base: sp.Expr, features: Features) -> sp.Expr | None:
     """What is positive unless the base is 0 and stays 0 as the parameters move. None if it never does."""
     if base.has(Select):
         return base**2  # As with relu(x − c), which is 0 on a whole stretch.
-    tests = []
-    for factor in sp.Mul.make_args(base):
-        if factor in features:
-            if not any(feature.is_number for feature in features[factor]):
-                tests.append(sp.Add(*(feature**2 for feature in features[factor])))
-        elif factor.free_symbols and all(
-            isinstance(s, Datum) and s not in features for s in factor.free_symbols
-        ):
-            tests.append(factor**2)
-    return sp.Mul(*tests) if tests else None
+    causes = set()
+    for factor in sp.Mul.make_args(base):  # As with (x − 5)/k, or k·(x − 5).
+        if factor.free_symbols and _is_data(factor, features):
+            causes.add(factor)
+        elif len(features.get(factor, ())) == 1 and not features[factor][0].is_number:
+            causes.add(features[factor][0])
+    everything = sp.Tuple(base, *(feature for own in features.values() for feature in own))
+    for x in everything.free_symbols:  # As with 1 − exp(−kx).
+        if _is_data(x, features):
+            zeros = {z: 0 for z, own in features.items() if all(f.xreplace({x: 0}) == 0 for f in own)}
+            if base.xreplace({x: 0, **zeros}) == 0:
+                causes.add(x)
+    return sp.Mul(*causes) ** 2 if causes else None
 
 
-def with_zero_powers(expr: sp.Expr, features: Mapping[sp.Symbol, list[sp.Expr]]) -> sp.Expr:
-    """The same function, with a case of its own for a base that is 0. `features` are each index's."""
-
-    def moves(part: sp.Expr) -> bool:
-        return any(s in features or not isinstance(s, Datum) for s in part.free_symbols)
+def with_zero_powers(expr: sp.Expr, features: Features) -> sp.Expr:
+    """The same function, with a case of its own for a base that is 0."""
 
     def guarded(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         power = base**exponent
-        if exponent.is_Integer or exponent.is_negative or not moves(power):
+        if exponent.is_Integer or exponent.is_negative or _is_data(power, features):
             return power
         test = _zero_test(base, features)
         if test is None or test.is_positive:

@@ -102,4 +102,5 @@ def check(found: Check) -> Iterator[Item]:
             for row in found.rows
         ]
         yield Table(("", *(found.ways[k] for k in used), "agree"), rows)
-    yield from map(say, found.diagnosis or ["Everything agrees."])
+    agreement = "It agrees in every case that was reached." if found.unreached else "Everything agrees."
+    yield from map(say, found.diagnosis or [agreement])

@@ -96,7 +96,7 @@ def test_a_built_in_example_can_be_named(derive):
 
 
 def test_check_exits_one_on_a_disagreement(derive):
-    assert derive("check", "--json")[:2] == (0, {"agrees": True, "diagnosis": []})
+    assert derive("check", "--json")[:2] == (0, {"agrees": True, "diagnosis": [], "unreached": []})
     assert derive("check", "--code", "mine.py:good", "--json")[1]["agrees"]
     code, found, _ = derive("check", "--code", "mine.py:summed", "--json")
     assert code == 1
