@@ -18,17 +18,20 @@ _KINKED_PATIENCE = 8
 
 
 def _simplest(objective: Objective, theta: Array) -> Array:
-    """Where it costs nothing, halves the parameters, and puts exact zeros such as the lasso's."""
+    """Where it costs nothing, shrinks the parameters, and puts exact zeros such as the lasso's."""
     cost = objective.cost(theta)
     for _ in range(60):
         if not theta.any() or not objective.cost(theta / 2) <= cost:
             break
         theta = theta / 2
     for k in range(len(theta)):
-        trial = theta.copy()
-        trial[k] = 0
-        if objective.cost(trial) <= cost + _NO_CHANGE * abs(cost):
-            theta = trial
+        for share in (0, *[1 / 8] * 20):
+            trial = theta.copy()
+            trial[k] *= share
+            if theta[k] and objective.cost(trial) <= cost + _NO_CHANGE * abs(cost):
+                theta = trial
+            elif share:
+                break
     return theta
 
 

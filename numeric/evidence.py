@@ -11,6 +11,8 @@ from numeric.dilation import Probe, dilation_steps
 from numeric.objective import Objective
 from numeric.survey import ROUNDING, Survey
 
+HUGE = 1e250
+"""Beyond this, the arithmetic of a test may overflow."""
 _COST_DIGITS = 1e-11
 """Two costs are the same if they differ by this share, or by what rounding can do."""
 _CANCELLED = 1e-10

@@ -12,11 +12,11 @@ from derive.kernels.compiled import Compiled
 from derive.kernels.summed import Summed, quietly
 from numeric.collapse import stack, whiten
 from numeric.data import Array
-from numeric.evidence import row_evaluations
+from numeric.evidence import HUGE, row_evaluations
 from numeric.separation import separating_direction
 
 BOTTOMLESS = "the cost falls without bound."
-_FLOOR = -1e250
+_FLOOR = -HUGE
 """Near the end of what floats can hold. A cost that passes it has no minimum that could be reported."""
 
 

@@ -40,7 +40,7 @@ UNRESOLVED = (
 def judge(objective: Summed, theta: Array) -> Verdict:
     """θ is a minimum if 0 is a subgradient there, no direction leads down, and it is not running off."""
     shape = survey(objective, theta)
-    if not np.isfinite(shape.cost) or not (shape.settled or objective.kinked):
+    if not abs(shape.cost) < evidence.HUGE or not (shape.settled or objective.kinked):
         return Verdict(SLOPES, shape)
     stationary = shape.settled and evidence.hessian_holds(objective, shape)
     if stationary and (shape.curvature > 0).all():
@@ -76,7 +76,9 @@ def _may_run_off(objective: Summed, held: int) -> bool:
         sample = objective.thinned(500)
         jacobians = sample.linearised(guesses(sample, 100))[1]
         sizes = np.abs(jacobians).max(axis=2)
-        in_range = ((sizes == 0) | ((sizes > 1e-250) & (sizes < 1e250))).all(axis=1)  # Of floats.
+        in_range = ((sizes == 0) | ((sizes > 1 / evidence.HUGE) & (sizes < evidence.HUGE))).all(
+            axis=1
+        )  # Of floats.
         return held < max(map(evidence.rank, jacobians[in_range]), default=len(objective.names))
     dependent_features_explain_it = held >= np.count_nonzero(objective.whitening[1])
     return not (dependent_features_explain_it or _every_loss_rises(objective))

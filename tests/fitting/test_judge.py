@@ -87,3 +87,16 @@ def test_a_steep_bend_does_not_pass_for_the_bottom():
 def test_a_minimum_that_floats_cannot_place_is_not_called_unique():
     fit = Problem("b", "logcosh").fit(None, [0, 3000])
     assert (fit.cost, fit.unique) == (pytest.approx(1500 - np.log(2)), None)
+
+
+def test_a_cost_that_falls_until_it_overflows_has_no_minimum():
+    assert (
+        Problem("where(w*x < 1, b*x, -w*x - b)", "yhat/(1 + y^2)", "w^2").descend(X - 4, Y).status
+        != "converged"
+    )
+
+
+def test_a_parameter_that_no_longer_matters_stays_modest():
+    fit = Problem("max(w*x, b)", "yhat - y", "w^2").fit(X, Y)
+    assert (fit.status, fit.theta[0]) == ("converged", pytest.approx(-X.mean() / 2))
+    assert abs(fit.theta[1]) < 1000
