@@ -123,7 +123,7 @@ def subgradients(
 
 
 def _walks(found: Survey) -> Iterator[Iterator[Array]]:
-    """Rays along each axis of the Hessian, and mixtures of those that do not curve up; then toward 0."""
+    """Rays along the Hessian's axes, mixtures of those that do not curve up, and each parameter."""
     directions, doubtful = found.scaling.T, found.scaling.T[found.curvature <= 0]
     if len(doubtful) > 1:
         mixtures = np.random.default_rng(0).normal(size=(8, len(doubtful))) @ doubtful
@@ -133,7 +133,10 @@ def _walks(found: Survey) -> Iterator[Iterator[Array]]:
     for direction in np.concatenate([directions, -directions]):
         yield (found.theta + distance * direction for distance in distances)
     for axis in np.diag(found.theta):
-        yield (found.theta - share * axis for share in (1e-5, 1e-3, *1 - np.geomspace(0.9, 1e-5, 12)))
+        for sign in (-1, 1):
+            yield (
+                found.theta + sign * share * axis for share in (1e-5, 1e-3, *1 - np.geomspace(0.9, 1e-5, 12))
+            )
 
 
 def lower_nearby(objective: Objective, found: Survey, tolerance: float) -> Array | None:

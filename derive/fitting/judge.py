@@ -51,8 +51,8 @@ def judge(objective: Summed, theta: Array) -> Verdict:
     tolerance = evidence.cost_tolerance(objective, theta)
     held = len(theta) - shape.level  # The directions in which the cost holds the parameters in place.
     if not stationary:
-        # Unless the cost is convex, two tails that lie far apart may slope opposite ways.
-        near = np.inf if objective.code.has_no_tails or proved_convex(objective.code.spec) else 0.01
+        # Only for a convex cost does a tangent plane from far away say anything about this point.
+        near = np.inf if proved_convex(objective.code.spec) else 0.01
         subgradients, lower = evidence.subgradients(objective, theta, tolerance, near)
         if lower is not None or not evidence.zero_is_among(subgradients):
             return Verdict(SLOPES, shape, lower)
