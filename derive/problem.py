@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from derive.calculus import sums
-from derive.formula.printing import formula_text
+from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import specify
 from derive.render import document, writers
 from numeric.errors import InputError
@@ -195,8 +195,10 @@ class Problem:
             raise AssertionError("\n".join(found.diagnosis))
 
     def __repr__(self) -> str:
-        parts = (self.spec.model, self.spec.loss, self.spec.penalty)
-        return f"Problem({', '.join(repr(formula_text(self.spec.valued(part))) for part in parts if part)})"
+        spec = self.spec
+        texts = [program_text(spec.model.map(spec.valued))]
+        texts += [formula_text(spec.valued(part)) for part in (spec.loss, spec.penalty) if part]
+        return f"Problem({', '.join(map(repr, texts))})"
 
     def _repr_markdown_(self) -> str:
         return writers.MarkdownWriter(self.spec)([*document.cost(self.spec), *document.results(self.spec)])

@@ -2,57 +2,34 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
 from itertools import combinations_with_replacement
-from math import inf
 
 import sympy as sp
 
-from derive.calculus.hessian import Mean, SecondOrder, check, second_order
+from derive.calculus import naming
+from derive.calculus.hessian import SecondOrder, check, second_order
+from derive.calculus.means import Mean
 from derive.formula import tree
-from derive.formula.spec import Spec
+from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol, to_sympy
-from derive.formula.tree import YHAT, Node, Statement, say
+from derive.formula.tree import Node, Statement, say
 
 _EXPLICIT = 2
 """The most parameters that get a formula each."""
 
 
-def polynomial_degree(node: Node, leaves: dict[Node, float]) -> float:
-    """As a polynomial, as written; inf if it is not one."""
-    degrees = [polynomial_degree(arg, leaves) for arg in node.args]
-    if not any(degrees):
-        return leaves.get(node, 0)
-    if node.op == "mul":
-        return sum(degrees)
-    if (
-        node.op in ("add", "neg")
-        or (node.op, degrees[-1]) == ("div", 0)
-        or (node.text, degrees[0]) == ("where", 0)
-    ):
-        return max(degrees)
-    if node.op == "pow" and not degrees[1] and (n := to_sympy(node.args[1])).is_Integer and n > 0:
-        return degrees[0] * int(n)
-    return inf
-
-
-@lru_cache(maxsize=64)
+@per_problem
 def _quadratic(spec: Spec) -> tuple[SecondOrder, sp.Matrix] | None:
     """The parts of H, and g = −φ′(0), if the cost is quadratic."""
-    leaves: dict[Node, float] = {tree.name(name): 1 for name in spec.parameters}
-    leaves[YHAT] = polynomial_degree(spec.valued(spec.model), leaves)
-    if (
-        max(polynomial_degree(spec.valued(part), leaves) for part in (spec.loss, spec.penalty or tree.ZERO))
-        != 2
-    ):
+    if not naming.is_quadratic(spec):
         return None
     parts = second_order(spec)
     if not parts.z:
         return None
-    loss, z, origin = parts.indexed.loss, sp.Matrix(parts.z), dict.fromkeys(parts.z, sp.S.Zero)
+    loss, z, origin = parts.loss, sp.Matrix(parts.z), dict.fromkeys(parts.z, sp.S.Zero)
     pull = z.applyfunc(lambda u: parts.stand_in(-loss.diff(u).xreplace(origin)))
     check(
-        loss.xreplace({index.symbol: index.definition for index in parts.indexed.indices}),
+        loss.xreplace({index.symbol: index.linear for index in parts.indexed.indices}),
         spec.meaning(spec.loss),
     )
     return parts, pull
@@ -144,7 +121,7 @@ def _times(parts: SecondOrder, u: sp.Symbol, feature: sp.Expr) -> Node:
     return tree.mul(*(parts.show(factor) for factor in (scale, u, rest) if factor != 1))
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def determinant(spec: Spec) -> tuple[Statement, ...]:
     """det H, for one or two parameters."""
     if len(spec.parameters) > _EXPLICIT or not (found := _quadratic(spec)):
@@ -168,7 +145,7 @@ def determinant(spec: Spec) -> tuple[Statement, ...]:
     return tuple(words)
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def _solved(spec: Spec) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
     """A formula for each parameter, which may use those before it. Empty if H is always singular."""
     if not (found := _quadratic(spec)):
@@ -192,7 +169,7 @@ def _solved(spec: Spec) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
     return tuple(values.items())
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def closed_form(spec: Spec) -> tuple[Statement, ...]:
     """Where the gradient is 0: a formula for each of one or two parameters, or the normal equations."""
     if not (found := _quadratic(spec)):
@@ -219,7 +196,7 @@ def closed_form(spec: Spec) -> tuple[Statement, ...]:
     )
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def step_bound(spec: Spec) -> tuple[Statement, ...]:
     """The step sizes for which gradient descent converges."""
     if not (found := _quadratic(spec)):

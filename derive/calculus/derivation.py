@@ -1,37 +1,24 @@
-"""The cost and its gradient, as chains of checked steps."""
+"""A problem's derivatives: as chains of checked steps for the board, and as programs to run."""
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from functools import cached_property
 
-from derive.calculus import rules
-from derive.calculus.definitions import definitions
-from derive.calculus.simplify import simplify
+import sympy as sp
+
+from derive.calculus.differentiation import Backward, Chain
+from derive.calculus.naming import structure
 from derive.calculus.tidy import factors, product, prune, tidy
-from derive.calculus.verify import Checked, Verifier
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
-from derive.formula.spec import Spec
+from derive.formula.program import Program
+from derive.formula.spec import Spec, per_problem
+from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 
-
-class Step(NamedTuple):
-    rule: str
-    formula: Node
-    """The part that this step changed is marked."""
-    checked: Checked
-
-
-class Chain(NamedTuple):
-    """`left` equals the formula of each step."""
-
-    left: Node
-    steps: tuple[Step, ...]
-
-    @property
-    def result(self) -> Node:
-        return tree.unmarked(self.steps[-1].formula)
+_SHORT = 16
+"""A linear model of up to this many symbols is written into the cost, not named."""
+_MOST_LISTED = 6
 
 
 def cost_formula(spec: Spec, loss: Node) -> Node:
@@ -45,75 +32,55 @@ def cost_formula(spec: Spec, loss: Node) -> Node:
     return tree.add(average, *(spec.penalty.args if spec.penalty.op == "add" else [spec.penalty]))
 
 
-def _apply(line: Node, moves: dict[Node, rules.Move], rule: str) -> Node:
-    def rewrite(node: Node) -> Node:
-        if node.op != "partial":
-            return node.map(rewrite)
-        return Node("mark", (moves[node][1],)) if moves[node][0] == rule else node
-
-    return rewrite(line)
+def _fits_on_one_line(spec: Spec) -> bool:
+    """As the straight line does, under a loss with no function in it."""
+    if len(spec.model.definitions) > 1 or spec.model.size(YHAT) > _SHORT:
+        return False
+    parts = list(spec.loss.walk())
+    plain = parts.count(YHAT) == 1 and not any(part.op == "call" for part in parts)
+    return plain and spec.model.degree(YHAT, spec.parameters) == 1
 
 
 @dataclass(frozen=True)
 class Derivation:
+    """The gradient as a teacher writes it."""
+
     spec: Spec
-    definitions: dict[Node, Node]
-    """The named quantities on one example, in the order of the forward pass."""
+    program: Program
+    """The named quantities on one example, ending with the loss. Empty if the cost fits on one line."""
     label: Node
     """J(w, b)"""
     cost: Node
 
-    @cached_property
-    def _board(self) -> rules.Board:
-        return rules.Board(self.definitions)
+    @property
+    def definitions(self) -> dict[Node, Node]:
+        return dict(self.program.definitions)
 
     @cached_property
-    def _verifier(self) -> Verifier:
-        return Verifier(self.definitions)
-
-    def _chain(self, left: Node, meaning: Node) -> Chain:
-        """Works out `meaning`, one rule a line."""
-        lines = [] if left == meaning else [("definition", meaning)]
-        line = meaning
-        while pending := [node for node in line.walk() if node.op == "partial"]:
-            moves = {node: rules.move(node, self._board) for node in pending}
-            names = [rule for rule, _ in moves.values()]
-            rule = next(r for r in ("held constant", "from above", *names) if r in names)
-            lines.append((rule, _apply(line, moves, rule)))
-            line = prune(tree.unmarked(lines[-1][1]))
-        result = simplify(self.spec, line, self.definitions, on_one_example=left == meaning)
-        if result != tree.unmarked(lines[-1][1]):
-            lines.append(("simplify", result))
-        before = [meaning, *(formula for _, formula in lines)]
-        checks = (self._verifier.check(a, b, rule) for a, (rule, b) in zip(before, lines, strict=False))
-        return Chain(left, tuple(Step(*line, checked) for line, checked in zip(lines, checks, strict=True)))
+    def engine(self) -> Backward:
+        return Backward(self.spec, self.program, [tree.name(name) for name in self.spec.parameters])
 
     @cached_property
     def backward(self) -> tuple[Chain, ...]:
         """∂L/∂ŷ, then ∂L by each earlier named quantity. The gradient reuses them."""
-        *inner, loss = self.definitions or [tree.ZERO]
-        chains = []
-        for label in reversed(inner):
-            if label == YHAT or self.definitions[label].op == "add":
-                chains.append(chain := self._chain(tree.partial(loss, label), tree.partial(loss, label)))
-                self._board.results[chain.left] = chain.result
-        return tuple(chains)
+        return tuple(chain for name, chain in self.engine.chains.items() if name in self.program.definitions)
 
     @cached_property
     def gradient(self) -> dict[str, Chain]:
-        _ = self.backward
-        J = tree.name(self.label.text)
-        parameters = {name: tree.name(name) for name in self.spec.parameters}
+        cost = tree.name(self.label.text)
         return {
-            name: self._chain(tree.partial(J, v), tree.partial(self.cost, v))
-            for name, v in parameters.items()
+            v.text: self.engine.chain(tree.partial(cost, v), tree.partial(self.cost, v))
+            for v in self.engine.variables
         }
+
+    @cached_property
+    def known(self) -> Program:
+        """Every name that a line may use."""
+        return (self.program if self.program.definitions else self.spec.model).then(self.engine.named)
 
     def spelled_out(self, node: Node) -> Node:
         """With no named quantities, and values for the constants."""
-        for label, formula in reversed(self.definitions.items()):
-            node = node.replace({label: formula})
-        return self.spec.valued(node)
+        return self.spec.written_out(node, self.known)
 
     def example_gradient(self, name: str) -> Node:
         return self.spelled_out(self.example_term(name))
@@ -131,18 +98,74 @@ class Derivation:
     @property
     def kinks(self) -> list[str]:
         """Which subgradient is used, for each function with a kink that the steps went through."""
-        cases = any(
-            s.rule == "cases" for chain in (*self.backward, *self.gradient.values()) for s in chain.steps
-        )
+        chains = (*self.backward, *self.gradient.values())
+        if not any(rule == "cases" for chain in chains for rule, _ in chain.lines):
+            return []
         calls = (n for f in (self.cost, *self.definitions.values()) for n in f.walk() if n.op == "call")
-        moving = (n for n in calls if any(self._board.depends(n, tree.name(p)) for p in self.spec.parameters))
-        return list(dict.fromkeys(kink for n in moving if cases and (kink := FUNCTIONS[n.text].kink)))
+        moving = (call for call in calls if self.program.degree(call, self.spec.parameters))
+        return list(dict.fromkeys(filter(None, (FUNCTIONS[call.text].kink for call in moving))))
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def derivation(spec: Spec) -> Derivation:
-    named = definitions(spec)
-    loss = list(named)[-1] if named else prune(spec.loss.replace({YHAT: spec.model}))
-    shown = spec.parameters if len(spec.parameters) < 7 else ()
-    label = tree.call(spec.cost_name, *map(tree.name, shown))
-    return Derivation(spec, named, label if shown else tree.name(label.text), cost_formula(spec, loss))
+    """
+    >>> from derive.formula.printing import formula_text
+    >>> from derive.formula.spec import specify
+    >>> formula_text(derivation(specify("sigmoid(w*x + b)", "cross-entropy")).example_term("w"))
+    '(yhat - y)*x'
+    """
+    if _fits_on_one_line(spec):
+        program, loss = Program({}), prune(spec.model.written_out(spec.loss))
+    else:
+        program = structure(spec).textbook
+        loss = program.output
+    label = tree.name(spec.cost_name)
+    if len(spec.parameters) <= _MOST_LISTED:
+        label = tree.call(spec.cost_name, *map(tree.name, spec.parameters))
+    return Derivation(spec, program, label, cost_formula(spec, loss))
+
+
+@per_problem
+def loss_slopes(spec: Spec) -> Backward:
+    """The loss on one example, differentiated in each index. Its `second` gives the Hessian in them."""
+    found = structure(spec)
+    return Backward(spec, found.body, [index.name for index in found.indices])
+
+
+@per_problem
+def model_slopes(spec: Spec) -> Backward:
+    """The prediction, differentiated in each index."""
+    found = structure(spec)
+    program = found.body.needed_for(YHAT).then({tree.data("yhat'"): YHAT})
+    return Backward(spec, program, [index.name for index in found.indices])
+
+
+@per_problem
+def penalty_slopes(spec: Spec) -> Backward:
+    """The penalty, differentiated in each parameter."""
+    program = Program({tree.data("P'"): spec.penalty or tree.ZERO})
+    return Backward(spec, program, [tree.name(name) for name in spec.parameters])
+
+
+def _matrix(products: list[sp.Expr], direction: list[Node]) -> sp.Matrix:
+    """H, from the entries of Hd: its columns are those for a step of 1 along each axis."""
+    still = dict.fromkeys(map(symbol, direction), sp.S.Zero)
+    return sp.Matrix(
+        len(products), len(products), lambda j, k: products[j].xreplace(still | {symbol(direction[k]): 1})
+    )
+
+
+@per_problem
+def loss_hessian(spec: Spec) -> sp.Matrix:
+    """The second derivatives of the loss in the indices, written out in SymPy."""
+    first = loss_slopes(spec)
+    products = [structure(spec).meaning(first.second.derivative, name) for name in first.second.outputs]
+    return _matrix(products, first.direction)
+
+
+@per_problem
+def penalty_hessian(spec: Spec) -> sp.Matrix:
+    """The second derivatives of the penalty in SymPy, with the constants by name."""
+    first = penalty_slopes(spec)
+    products = [to_sympy(first.second.derivative.written_out(name)) for name in first.second.outputs]
+    return _matrix(products, first.direction)

@@ -4,67 +4,32 @@ With the loss φ(z) and z = Aθ, one example contributes AᵀGA, where G holds �
 The algebra is done on stand-ins for whatever depends on the data, so a feature may be any formula.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import combinations_with_replacement
 
 import sympy as sp
 
-from derive.calculus.curvature import check_curvature
-from derive.calculus.indices import indexed
+from derive.calculus.algebra import is_zero
+from derive.calculus.derivation import loss_hessian, penalty_hessian
+from derive.calculus.means import Mean, without_means
+from derive.calculus.naming import structure
+from derive.calculus.sampling import Sampler
+from derive.calculus.verify import Verifier
 from derive.formula import tree
-from derive.formula.functions import Select
-from derive.formula.spec import Spec
-from derive.formula.symbolic import Datum, from_sympy, spelled_kink, symbol, to_sympy
+from derive.formula.program import Program
+from derive.formula.spec import Spec, per_problem
+from derive.formula.special import Select
+from derive.formula.symbolic import Datum, from_sympy, spelled_kink, to_sympy
 from derive.formula.tree import YHAT, Node, Statement, say
-from numeric.errors import CheckError
+from numeric.errors import CheckError, InputError
 
 MAX_SPELLED = 3
 """The most parameters for which every entry is written out."""
 
 
-class Mean(sp.Function):
-    """The mean over the examples. It is linear, and a mean is the same for every example."""
-
-    @classmethod
-    def eval(cls, term: sp.Expr) -> sp.Expr | None:
-        if term.is_Add:
-            return sp.Add(*map(cls, term.args))
-        factors = sp.Mul.make_args(term)
-        fixed = sp.Mul(*(factor for factor in factors if not _varies(factor)))
-        if not _varies(term):
-            return term
-        return None if fixed == 1 else fixed * cls(sp.Mul(*filter(_varies, factors)))
-
-
-def _varies(expr: sp.Expr) -> bool:
-    return not isinstance(expr, Mean) and (isinstance(expr, Datum) or any(map(_varies, expr.args)))
-
-
-def _hidden(expr: sp.Expr, names: dict[sp.Expr, sp.Symbol]) -> sp.Expr:
-    """With a symbol for each call, and for each sum of data in brackets, which need not be multiplied out."""
-    if expr.is_Add:
-        return sp.Add(*(_hidden(term, names) for term in expr.args))
-    factors = []
-    for factor in sp.Mul.make_args(expr):
-        base, n = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
-        if base.is_Add and not all(isinstance(s, Datum) for s in base.free_symbols):
-            base = _hidden(base, names)
-        elif base.args:
-            base = names.setdefault(base, sp.Symbol(f"_h{len(names)}"))
-        factors.append(base**n)
-    return sp.Mul(*factors)
-
-
-def equal(left: sp.Expr, right: sp.Expr) -> bool:
-    """Whether algebra shows that the two are equal."""
-    gap = (left - right).replace(Mean, lambda term: Mean(sp.expand(term)))
-    if gap == 0 or sp.expand(_hidden(gap, {})) == 0:
-        return True
-    gap = gap.replace(Select, lambda t, a, b: b + (a - b) * Select(t, 1, 0))
-    return sp.expand(sp.together(gap).as_numer_denom()[0]) == 0
-
-
 def check(left: sp.Expr, right: sp.Expr) -> None:
-    if not equal(left, right):
+    gap = without_means(left - right)
+    if not (is_zero(gap) or is_zero(sp.expand(gap))):  # Multiplying out clears square roots.
         raise CheckError(f"{left} is not {right}")
 
 
@@ -76,7 +41,7 @@ class SecondOrder:
     """The parts of the Hessian, and how to show them."""
 
     def __init__(self, spec: Spec) -> None:
-        self.spec, self.indexed = spec, indexed(spec)
+        self.spec, self.indexed = spec, structure(spec)
         self.z = [index.symbol for index in self.indexed.indices]
         self.stands_for: dict[sp.Symbol, sp.Expr] = {}
         self.name = tree.name(spec.fresh("H K"))
@@ -89,6 +54,10 @@ class SecondOrder:
             [self.stand_in(i.features.get(p, sp.S.Zero)) for i in self.indexed.indices for p in spec.symbols],
         )
 
+    @cached_property
+    def loss(self) -> sp.Expr:
+        return self.indexed.meaning(self.indexed.body, self.indexed.body.output)
+
     def stand_in(self, expr: sp.Expr) -> sp.Expr:
         scale, rest = expr.as_coeff_Mul()
         if rest.is_Symbol or not rest.free_symbols:
@@ -99,24 +68,26 @@ class SecondOrder:
         return scale * key
 
     def _second(self, a: sp.Symbol, b: sp.Symbol) -> sp.Expr:
-        raw = self.indexed.loss.diff(a).diff(b)
+        """A second derivative of the loss, factored if that is shorter."""
+        raw = loss_hessian(self.spec)[self.z.index(a), self.z.index(b)]
         simple = sp.count_ops(raw) < 150 and all(max(abs(n.p), n.q) <= 4 for n in raw.atoms(sp.Rational))
         if len(self.z) > 1 or raw.has(Select) or not raw.has(a) or not simple:
             return raw
-        short = min(raw, sp.factor(raw), key=sp.count_ops)
-        return short if equal(short, raw) else raw
+        return min(raw, sp.factor(raw), key=sp.count_ops)
 
     @cached_property
     def bends(self) -> sp.Matrix:
         """G. A step d in the parameters moves z by Ad, so the loss must curve by (Ad)ᵀG(Ad)."""
-        upper = {
-            (j, k): self._second(a, b) for j, a in enumerate(self.z) for k, b in enumerate(self.z) if j <= k
-        }
-        bends = sp.Matrix(len(self.z), len(self.z), lambda j, k: self.stand_in(upper[min(j, k), max(j, k)]))
-        moved = self.features * self.step
-        definitions = {index.symbol: index.definition for index in self.indexed.indices}
-        claim = self.real(_quadratic_form(bends, moved))
-        check_curvature(self.spec.meaning(self.spec.loss), self.direction, claim, definitions)
+        loss = self.loss.xreplace({index.symbol: index.linear for index in self.indexed.indices})
+        if Sampler({}).agree(loss, loss) is None:
+            raise InputError("the cost is undefined at every point tried, so it has no Hessian to show.")
+        verifier, derived = Verifier(Program({})), loss_hessian(self.spec)
+        bends = sp.zeros(len(self.z))
+        for j, k in combinations_with_replacement(range(len(self.z)), 2):
+            entry = self._second(self.z[j], self.z[k])
+            if not verifier.equal(derived[j, k], entry):
+                raise CheckError(f"the Hessian is wrong: {derived[j, k]} is not {entry}")
+            bends[j, k] = bends[k, j] = self.stand_in(entry)
         return bends
 
     @cached_property
@@ -129,12 +100,7 @@ class SecondOrder:
     @cached_property
     def stiffness(self) -> sp.Matrix:
         """The Hessian of the penalty."""
-        slopes = [self.penalty.diff(p) for p in self.spec.symbols]
-        matrix = sp.Matrix([[s.diff(p) if s.has(p) else 0 for p in self.spec.symbols] for s in slopes])
-        constants = {symbol(tree.name(name)): to_sympy(value) for name, value in self.spec.constants}
-        claim = _quadratic_form(matrix, self.step)
-        check_curvature(self.spec.meaning(self.spec.penalty), self.direction, claim, constants)
-        return matrix
+        return penalty_hessian(self.spec)
 
     def entry(self, j: int, k: int) -> sp.Expr:
         """One example's share of an entry of H."""
@@ -180,9 +146,7 @@ class SecondOrder:
             return None
 
         hidden = list(self.stands_for)
-        lone = {
-            index.symbol: index.definition for index in self.indexed.indices if index.definition.is_Symbol
-        }
+        lone = {index.symbol: index.linear for index in self.indexed.indices if index.linear.is_Symbol}
         return from_sympy(expr, order, known)
 
     def table(self, matrix: sp.Matrix, names: dict[sp.Expr, Node] | None = None) -> Node:
@@ -226,7 +190,7 @@ class SecondOrder:
         return self._penalised(total, [words])
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def second_order(spec: Spec) -> SecondOrder:
     return SecondOrder(spec)
 
@@ -234,14 +198,14 @@ def second_order(spec: Spec) -> SecondOrder:
 def _introduction(parts: SecondOrder, phi: str) -> list[Statement]:
     """The loss as φ of the quantities that are linear in the parameters."""
     spec, z = parts.spec, [parts.show(index) for index in parts.z]
-    pairs = zip(z, (parts.show(index.definition) for index in parts.indexed.indices), strict=True)
+    pairs = zip(z, (parts.show(index.linear) for index in parts.indexed.indices), strict=True)
     named = [word for u, value in pairs if u != value for word in (", ", tree.equal(u, value))][1:]
-    loss = spec.valued(spec.loss).replace({YHAT: parts.show(parts.indexed.model)})
+    loss = spec.valued(spec.loss).replace({YHAT: parts.show(parts.indexed.meaning(parts.indexed.body, YHAT))})
     opening = ("With ", *named, ", the") if named else ("The",)
     return [say(*opening, " loss on one example is", formula=tree.equal(tree.call(phi, *z), loss))]
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def hessian(spec: Spec) -> tuple[Statement, ...]:
     """The Hessian of J: entry by entry for a few parameters, and compactly for more."""
     parts, phi = second_order(spec), spec.fresh("phi psi ell")
@@ -258,7 +222,7 @@ def hessian(spec: Spec) -> tuple[Statement, ...]:
     else:
         total, letters = parts.compact(weight) if single else parts.general(phi)
         words += letters
-    kinks = (parts.indexed.loss + parts.penalty).atoms(Select)
+    kinks = (parts.loss + parts.penalty).atoms(Select)
     opening = (
         "Away from the kinks, the" if any(k.args[0].has(*parts.z, *spec.symbols) for k in kinks) else "The"
     )

@@ -1,6 +1,5 @@
 """The rules of differentiation. Each rewrites one ∂u/∂v by one move."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +7,7 @@ from derive.calculus.tidy import prune, tidy
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
 from derive.formula.parser import fill
+from derive.formula.program import Program
 from derive.formula.tree import ONE, ZERO, Node
 
 Move = tuple[str, Node]
@@ -31,34 +31,40 @@ MEANINGS = {
 
 @dataclass(frozen=True)
 class Board:
-    """What is already written down: the named quantities, and the derivatives found so far."""
+    """What is already written down: the named quantities, and the output's derivatives found so far.
 
-    definitions: Mapping[Node, Node]
+    In a derivative, the output follows every name that it rests on. Any other name is held fixed.
+    """
+
+    program: Program
     results: dict[Node, Node] = field(default_factory=dict)
 
     @cached_property
-    def _sources(self) -> dict[Node, set[Node]]:
-        sources: dict[Node, set[Node]] = {}
-        for label, formula in self.definitions.items():
-            sources[label] = {
-                s for leaf in formula.walk() if not leaf.args for s in (leaf, *sources.get(leaf, ()))
-            }
-        return sources
+    def _output(self) -> Node | None:
+        return self.program.output if self.program.definitions else None
+
+    @cached_property
+    def _sources(self) -> set[Node]:
+        return set(self.program.needed_for(self.program.output).users)
 
     def depends(self, u: Node, v: Node) -> bool:
-        return any(part == v or v in self._sources.get(part, ()) for part in u.walk() if not part.args)
+        if u.args:
+            return any(self.depends(arg, v) for arg in u.args)
+        return u == v or (u == self._output and v in self._sources)
 
-    def users(self, v: Node) -> list[Node]:
-        return [label for label, formula in self.definitions.items() if v in formula.walk()]
 
-
-def _named(u: Node, v: Node, board: Board) -> Move:
+def _output(u: Node, v: Node, board: Board) -> Move:
+    """The chain rule: v reaches the output through each quantity that uses it."""
     if tree.partial(u, v) in board.results:
         return "from above", board.results[tree.partial(u, v)]
-    user, *others = board.users(v)
-    if user != u and not others:
-        return "chain", tree.mul(tree.partial(u, user), tree.partial(user, v))
-    return "definition", tree.partial(board.definitions[u], v)
+    users = board.program.users[v]
+    if users == [u]:
+        return "definition", tree.partial(board.program.definitions[u], v)
+    paths = (
+        tree.direct(u, v) if user == u else tree.mul(tree.partial(u, user), tree.direct(user, v))
+        for user in users
+    )
+    return "chain", tree.add(*paths)
 
 
 def _sum(u: Node, v: Node, board: Board) -> Move:
@@ -112,7 +118,7 @@ def _function(u: Node, v: Node, board: Board) -> Move:
 
 
 RULES = {
-    "data": _named,
+    "data": _output,
     "sum": _sum,
     "add": _sum,
     "neg": lambda u, v, board: ("constant factor", tree.neg(tree.partial(u.args[0], v))),
@@ -124,7 +130,14 @@ RULES = {
 
 
 def move(pending: Node, board: Board) -> Move:
+    """
+    >>> from derive.formula.parser import parse
+    >>> move(tree.partial(parse("3*w"), parse("w")), Board(Program({})))[0]
+    'constant factor'
+    """
     u, v = pending.args
+    if pending.text == "direct":
+        return "definition", tree.partial(board.program.definitions[u], v)
     if not board.depends(u, v):
         return "held constant", ZERO
     return ("power", ONE) if u == v else RULES[u.op](u, v, board)

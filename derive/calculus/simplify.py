@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import sympy as sp
 
+from derive.calculus.algebra import Unknowns
 from derive.calculus.tidy import factors, product, tidy
 from derive.formula.spec import Spec
 from derive.formula.symbolic import combine, from_sympy, to_sympy
@@ -20,29 +21,25 @@ def _is_rational(node: Node) -> bool:
 
 def _by_algebra(spec: Spec, node: Node, model: Node | None) -> Iterator[Node]:
     """Cancels as a fraction, with each function as an unknown; then again with ŷ for the model's."""
-    unknowns: dict[sp.Expr, sp.Expr] = {}
+    unknowns = Unknowns()
     trees: dict[sp.Expr, Node] = {}
 
     def hide(part: Node) -> sp.Expr:
         if _is_rational(part):
             return combine(part, [hide(arg) for arg in part.args])
         meaning = to_sympy(part)
-        if part.text == "exp" and 1 / meaning in unknowns:
-            return 1 / unknowns[1 / meaning]
-        unknown = unknowns.setdefault(meaning, sp.Dummy())
-        trees.setdefault(unknown, part)
-        return unknown
+        if part.text == "exp" and 1 / meaning in unknowns.symbols:
+            return 1 / unknowns.symbol(1 / meaning)
+        trees.setdefault(unknowns.symbol(meaning), part)
+        return unknowns.symbol(meaning)
 
     forms = [hide(node)]
-    if (
-        model
-        and model.size() < _SMALL
-        and len(used := (formula := hide(model)).free_symbols) == 1
-        and used <= set(trees)
-    ):
+    formula = hide(model) if model and model.size() < _SMALL else sp.S.Zero
+    if len(formula.free_symbols) == 1 and formula.free_symbols <= set(trees):
         with suppress(ValueError):
-            unknown, value = sp.solve_linear(formula, to_sympy(YHAT), list(used))
-            forms += [forms[0].xreplace({unknown: value})] * (unknown in used)
+            unknown, value = sp.solve_linear(formula, to_sympy(YHAT), list(formula.free_symbols))
+            if unknown in formula.free_symbols:
+                forms.append(forms[0].xreplace({unknown: value}))
     for form in forms:
         if len(trees) < 5 and len(form.free_symbols) < 8:
             yield from_sympy(sp.factor(form), spec.order, trees.get)
@@ -82,14 +79,11 @@ def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node], on_one_ex
     named = node.replace(labels) if on_one_example else _named_in_sums(node, labels)
     best = _plain_cases(spec, tidy(named))
     parts = list(best.walk())
-    if (
-        definitions
-        and len(parts) < _SMALL
-        and all(p.op != "sum" for p in parts)
-        and any(p.op == "div" for p in parts)
-    ):
+    kinds = {part.op for part in parts}
+    if definitions and len(parts) < _SMALL and "div" in kinds and "sum" not in kinds:
         model = definitions.get(YHAT) if on_one_example else None
         for candidate in _by_algebra(spec, best, model):
-            if (candidate := _spread(candidate)).size() < 0.75 * best.size():
+            candidate = _spread(candidate)
+            if candidate.size() < 0.75 * best.size():  # Only a clear gain is worth losing the author's order.
                 best = candidate
     return best

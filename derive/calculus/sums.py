@@ -1,13 +1,12 @@
 """The cost and its derivatives as ordinary SymPy, with `Sum` over a symbolic m."""
 
-from functools import lru_cache
-
 import sympy as sp
 
-from derive.calculus.derivation import derivation
-from derive.formula.functions import Select
+from derive.calculus.derivation import derivation, loss_hessian, penalty_hessian, penalty_slopes
+from derive.calculus.naming import structure
 from derive.formula.names import fresh
 from derive.formula.spec import Spec
+from derive.formula.special import Select
 from derive.formula.symbolic import Datum, to_sympy
 
 
@@ -44,10 +43,10 @@ def cost(spec: Spec) -> sp.Expr:
     return _averaged(spec, spec.meaning(spec.loss), spec.meaning(spec.penalty))
 
 
-@lru_cache(maxsize=64)
 def _slopes(spec: Spec) -> list[tuple[sp.Expr, sp.Expr]]:
-    steps, penalty = derivation(spec), spec.meaning(spec.penalty)
-    return [(to_sympy(steps.example_gradient(p.name)), penalty.diff(p)) for p in spec.symbols]
+    steps, penalty = derivation(spec), penalty_slopes(spec)
+    terms = (to_sympy(steps.example_gradient(name)) for name in spec.parameters)
+    return list(zip(terms, (spec.meaning(name, penalty.derivative) for name in penalty.outputs), strict=True))
 
 
 def gradient(spec: Spec) -> dict[str, sp.Expr]:
@@ -55,8 +54,10 @@ def gradient(spec: Spec) -> dict[str, sp.Expr]:
 
 
 def hessian(spec: Spec) -> sp.ImmutableMatrix:
-    entries: dict[tuple[int, int], sp.Expr] = {}
-    for j, (term, pull) in enumerate(_slopes(spec)):
-        for k, p in enumerate(spec.symbols[: j + 1]):
-            entries[j, k] = entries[k, j] = _averaged(spec, term.diff(p), pull.diff(p))
-    return sp.ImmutableMatrix(len(spec.symbols), len(spec.symbols), lambda j, k: entries[j, k])
+    indices, p = structure(spec).indices, len(spec.symbols)
+    features = sp.Matrix(len(indices), p, lambda j, k: indices[j].features.get(spec.symbols[k], 0))
+    terms = (
+        features.T * loss_hessian(spec).xreplace({index.symbol: index.linear for index in indices}) * features
+    )
+    penalty = penalty_hessian(spec).xreplace(spec.values)
+    return sp.ImmutableMatrix(p, p, lambda j, k: _averaged(spec, terms[min(j, k), max(j, k)], penalty[j, k]))

@@ -60,10 +60,17 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
         yield Row(chain.left, (value, float(gradient[k]), estimate, None), bool(agrees))
 
 
+def _has_roots(spec: Spec) -> bool:
+    parts = (part for formula in (*spec.model.definitions.values(), spec.loss) for part in formula.walk())
+    return any(
+        part.text == "sqrt" or (part.op == "pow" and not part.args[1].text.isdigit()) for part in parts
+    )
+
+
 def _where_formulas_hold(objective: Summed, theta: Array) -> Summed:
     """Without examples such as x = 0 for xᵏ, where the slope is 0 but its formula, xᵏ·log x, is undefined."""
     spec, data = objective.code.spec, objective.data
-    if not objective.code.has_zero_powers or not objective.is_defined(theta):
+    if not _has_roots(spec) or not objective.is_defined(theta):
         return objective
     terms, kept = [derivation(spec).example_term(name) for name in spec.parameters], []
     for row in range(data.m):

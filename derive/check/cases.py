@@ -15,11 +15,12 @@ from derive.calculus.derivation import derivation
 from derive.check.tape import HOLDS, Tape
 from derive.convexity.ranges import opposite, requirement, template
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.functions import FUNCTIONS
 from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
+from derive.formula.special import Select
 from derive.formula.symbolic import from_sympy
-from derive.formula.tree import YHAT, Node
+from derive.formula.tree import Node
 from numeric.data import Array, Data
 
 Mask = NDArray[np.bool_]
@@ -100,10 +101,10 @@ class Cases:
 
         steps = derivation(spec)
         constants = {tree.name(name): value for name, value in spec.constants}
-        self.tape = Tape(variables, {YHAT: spec.model} | steps.definitions | constants)
+        self.tape = Tape(variables, {**steps.known.definitions, **spec.model.definitions, **constants})
         slot = self.tape.slot
-        formulas = [spec.model, spec.loss, spec.penalty or tree.ZERO]
-        self._cost = slot(tree.add(*formulas[1:]))
+        formulas = [*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO]
+        self._cost = slot(tree.add(*formulas[-2:]))
         self._slopes = [slot(self._on_one_row(chain.result)) for chain in steps.gradient.values()]
 
         self.kinks = _kinks(formulas)

@@ -2,24 +2,34 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import sympy as sp
 
 from derive.calculus.derivation import derivation
-from derive.calculus.exact import shortened, value_of
+from derive.calculus.exact import Values, shortened, value_of
 from derive.formula import tree
-from derive.formula.spec import Spec, exact
+from derive.formula.spec import Spec, exact, per_problem
 from derive.formula.symbolic import symbol, to_sympy
-from derive.formula.tree import YHAT, Node
+from derive.formula.tree import Node
 from numeric.data import Data
 
-Values = dict[sp.Symbol, Fraction]
+
+class _Meanings(dict[Node, sp.Expr]):
+    """Each formula in SymPy, with values for the constants."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.definitions = {symbol(name): self[f] for name, f in derivation(spec).known.definitions.items()}
+
+    def __missing__(self, node: Node) -> sp.Expr:
+        self[node] = to_sympy(self.spec.valued(node))
+        return self[node]
 
 
-@lru_cache(maxsize=4096)
-def _meaning(spec: Spec, node: Node) -> sp.Expr:
-    return to_sympy(spec.valued(node))
+@per_problem
+def _meanings(spec: Spec) -> _Meanings:
+    return _Meanings(spec)
 
 
 class Point:
@@ -27,17 +37,12 @@ class Point:
 
     def __init__(self, spec: Spec, data: Data, theta: Iterable[float], smooth: bool = False) -> None:
         self.spec, self.data, self.theta, self.smooth = spec, data, list(theta), smooth
-        self.shared: Values = dict(
-            zip((spec.m, *spec.symbols), map(exact, (data.m, *self.theta)), strict=True)
-        )
+        self.shared = dict(zip((spec.m, *spec.symbols), map(exact, (data.m, *self.theta)), strict=True))
 
     def example(self, inputs_from: int, y_from: int) -> Values:
         row = [*(x[inputs_from] for x in self.data.inputs), self.data.y[y_from]]
         values = self.shared | dict(zip(self.spec.columns, map(exact, row), strict=True))
-        named = list(derivation(self.spec).definitions.items())[:-1] or [(YHAT, self.spec.model)]
-        for label, formula in named:
-            values[symbol(label)] = value_of(_meaning(self.spec, formula), values, self.smooth)
-        return values
+        return Values(values, _meanings(self.spec).definitions, self.smooth)
 
     @cached_property
     def examples(self) -> list[Values]:
@@ -45,8 +50,7 @@ class Point:
 
     def terms(self, node: Node, examples: list[Values] | None = None) -> list[Fraction]:
         """The value on each example."""
-        *_, (label, loss) = (derivation(self.spec).definitions or {tree.ZERO: tree.ZERO}).items()
-        meaning = _meaning(self.spec, node.replace({label: loss}))
+        meaning = _meanings(self.spec)[node]
         return [shortened(value_of(meaning, values, self.smooth)) for values in examples or self.examples]
 
     def value(self, node: Node) -> tuple[Fraction, Fraction]:
@@ -54,7 +58,7 @@ class Point:
         sums = [part for part in node.walk() if part.op == "sum"]
         terms = self.terms(sums[0].args[0]) if sums else []
         total = tree.name("total'")
-        meaning = _meaning(self.spec, node.replace(dict.fromkeys(sums, total)))
+        meaning = _meanings(self.spec)[node.replace(dict.fromkeys(sums, total))]
         results = (sum(terms), sum(map(abs, terms)), 0)
         value, spread, rest = (
             value_of(meaning, self.shared | {symbol(total): Fraction(r)}, self.smooth) for r in results

@@ -13,7 +13,7 @@ from typing import Literal
 import sympy as sp
 
 from derive.calculus.closed_form import is_quadratic
-from derive.calculus.indices import indexed
+from derive.calculus.naming import structure
 from derive.convexity.algebra import Spent, TooHard, put
 from derive.convexity.curve import Curve
 from derive.convexity.frame import Frame
@@ -90,7 +90,7 @@ class _Claims:
     def cases(self) -> list[tuple[Node | None, Frame, Curve]]:
         """The loss as a curve in its one index, for each kind of y."""
         self.frame.meaning(self.frame.written_out(self.frame.loss), self.signs.budget)  # Is it small enough?
-        found, y = indexed(self.spec), symbol(Y)
+        found, y = structure(self.spec), symbol(Y)
         if len(found.indices) != 1:
             raise TooHard
         kinds: list[tuple[Node | None, Interval]] = [
@@ -101,7 +101,8 @@ class _Claims:
         cases = []
         for name, span in kinds or [(None, self.frame.known[Y])]:
             frame = self.frame.given(span)
-            loss = found.loss if span.value is None else found.loss.xreplace({y: sp.Rational(span.value)})
+            loss = found.meaning(found.body, found.body.output)
+            loss = loss if span.value is None else loss.xreplace({y: sp.Rational(span.value)})
             cases.append((name, frame, Curve(loss, found.indices[0].symbol, REALS, frame.box, self.signs)))
         return cases
 
@@ -120,7 +121,7 @@ class _Claims:
         return "falls" if curve.moves(-side, True) else "unknown"
 
     def _features(self, fixed: set[str]) -> dict[str, sp.Expr]:
-        features = indexed(self.spec).indices[0].features
+        features = structure(self.spec).indices[0].features
         return {p.name: features.get(p, sp.S.Zero) for p in self.spec.symbols if p.name not in fixed}
 
     def _independent(self, features: list[sp.Expr]) -> Words:

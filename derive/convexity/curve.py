@@ -17,7 +17,7 @@ from derive.convexity.intervals import POSITIVE, Interval, between
 from derive.convexity.lemmas import INVERSES
 from derive.convexity.ranges import Box
 from derive.convexity.signs import STEP, Signs, number, singular
-from derive.formula.functions import Select
+from derive.formula.special import Select
 
 
 class Piece(NamedTuple):

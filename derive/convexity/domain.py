@@ -36,7 +36,7 @@ def _proved(condition: Node, known: Known, frame: Frame, signs: Signs) -> bool:
 def domain(frame: Frame, signs: Signs) -> Domain:
     spec, needs, assumed = frame.spec, [], frame.known
     constants = {name for name, _ in spec.constants} | {"pi"}
-    parts = (*linear_parts(spec.model, spec), frame.loss, spec.penalty or tree.ZERO)
+    parts = (*linear_parts(spec.model.written_out(tree.YHAT), spec), frame.loss, spec.penalty or tree.ZERO)
     for case in [frame.given(point(y)) for y in spec.domain.values] or [frame]:
         for whole in parts:
             signs.budget.spend(whole.size())

@@ -12,12 +12,12 @@ from math import inf
 
 import sympy as sp
 
-from derive.calculus.indices import degree
 from derive.convexity.algebra import Budget, TooHard
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, Interval, point
 from derive.convexity.ranges import Box, Known, assuming, bounds, template
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
+from derive.formula.program import degree
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import YHAT, Node, Y
@@ -139,13 +139,19 @@ def _one_index(parts: list[Node], z: Node, spec: Spec) -> dict[Node, Node] | Non
 
 def _model_named(spec: Spec) -> tuple[Node, list[tuple[Node, Node]]]:
     """The model in its new names, and their definitions."""
-    if degree(spec.model, spec.parameters) < 2 and spec.model.args:
-        return _PREDICTION, [(_PREDICTION, spec.model)]
-    parts, letter = list(dict.fromkeys(linear_parts(spec.model, spec))), spec.fresh("z u s t")
+    if (
+        degree(spec.model.written_out(tree.YHAT), spec.parameters) < 2
+        and spec.model.written_out(tree.YHAT).args
+    ):
+        return _PREDICTION, [(_PREDICTION, spec.model.written_out(tree.YHAT))]
+    parts, letter = (
+        list(dict.fromkeys(linear_parts(spec.model.written_out(tree.YHAT), spec))),
+        spec.fresh("z u s t"),
+    )
     if names := _one_index(parts, tree.name(letter), spec):
-        return spec.model.replace(names), [(tree.name(letter), parts[0])]
+        return spec.model.written_out(tree.YHAT).replace(names), [(tree.name(letter), parts[0])]
     names = {part: tree.name(f"{letter}{k + 1}" if parts[1:] else letter) for k, part in enumerate(parts)}
-    return spec.model.replace(names), [(name, part) for part, name in names.items()]
+    return spec.model.written_out(tree.YHAT).replace(names), [(name, part) for part, name in names.items()]
 
 
 def _margin_named(node: Node, margin: Node) -> Node:
@@ -174,9 +180,9 @@ def frames(spec: Spec) -> Iterator[Frame]:
     known = {tree.name(name): bounds(value, {}) for name, value in spec.constants}
     known |= {Y: _targets(spec), tree.name(spec.count): Interval(Fraction(1), inf, False, True)}
     uses = sum(part == YHAT for part in spec.loss.walk())
-    fits = uses * spec.model.size() <= _MAX_SIZE
-    if fits or degree(spec.model, spec.parameters) < 2:
+    fits = uses * spec.model.written_out(tree.YHAT).size() <= _MAX_SIZE
+    if fits or degree(spec.model.written_out(tree.YHAT), spec.parameters) < 2:
         model, definitions = _model_named(spec)
         yield _loss_named(Frame(spec, spec.loss.replace({YHAT: model}), tuple(definitions), known))
         if fits and definitions and (spec.penalty or set(spec.loss.names()) & set(spec.parameters)):
-            yield Frame(spec, spec.loss.replace({YHAT: spec.model}), (), known)
+            yield Frame(spec, spec.loss.replace({YHAT: spec.model.written_out(tree.YHAT)}), (), known)

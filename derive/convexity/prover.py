@@ -1,7 +1,6 @@
 """J is convex for every data set exactly when loss + penalty is convex on one example, for every m."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from derive.convexity.algebra import Spent
@@ -12,7 +11,7 @@ from derive.convexity.rules import Proof, Rules
 from derive.convexity.signs import Signs
 from derive.convexity.wording import listed
 from derive.formula import tree
-from derive.formula.spec import Spec
+from derive.formula.spec import MAX_SIZE, Spec, per_problem
 from derive.formula.tree import Node, Statement, Y, say
 
 _WORK = 100_000
@@ -96,9 +95,11 @@ def _culprit(node: Node, frame: Frame, signs: Signs) -> Node:
     return next((term for term in frame.terms(node) if rules.shape(term, 1) is None), node)
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def attempt(spec: Spec) -> Attempt:
     signs, obstacle = Signs(_WORK), None
+    if spec.model.size(tree.YHAT) > MAX_SIZE:
+        return Attempt((say("Written out, the model is too long for the prover."),))
     needs: tuple[Node, ...] | None = None
     try:
         for frame in frames(spec):

@@ -15,8 +15,9 @@ import sympy as sp
 from derive.convexity.intervals import EXP, NONNEGATIVE, PI, POSITIVE, REALS, Interval, point
 from derive.convexity.lemmas import CASES, RANGES
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Function, Select
+from derive.formula.functions import FUNCTIONS, Function
 from derive.formula.parser import fill
+from derive.formula.special import Select
 from derive.formula.tree import Node
 
 Box = Mapping[sp.Expr, Interval]

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from derive.calculus.closed_form import polynomial_degree
-from derive.calculus.indices import degree
 from derive.convexity import wording
 from derive.convexity.algebra import TooHard
 from derive.convexity.curve import Curve
@@ -30,7 +28,9 @@ from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
 from derive.convexity.wording import SHAPE
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.functions import FUNCTIONS
+from derive.formula.program import degree
+from derive.formula.special import Select
 from derive.formula.symbolic import symbol
 from derive.formula.tree import Node, Statement, say
 
@@ -166,8 +166,7 @@ class Rules:
                 return []
             return self.shape(u, 1) if bounds(u, self.frame.known).lo >= 0 else None
 
-        leaves: dict[Node, float] = {tree.name(name): 1 for name in self.variables}
-        if 2 * root >= 1 and polynomial_degree(base, leaves) == 2 and self.sign(base).lo >= 0:
+        if 2 * root >= 1 and degree(base, self.variables) == 2 and self.sign(base).lo >= 0:
             return [
                 say(base, " is quadratic and never negative, so it is a sum of squares of linear functions."),
                 say("Its square root is a norm of those functions, so ", node, " is convex."),

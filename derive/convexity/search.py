@@ -67,7 +67,10 @@ def _length(values: Array) -> Array:
 class _Search:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        self.parts = [spec.valued(part) for part in (spec.model, spec.loss, spec.penalty or tree.ZERO)]
+        self.parts = [
+            spec.valued(part)
+            for part in (spec.model.written_out(tree.YHAT), spec.loss, spec.penalty or tree.ZERO)
+        ]
         self.counted = spec.count in self.parts[2].names()
         self.leaves = [*map(tree.data, (*spec.inputs, "y")), *map(tree.name, (spec.count, *spec.parameters))]
         self.y, self.n = len(spec.inputs), len(spec.parameters)

@@ -13,7 +13,7 @@ from derive.convexity.algebra import Budget, TooHard, atoms_of, coefficients, de
 from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, End, Interval, point
 from derive.convexity.lemmas import NEEDS_POSITIVE, RANGES
 from derive.convexity.ranges import Box, enclose
-from derive.formula.functions import Select
+from derive.formula.special import Select
 
 STEP = sp.Symbol("_t", positive=True)
 _DEPTH = 5

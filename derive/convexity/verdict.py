@@ -1,7 +1,6 @@
 """The verdict, with its evidence."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from derive.calculus.closed_form import squares
@@ -10,7 +9,7 @@ from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, claims
 from derive.convexity.prover import attempt
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
-from derive.formula.spec import Spec
+from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Statement, say
 
 
@@ -26,7 +25,7 @@ class Convexity:
     exists: tuple[Statement, ...] = NO_CLAIM_EXISTS
 
 
-@lru_cache(maxsize=64)
+@per_problem
 def convexity(spec: Spec) -> Convexity:
     """Convex with a proof, not convex with a witness, or unknown."""
     tried = attempt(spec)

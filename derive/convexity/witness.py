@@ -43,7 +43,7 @@ class Witness:
         known |= {tree.name(name): point(value) for name, value in self.at(t).items()}
         known[tree.name(spec.count)] = point(self.m or 1)
         values = []
-        for part in (spec.model, spec.loss, spec.penalty or tree.ZERO):
+        for part in (spec.model.written_out(tree.YHAT), spec.loss, spec.penalty or tree.ZERO):
             node = spec.valued(part)
             if any(doubts(node, known)):
                 return None

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from scipy.optimize import least_squares
 
-from derive.calculus.indices import degree
+from derive.formula.tree import YHAT
 from derive.kernels.summed import Summed
 from numeric.data import Array
 
@@ -22,7 +22,7 @@ def linear_parameters(objective: Summed, kept: Collection[int] = ()) -> list[int
     """Parameters that the model is linear in, all at once. Those in `kept` are left out."""
     spec, found = objective.code.spec, list[int]()
     for k in range(len(spec.parameters)):
-        if k not in kept and degree(spec.model, tuple(spec.parameters[j] for j in (*found, k))) == 1:
+        if k not in kept and spec.model.degree(YHAT, [spec.parameters[j] for j in (*found, k)]) == 1:
             found.append(k)
     return found
 

@@ -9,6 +9,7 @@ from derive.convexity.intervals import POSITIVE
 from derive.convexity.ranges import enclose
 from derive.formula import tree
 from derive.kernels.compiled import Compiled
+from derive.kernels.shape import falling
 from derive.kernels.summed import Summed, quietly
 from numeric.collapse import stack, whiten
 from numeric.data import Array
@@ -27,16 +28,16 @@ def _penalty_allows(code: Compiled, parameter: sp.Symbol) -> set[int]:
     conditions = (node for node in (code.spec.penalty or tree.ZERO).walk() if node.op == "compare")
     if any(parameter.name in condition.names() for condition in conditions):
         return set()  # It may jump, which no slope shows.
-    slope = enclose(code.spec.meaning(code.spec.penalty).diff(parameter), {code.spec.m: POSITIVE})
+    slope = enclose(code.penalty_gradient[code.spec.symbols.index(parameter)], {code.spec.m: POSITIVE})
     return {way for way in (1, -1) if slope.has_sign(-way)}
 
 
 def separation(objective: Summed) -> str:
     """Why there is no minimum, if in some direction some losses fall and nothing rises."""
-    code, data, ways = objective.code, objective.data, objective.code.falling
+    code, data, ways = objective.code, objective.data, falling(objective.code.spec)
     if not ways or not (None in ways or any((data.y == value).any() for value in ways)):
         return ""
-    allowed = [_penalty_allows(code, p) for p in code.form.indices[0].features]
+    allowed = [_penalty_allows(code, p) for p in code.indices[0].features]
     free = [k for k, ways_open in enumerate(allowed) if ways_open]
     if not free:
         return ""

@@ -7,6 +7,7 @@ import numpy as np
 from derive.convexity import proved_convex
 from derive.fitting.guesses import guesses
 from derive.kernels.rebased import dependence_is_real
+from derive.kernels.shape import has_no_tails, slopeless
 from derive.kernels.summed import Summed, quietly
 from numeric import evidence
 from numeric.data import Array
@@ -60,8 +61,8 @@ def judge(objective: Summed, theta: Array) -> Verdict:
     lower = evidence.lower_nearby(objective, shape, tolerance)
     if lower is not None:
         return Verdict(SLOPES, shape, lower)
-    if objective.code.slopeless:
-        return Verdict(NO_SLOPE.format(", ".join(objective.code.slopeless)), shape)
+    if slopeless(objective.code.spec):
+        return Verdict(NO_SLOPE.format(", ".join(slopeless(objective.code.spec))), shape)
     if held < len(theta) and _may_run_off(objective, held):
         return Verdict(RUNS_OFF, shape)
     return Verdict("" if dependence_is_real(objective) else UNRESOLVED, shape)
@@ -69,7 +70,7 @@ def judge(objective: Summed, theta: Array) -> Verdict:
 
 def _may_run_off(objective: Summed, held: int) -> bool:
     """Far out, a cost that still falls looks level. So every level direction needs another explanation."""
-    if objective.code.has_no_tails:
+    if has_no_tails(objective.code.spec):
         return False
     if not objective.one_index:
         # A model such as a·b·x has a parameter to spare everywhere. One that has it only here is saturated.

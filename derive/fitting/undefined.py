@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from derive.convexity.intervals import Interval
 from derive.convexity.ranges import bounds
 from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
 from derive.formula.symbolic import symbol, to_sympy
-from derive.formula.tree import YHAT
+from derive.formula.tree import YHAT, Node
 from derive.kernels.code import kernel
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array
@@ -38,7 +39,10 @@ def missing_link(spec: Spec) -> str:
     # A half is inside any domain that y, an input or a parameter is likely to need.
     values = kernel([symbol(YHAT), *others], [loss])(np.array([-1, 0.25, 2]), *np.full(len(others), 0.5))
     below, inside, above = np.isfinite(np.broadcast_to(values[0], 3))
-    span, model = bounds(spec.valued(spec.model), {}), formula_text(spec.model)
+    known: dict[Node, Interval] = {}
+    for name, formula in spec.model.definitions.items():
+        known[name] = bounds(spec.valued(formula), known)
+    span, model = known[YHAT], formula_text(spec.model.definitions[YHAT])
     if below or not inside or (span.lo >= 0 and (above or span.hi <= 1)):
         return ""
     needed, link = ("above 0", "exp") if above else ("between 0 and 1", "sigmoid")

@@ -1,33 +1,13 @@
 """The functions of the formula language. Adding one is one entry in `FUNCTIONS`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass
+from functools import cached_property
 
 import sympy as sp
+from sympy.codegen.cfunctions import log1p
 
-
-class Select(sp.Function):
-    """Select(t, a, b) is a where t > 0 and b elsewhere: the one form of every kink and case.
-
-    Its derivative is that of the branch in force, which fixes the subgradient at t = 0.
-    SymPy's `Piecewise`, `Abs` and `Max` would each choose their own.
-    """
-
-    nargs = 3
-    is_real = True
-
-    @classmethod
-    def eval(cls, t: sp.Expr, a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
-        if a == b:
-            return a
-        if t.is_number and t.is_comparable:
-            return a if t > 0 else b
-        return None
-
-    def _eval_derivative(self, symbol: sp.Symbol) -> sp.Expr:
-        t, a, b = self.args
-        return Select(t, a.diff(symbol), b.diff(symbol))
+from derive.formula.special import LogPhi, Select, Softplus
 
 
 @dataclass(frozen=True)
@@ -43,8 +23,34 @@ class Function:
     kink: str = ""
     """Which subgradient is used where it has no derivative."""
     arguments: str = "u"
-    serial: int = field(default_factory=count().__next__, init=False, repr=False, compare=False)
-    """Tells this entry from any other that has had its name."""
+    in_exp: Callable[[sp.Expr], sp.Expr] | None = None
+    """The function in terms of exp, where SymPy has a name of its own for it."""
+    logarithm: Callable[[sp.Expr], sp.Expr | None] | None = None
+    """For an expression in this function whose log needs care in floats, that log. For any other, None."""
+
+    @cached_property
+    def copies(self) -> int:
+        """How often `meaning` holds its most repeated argument."""
+        symbols = sp.symbols(list(self.arguments), real=True)
+        parts = list(sp.preorder_traversal(self.meaning(*symbols)))
+        return max(map(parts.count, symbols))
+
+
+def _log_cosh(expr: sp.Expr) -> sp.Expr | None:
+    """Near 0 it is about u²/2, and far out about |u|."""
+    if not isinstance(expr, sp.cosh):
+        return None
+    u = expr.args[0]
+    return Select(1 - u**2, log1p(2 * sp.sinh(u / 2) ** 2), Softplus(2 * u) - u - sp.log(2))
+
+
+def _log_normal_tail(expr: sp.Expr) -> sp.Expr | None:
+    """1 ± erf(u) is 2Φ(±√2·u)."""
+    constant, rest = expr.as_coeff_Add()
+    scale, function = rest.as_coeff_Mul()
+    if not isinstance(function, sp.erf) or constant != abs(scale):
+        return None
+    return sp.log(2 * constant) + LogPhi(sp.sign(scale) * sp.sqrt(2) * function.args[0])
 
 
 FUNCTIONS = {
@@ -53,10 +59,12 @@ FUNCTIONS = {
     "sqrt": Function(sp.sqrt, "1/(2*sqrt(u))*du", r"\sqrt{#}", domain="u >= 0"),
     "sin": Function(sp.sin, "cos(u)*du"),
     "cos": Function(sp.cos, "-sin(u)*du"),
-    "tanh": Function(sp.tanh, "(1 - tanh(u)^2)*du"),
-    "cosh": Function(sp.cosh, "cosh(u)*tanh(u)*du"),
+    "tanh": Function(sp.tanh, "(1 - tanh(u)^2)*du", in_exp=lambda u: 2 / (1 + sp.exp(-2 * u)) - 1),
+    "cosh": Function(
+        sp.cosh, "cosh(u)*tanh(u)*du", in_exp=lambda u: (sp.exp(u) + sp.exp(-u)) / 2, logarithm=_log_cosh
+    ),
     "atan": Function(sp.atan, "1/(1 + u^2)*du"),
-    "erf": Function(sp.erf, "2/sqrt(pi)*exp(-u^2)*du"),
+    "erf": Function(sp.erf, "2/sqrt(pi)*exp(-u^2)*du", logarithm=_log_normal_tail),
     "sigmoid": Function(lambda u: 1 / (1 + sp.exp(-u)), "sigmoid(u)*(1 - sigmoid(u))*du"),
     "softplus": Function(lambda u: sp.log(1 + sp.exp(u)), "sigmoid(u)*du"),
     "abs": Function(
@@ -90,8 +98,3 @@ FUNCTIONS = {
         arguments="cuv",
     ),
 }
-
-
-def edition() -> tuple[tuple[str, int], ...]:
-    """Changes whenever an entry is added or defined again, so that what is cached can depend on it."""
-    return tuple((name, function.serial) for name, function in FUNCTIONS.items())

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from derive.formula import hints, tree
-from derive.formula.functions import FUNCTIONS, edition
+from derive.formula.functions import FUNCTIONS
 from derive.formula.names import is_input
-from derive.formula.tree import Node
+from derive.formula.program import Program
+from derive.formula.tree import YHAT, Node
 from numeric.errors import InputError
 
 MAX_LENGTH = 5000
@@ -19,7 +20,7 @@ _TOKEN = re.compile(
     r"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?)"
     r"|(?P<name>(y\u0302|ŷ|[A-Za-zΑ-ΡΣ-Ωα-ωµϵϑϕ])[A-Za-zΑ-ΡΣ-Ωα-ω0-9_₀-₉]*)"
     r"|(?P<raised>⁻?[⁰¹²³⁴-⁹]+)"
-    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),<>·⋅×∗−–÷≤≥≠])"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),;<>·⋅×∗−–÷≤≥≠])"
     r"|(?P<other>\S)"
 )
 _SAME = dict.fromkeys("·⋅×∗", "*") | dict.fromkeys("−–", "-") | {"**": "^", "÷": "/", "==": "="}
@@ -30,6 +31,7 @@ _HINTS = {
     ".": "Write functions without a prefix, as in exp(x).",
     "[": "Use round brackets, and x1, x2, ... for several inputs.",
 }
+_DEFINED = re.compile(r"[\w\u0302]+\s*=(?!=)")
 _RAISED = r"(\^|\*\*)\s*"
 _T = r"(T|⊤|\\top|\\intercal|\\[a-z]+\s*\{?T\}?)"
 _MARKS = (
@@ -116,6 +118,18 @@ class _Parser:
         if self.depth > MAX_NESTING:
             raise self.error(f"the formula is nested more than {MAX_NESTING} deep.")
 
+    def definition(self) -> tuple[Token | None, Node]:
+        """One line of a program: its name, if it has one, and its formula."""
+        name = None
+        if _DEFINED.match(self.text, self.next.position) and self.next.kind == "name":
+            name = self.advance()
+            self.advance()
+        formula = self.sum()
+        on_new_line = "\n" in self.text[self.last.position : self.next.position]
+        if not (self.take(";") or self.next.kind == "end" or (on_new_line and name)):
+            raise self.unexpected("an operator")
+        return name, formula
+
     def sum(self) -> Node:
         terms = [self.product()]
         while self.take("+", "-"):
@@ -165,7 +179,8 @@ class _Parser:
             if len(word) > 100 or abs(int(exponent or 0)) + len(digits.partition(".")[0]) > 301:
                 raise self.error("a number may have 100 digits and lie between 1e-300 and 1e300.", at=token)
             return Node("number", text=word)
-        if self.take("("):
+        starts_line = "\n" in self.text[token.position : self.next.position]
+        if (word in FUNCTIONS or not starts_line) and self.take("("):
             return self.call(token)
         if word in FUNCTIONS:
             raise self.error(f"{word} is a function.", f"Give it an argument: {word}(x).", token)
@@ -195,14 +210,7 @@ class _Parser:
         return tree.compare(left, sign, self.sum())
 
 
-def parse(text: str, role: str = "formula") -> Node:
-    """The tree of `text`. `role` names it in messages."""
-    return _parse(text, role, edition())
-
-
-@lru_cache(maxsize=256)
-def _parse(text: str, role: str, functions: object) -> Node:
-    """`functions` is only a key for the cache."""
+def _opened(text: str, role: str) -> _Parser:
     if not text.strip():
         raise InputError(f"the {role} is empty.")
     if len(text) > MAX_LENGTH:
@@ -210,17 +218,68 @@ def _parse(text: str, role: str, functions: object) -> Node:
     for pattern, problem, hint in _MARKS:
         if mark := pattern.search(text):
             raise FormulaError(role, text, mark.start(), problem, hint)
-    if equals := re.search("(?<![<>=!])=(?!=)", text.partition("where")[0]):
-        raise FormulaError(role, text, equals.start(), "this is an equation.", _HINTS["="])
-    parser = _Parser(text, role)
+    return _Parser(text, role)
+
+
+def parse(text: str, role: str = "formula") -> Node:
+    """The tree of `text`. `role` names it in messages.
+
+    >>> [term.op for term in parse("w*x - 1").args]
+    ['mul', 'neg']
+    """
+    parser = _opened(text, role)
     node = parser.sum()
     if parser.next.kind != "end":
         raise parser.unexpected("an operator")
     return node
 
 
+def parse_program(text: str, role: str = "model") -> Program:
+    """Definitions such as `z = w*x + b`, split by `;` or lines. The last one is ŷ, and needs no name.
+
+    >>> [name.text for name in parse_program("z = w*x + b; sigmoid(z)").definitions]
+    ['z', 'yhat']
+    """
+    parser = _opened(text, role)
+    if equation := re.match(r"\s*\w+\s*\([\w\s,]*\)\s*=(?!=)", text):
+        raise FormulaError(role, text, equation.end() - 1, "this is an equation.", _HINTS["="])
+    lines = [parser.definition()]
+    while parser.next.kind != "end":
+        if lines[-1][0] is None:
+            raise parser.error("the line before this one has no name.", "Start it with one, as in z = ...")
+        lines.append(parser.definition())
+    return _linked(parser, lines)
+
+
+def _linked(parser: _Parser, lines: list[tuple[Token | None, Node]]) -> Program:
+    """Tells the defined names from the parameters, and refuses any that could be taken for one."""
+    definitions: dict[Node, Node] = {}
+    names: dict[Node, Node] = {}
+    for k, (token, formula) in enumerate(lines):
+        is_last = k == len(lines) - 1
+        word = token.text if token else "yhat"
+        if word == "y" or is_input(word) or word == "pi" or word in FUNCTIONS:
+            hint = _HINTS["="] if len(lines) == 1 else "Give it another name. The prediction is yhat."
+            raise parser.error(f"{word} has a meaning already, and cannot be defined.", hint, token)
+        if word == "yhat" and not is_last:
+            raise parser.error("yhat is the prediction, so it must be defined last.", at=token)
+        if tree.name(word) in names:
+            raise parser.error(f"{word} is defined twice.", f"Number them: {word}1, {word}2.", token)
+        if token and any(word in earlier.names() for _, earlier in lines[: k + 1]):
+            raise parser.error(f"{word} is used before it is defined.", "Put its line first.", token)
+        if not is_last and not any(word in later.names() for _, later in lines[k + 1 :]):
+            raise parser.error(f"{word} is never used.", "The last line is the prediction.", token)
+        names[tree.name(word)] = YHAT if is_last else tree.data(word)
+        definitions[names[tree.name(word)]] = formula.substitute(names)
+    return Program(definitions)
+
+
+_template = cache(parse)
+"""The formulas of the rules and the tables, which are few and never change."""
+
+
 def fill(template: str, **parts: Node) -> Node:
     """A formula from one of the tables, with trees in place of its names. `c != 0` is the condition c."""
     table = {tree.name(key): part for key, part in parts.items()}
     table |= {tree.compare(key, "!=", tree.ZERO): part for key, part in table.items() if part.op == "compare"}
-    return parse(template).replace(table)
+    return _template(template).replace(table)

@@ -1,5 +1,6 @@
 """Trees to text in the formula language. Subclasses keep the brackets and change the notation."""
 
+from derive.formula.program import Program
 from derive.formula.tree import Node
 
 COMPARE, SUM, PRODUCT, POWER, ATOM = range(5)
@@ -75,3 +76,10 @@ class Printer:
 
 
 formula_text = Printer()
+
+
+def program_text(program: Program) -> str:
+    """As it would be typed. A lone definition needs no name."""
+    if len(program.definitions) == 1:
+        return formula_text(program.definitions[program.output])
+    return "; ".join(f"{name.text} = {formula_text(f)}" for name, f in program.definitions.items())

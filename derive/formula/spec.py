@@ -1,33 +1,39 @@
 """The parsed problem: which name is what, and that nothing is fitted by accident."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import sympy as sp
 
 from derive.formula import hints, tree
-from derive.formula.functions import edition
+from derive.formula.functions import FUNCTIONS
 from derive.formula.losses import LOSSES, TARGETS, Loss, Target
 from derive.formula.names import GREEK, fresh, is_input, spelled, split
-from derive.formula.parser import FormulaError, parse, tokens
-from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.parser import FormulaError, parse, parse_program, tokens
+from derive.formula.program import Program
+from derive.formula.special import Select
+from derive.formula.symbolic import combine, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 from numeric.errors import InputError
 
 MAX_PARAMETERS = 100
 MAX_SIZE = 20_000
 
+T = TypeVar("T")
+
 _LETTER = f"(?:{'|'.join(GREEK)}|[A-Za-z])(?:_?[0-9]+)?"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spec:
     """J = (1/m) Σ loss(model, y) + penalty. The trees keep constants by name."""
 
-    model: Node
+    model: Program
+    """The author's definitions. The last is ŷ."""
     loss: Node
     penalty: Node | None
     target: str
@@ -35,8 +41,11 @@ class Spec:
     inputs: tuple[str, ...]
     constants: tuple[tuple[str, Node], ...]
     first_index: int = 1
-    functions: tuple[tuple[str, int], ...] = field(default_factory=edition, repr=False)
-    """The same text is another problem once a function has been defined again."""
+    results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+    """What has been worked out for this problem: see `per_problem`."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"results": {}}  # Generated functions cannot be pickled, but can be made again.
 
     @property
     def domain(self) -> Target:
@@ -45,7 +54,8 @@ class Spec:
     @cached_property
     def order(self) -> tuple[str, ...]:
         """Every name that the author used, in the order that results follow."""
-        return (*(name for name, _ in self.constants), *self.parameters, "yhat", *self.inputs, "y")
+        defined = (name.text for name in self.model.definitions)
+        return (*(name for name, _ in self.constants), *self.parameters, *defined, *self.inputs, "y")
 
     def fresh(self, choices: str) -> str:
         """A letter for a result to introduce, which the author has not used, even with a subscript."""
@@ -75,13 +85,55 @@ class Spec:
     def m(self) -> sp.Symbol:
         return symbol(tree.name(self.count))
 
+    @cached_property
+    def values(self) -> dict[sp.Symbol, sp.Expr]:
+        """The constants in SymPy."""
+        return {symbol(tree.name(name)): to_sympy(value) for name, value in self.constants}
+
     def valued(self, node: Node) -> Node:
         """With each constant's value in place of its name."""
-        return node.replace({tree.name(name): value for name, value in self.constants})
+        return node.substitute({tree.name(name): value for name, value in self.constants})
 
-    def meaning(self, node: Node | None) -> sp.Expr:
-        """In SymPy, with the model for ŷ and values for constants. No formula means 0."""
-        return to_sympy(self.valued(node.replace({YHAT: self.model}))) if node else sp.S.Zero
+    def written_out(self, node: Node, program: Program | None = None) -> Node:
+        """With values for the constants, and formulas for the names that `program`, or the model, defines."""
+        program = program or self.model
+        _require_short(program.size(node))
+        return self.valued(program.written_out(node))
+
+    def meaning(self, node: Node | None, program: Program | None = None) -> sp.Expr:
+        """The same in SymPy. No formula means 0."""
+        if node is None:
+            return sp.S.Zero
+        whole = self.written_out(node, program)
+        _require_short(_size_in_cases(whole))
+        return to_sympy(whole)
+
+
+class TooLong(InputError):
+    """Names that are used twice can double a formula's length with each line."""
+
+
+def _require_short(size: int, what: str = "this") -> None:
+    if size > MAX_SIZE:
+        raise TooLong(f"written out in full, {what} would have more than {MAX_SIZE:,} symbols.")
+
+
+def _size_in_cases(node: Node) -> int:
+    """In SymPy a kink is a choice between cases, and so repeats its arguments."""
+    copies = FUNCTIONS[node.text].copies if node.op == "call" and node.text in FUNCTIONS else 1
+    return 1 + copies * sum(map(_size_in_cases, node.args))
+
+
+def per_problem(work: Callable[[Spec], T]) -> Callable[[Spec], T]:
+    """Keeps the result with the problem, so that it is worked out once and goes when the problem does."""
+
+    @wraps(work)
+    def remembered(spec: Spec) -> T:
+        if work not in spec.results:
+            spec.results[work] = work(spec)
+        return spec.results[work]
+
+    return remembered
 
 
 def constant(name: str, value: object) -> Node:
@@ -97,10 +149,28 @@ def _defined(expr: sp.Expr) -> bool:
     return not expr.is_number or (expr.is_real is not False and bool(abs(sp.N(expr, 5)) < 1e308))
 
 
-def _written_out(node: Node, model: int = 1) -> int:
-    """The size once ŷ is the model and kinks and log(cosh) are cases, which repeat their arguments."""
-    copies = {"abs": 4, "relu": 2, "max": 2, "min": 2, "cosh": 4}.get(node.text, 1) if node.args else 1
-    return model if node == YHAT else 1 + copies * sum(_written_out(arg, model) for arg in node.args)
+def _with_kinks_closed(node: Node) -> sp.Expr:
+    """In SymPy, with a symbol for each kink whose argument is defined: nested kinks would double its size."""
+    expr = combine(node, [_with_kinks_closed(arg) for arg in node.args])
+    if node.op == "call" and isinstance(expr, Select) and _defined(expr):
+        return sp.Symbol(f"kink {hash(expr)}", real=True)
+    return expr
+
+
+def _require_defined(spec: Spec) -> None:
+    """Refuses a formula that SymPy's own arithmetic shows to be undefined, such as 1/(w − w)."""
+    roles: list[tuple[str, Node | None, Node]]
+    roles = [("model", name, formula) for name, formula in spec.model.definitions.items()]
+    roles += [("loss", None, spec.loss), ("penalty", None, spec.penalty or tree.ZERO)]
+    numbers: dict[sp.Symbol, sp.Expr] = {}
+    for role, name, formula in roles:
+        expr = _with_kinks_closed(spec.valued(formula)).xreplace(numbers)
+        if not _defined(expr):
+            raise InputError(
+                f"the {role} is undefined: it divides by 0, or holds a number that is huge or not real."
+            )
+        if name and expr.is_number:
+            numbers[symbol(name)] = expr
 
 
 def _position(text: str, name: str) -> int:
@@ -169,18 +239,23 @@ def specify(
     if target not in TARGETS:
         raise InputError(f"there is no target {target!r}. Choose from: {', '.join(TARGETS)}.")
     texts = {"model": model, "loss": named.formula} | ({"penalty": penalty} if penalty else {})
-    trees = {role: parse(text, role) for role, text in texts.items()}
-    names = {role: [n for n in node.names() if n != "pi"] for role, node in trees.items()}
+    program = parse_program(model)
+    defined = {tree.name(name.text): name for name in program.definitions}
+    trees = {role: parse(texts[role], role).substitute(defined) for role in texts if role != "model"}
+    names = {"model": [n for formula in program.definitions.values() for n in formula.names()]}
+    names |= {role: node.names() for role, node in trees.items()}
+    own = [name.text for name in program.definitions if name != YHAT]
+    names = {role: [n for n in dict.fromkeys(found) if n != "pi"] for role, found in names.items()}
     used = list(dict.fromkeys(n for found in names.values() for n in found))
 
     values = {spelled(next(tokens(name)).text): value for name, value in [*named.constants.items(), *given]}
-    free = {spelled(n): n for n in used if not is_input(n) and n not in ("y", "yhat")}
+    free = {spelled(n): n for n in used if not is_input(n) and n not in ("y", "yhat", *own)}
     if unused := [name for name in values if name not in free]:
         raise InputError(
             f"the constant {unused[0]} is not a name that the formulas leave open. Check its spelling."
         )
     fixed = {n: constant(n, values[spelled(n)]) for n in free.values() if spelled(n) in values}
-    parameters = [n for n in names["model"] if not is_input(n) and n not in fixed]
+    parameters = [n for n in names["model"] if not is_input(n) and n not in (*fixed, *own)]
     _check_model(model, names["model"], parameters)
 
     if len({split(name) for name in used}) < len(used):
@@ -194,14 +269,14 @@ def specify(
             f"the formulas use both x and {inputs[1]}. Call one input x, and several x1, x2, ..."
         )
     spec = Spec(
-        trees["model"], trees["loss"], trees.get("penalty"), target,
+        program, trees["loss"], trees.get("penalty"), target,
         tuple(parameters), tuple(inputs), tuple(fixed.items()), int(first_index),
     )  # fmt: skip
-    for role, allowed in (("loss", [*inputs, "y", "yhat"]), ("penalty", [spec.count])):
+    for role, allowed in (("loss", [*inputs, *own, "y", "yhat"]), ("penalty", [spec.count])):
         for name in names.get(role, []):
             if name not in (*allowed, *parameters, *fixed):
                 hint = f"If it is a constant, give its value: --const {name}=1."
-                if name in (*inputs, "y", "yhat"):
+                if name in (*inputs, *own, "y", "yhat"):
                     hint = "A penalty does not see the data; put that term in the loss."
                 raise _refuse(role, texts[role], name, f"{name} is not a parameter of the model.", hint)
     if "yhat" not in names["loss"]:
@@ -210,13 +285,9 @@ def specify(
         raise InputError(
             "e is a parameter, but e^ in the penalty means Euler's number. Rename the parameter."
         )
-    for role, node in trees.items():
-        if _written_out(node, _written_out(spec.model)) > MAX_SIZE:
-            raise InputError(f"written out in full, the {role} has more than {MAX_SIZE:,} symbols.")
-        if not _defined(spec.meaning(node)):
-            raise InputError(
-                f"the {role} is undefined: it divides by 0, or holds a number that is huge or not real."
-            )
+    for role, node in trees.items():  # Only the model's parts are given names.
+        _require_short(_size_in_cases(node), f"the {role}")
+    _require_defined(spec)
     return spec
 
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 import sympy as sp
 
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Select
+from derive.formula.functions import FUNCTIONS
+from derive.formula.special import Select
 from derive.formula.tree import Node
 from numeric.errors import InputError
 

@@ -35,7 +35,11 @@ class Node(NamedTuple):
 
     def names(self) -> list[str]:
         """In order of first appearance."""
-        return list(dict.fromkeys(node.text for node in self.walk() if node.op in ("name", "data")))
+        return list(dict.fromkeys(leaf.text for leaf in self.leaves()))
+
+    def leaves(self) -> list["Node"]:
+        """The nodes of those names."""
+        return list(dict.fromkeys(node for node in self.walk() if node.op in ("name", "data")))
 
     def size(self) -> int:
         return sum(1 for _ in self.walk())
@@ -46,6 +50,12 @@ class Node(NamedTuple):
 
     def replace(self, table: Mapping["Node", "Node"]) -> "Node":
         return table[self] if self in table else self.map(lambda arg: arg.replace(table))
+
+    def substitute(self, table: Mapping["Node", "Node"]) -> "Node":
+        """Like `replace`, for a table of names only, which is much quicker."""
+        if not self.args:
+            return table.get(self, self)
+        return Node(self.op, tuple([arg.substitute(table) for arg in self.args]), self.text)
 
 
 ZERO, ONE = Node("number", text="0"), Node("number", text="1")
@@ -108,6 +118,16 @@ def mean(term: Node) -> Node:
 
 def partial(u: Node, *variables: Node) -> Node:
     return Node("partial", (u, *variables))
+
+
+def direct(u: Node, v: Node) -> Node:
+    """∂u/∂v for a named quantity u, by its own definition: every other name in that is held fixed."""
+    return Node("partial", (u, v), "direct")
+
+
+def slope_name(u: Node, v: Node) -> Node:
+    """A name for ∂u/∂v, once it is worked out. No author can spell it."""
+    return data(f"∂{u.text}/∂{v.text}")
 
 
 def matrix(rows: list[list[Node]]) -> Node:

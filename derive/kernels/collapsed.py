@@ -19,7 +19,6 @@ class Collapsed(Summed):
     def __init__(self, code: Compiled, data: Data) -> None:
         super().__init__(code, data)
         assert code.square
-        self.quadratic = code.quadratic
         rows = (
             collapse(lambda rows: code.square_columns(*self.columns(rows))[:-1], data.m) * code.square_factor
         )

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from derive.kernels.code import kernel
-from derive.kernels.stable import stable
+from derive.kernels.routine import safely
 from numeric.collapse import stack
 from numeric.data import Array
 from numeric.precise import Double, Exact
@@ -34,7 +34,7 @@ class PreciseKernel:
     def __init__(self, columns: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> None:
         self.exprs = exprs
         self.leaves = list(dict.fromkeys(leaf for e in exprs for leaf in _leaves(e)))
-        self.floats = kernel(columns, [stable(leaf) for leaf in self.leaves])
+        self.floats = kernel(columns, [safely(leaf) for leaf in self.leaves])
 
     def __call__(self, kind: type[Number], columns: Sequence[Array]) -> list[Number]:
         count = len(columns[0])

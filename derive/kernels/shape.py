@@ -1,28 +1,37 @@
-"""What kind of function the cost is of its parameters, judged on the formulas as written."""
+"""What kind of function the cost is of its parameters."""
 
 from collections.abc import Iterator
 
+import sympy as sp
+
+from derive.calculus.algebra import is_zero
+from derive.calculus.derivation import loss_slopes
+from derive.calculus.naming import structure
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
-from derive.formula.spec import Spec
-from derive.formula.symbolic import to_sympy
-from derive.formula.tree import Node
+from derive.formula.program import degree
+from derive.formula.spec import Spec, per_problem
+from derive.formula.special import Select
+from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.tree import YHAT, Node, Y
+from derive.kernels.routine import Lowering
 
 
-def _moves(spec: Spec, node: Node) -> bool:
-    return any(name in spec.parameters or name == "yhat" for name in node.names())
-
-
-def _moving_parts(spec: Spec) -> Iterator[Node]:
-    for formula in (spec.model, spec.loss, spec.penalty or tree.ZERO):
-        yield from (node for node in spec.valued(formula).walk() if node.args and _moves(spec, node))
+def _moving_parts(spec: Spec) -> Iterator[tuple[Node, list[bool]]]:
+    """Each operation on the parameters, and which of its arguments hold them."""
+    degrees = spec.model.degrees(spec.parameters)
+    for formula in (*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO):
+        for node in spec.valued(formula).walk():
+            moves = [degree(arg, spec.parameters, degrees) > 0 for arg in node.args]
+            if any(moves):
+                yield node, moves
 
 
 def _is_root(node: Node) -> bool:
     """A fractional power of something that reaches 0 and turns back, as in a norm."""
     if node.op == "pow":
         exponent = to_sympy(node.args[1])
-        if not exponent.is_number or exponent.is_Integer or not 0 < exponent < 1:
+        if not exponent.is_number or not 0 < exponent < 1:
             return False
     elif node.text != "sqrt":
         return False
@@ -31,26 +40,77 @@ def _is_root(node: Node) -> bool:
     return bool(inside.is_nonnegative and not inside.is_positive)
 
 
-def _is_kink(spec: Spec, node: Node) -> bool:
-    if node.text == "where":
-        return _moves(spec, node.args[0])
-    return bool(node.op == "call" and FUNCTIONS[node.text].kink) or _is_root(node)
-
-
 def has_kink(spec: Spec) -> bool:
     """Whether the gradient may jump."""
-    return any(_is_kink(spec, node) for node in _moving_parts(spec))
+    for node, moves in _moving_parts(spec):
+        if node.op == "call" and FUNCTIONS[node.text].kink:
+            if node.text != "where" or moves[0]:
+                return True
+        elif _is_root(node):
+            return True
+    return False
 
 
-def _keeps_polynomials(spec: Spec, node: Node) -> bool:
+def _keeps_polynomials(node: Node, moves: list[bool]) -> bool:
     if node.op == "div":
-        return not _moves(spec, node.args[1])
+        return not moves[1]
     if node.op == "pow":
         exponent = to_sympy(node.args[1])
         return bool(exponent.is_Integer and exponent >= 0)
-    return node.op != "call" or node.text in ("abs", "relu", "max", "min", "where")
+    if node.op == "call":
+        meaning = FUNCTIONS[node.text].meaning(*sp.symbols(f"u:{len(node.args)}", real=True))
+        return bool(meaning.replace(Select, sp.Add).is_polynomial())
+    return True
 
 
+@per_problem
 def has_no_tails(spec: Spec) -> bool:
     """Whether it is made of polynomials, kinks and norms. None flattens for ever: what looks level is."""
-    return all(_keeps_polynomials(spec, node) or _is_root(node) for node in _moving_parts(spec))
+    return all(_keeps_polynomials(node, moves) or _is_root(node) for node, moves in _moving_parts(spec))
+
+
+@per_problem
+def is_least_squares(spec: Spec) -> bool:
+    """Whether the cost is a positive multiple of Σ (ŷ − y)², give or take terms in the data alone."""
+    if (
+        spec.penalty
+        or degree(spec.valued(spec.loss), [YHAT.text]) != 2
+        or set(spec.valued(spec.loss).leaves()) - {YHAT, Y}
+    ):
+        return False
+    loss, yhat, y = to_sympy(spec.valued(spec.loss)), symbol(YHAT), symbol(Y)
+    excess = loss - loss.xreplace({yhat: y})
+    weight = sp.expand(excess.xreplace({yhat: y + 1}))
+    return bool(weight.is_number and weight > 0 and is_zero(excess - weight * (yhat - y) ** 2))
+
+
+@per_problem
+def slopeless(spec: Spec) -> list[str]:
+    """The parameters that the loss holds but has no slope in, such as c in where(x > c, a, b)."""
+    indices, slopes = structure(spec).indices, loss_slopes(spec)
+    held = {p for index in indices for p in index.features}
+    sloped = {p for index in indices if slopes.slope(index.name) != tree.ZERO for p in index.features}
+    return [p.name for p in spec.symbols if p in held - sloped]
+
+
+@per_problem
+def falling(spec: Spec) -> dict[int | None, int]:
+    """For each y at which the loss falls for ever as the only index rises or falls: +1 or −1.
+
+    The key None stands for any y.
+    """
+    if len(structure(spec).indices) != 1:
+        return {}
+    slopes, lowering, domain = loss_slopes(spec), Lowering(spec), spec.domain
+
+    def way(y: int | None) -> int:
+        (slope,) = lowering.routine(slopes.derivative, slopes.outputs, y).results
+        slope = slope.xreplace({lowering.y: sp.Dummy(**{domain.assumption: True})})
+        if slope.is_negative:
+            return 1
+        return -1 if slope.is_positive else 0
+
+    if not domain.values and way(None):
+        return {None: way(None)}
+    ways = {y: way(y) for y in (-1, 0, 1) if not domain.holds or domain.holds(y)}
+    return {y: sign for y, sign in ways.items() if sign}

@@ -1,204 +1,234 @@
-"""Rewrites expressions so that floats neither overflow nor cancel in them.
+"""Proposes forms of an expression in which floats neither overflow nor cancel. `routine` checks them.
 
-Any product or sum of exponentials is carried as its logarithm, which is a sum of softplus
-terms. That finds sigmoids and softpluses however they are spelled.
+Any product or sum of exponentials is carried as its logarithm, which is a sum of softplus terms. That
+finds a sigmoid or a softplus however it is spelled, and cancels factors that would give 0/0.
 """
-
-from functools import reduce
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.formula.functions import Select
-from derive.formula.spec import Spec
-from derive.kernels.zero_powers import with_zero_powers
+from derive.calculus.algebra import Unknowns, in_case, is_zero, terms_when_expanded
+from derive.formula.functions import FUNCTIONS
+from derive.formula.special import Select, Sigmoid, Softplus
 
 _SMALL = 200
-_UNDERFLOW = -40  # Below this, softplus(u) equals exp(u) to the last bit.
+"""The most operations, or terms, in an expression that is searched for a better form."""
+_UNDERFLOW = -40
+"""Below this, softplus(u) equals exp(u) to the last bit."""
 
 
-class Softplus(sp.Function):
-    """log(1 + eᵘ)"""
-
-    is_positive = is_real = True
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Sigmoid(self.args[0])
-
-
-class Sigmoid(sp.Function):
-    """1/(1 + e⁻ᵘ)"""
-
-    is_positive = is_real = True
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return self * Sigmoid(-self.args[0])
+def _in_exponentials(expr: sp.Expr) -> sp.Expr:
+    """With each function that the table writes in exp, such as tanh, written so."""
+    for function in FUNCTIONS.values():
+        if function.in_exp and expr.has(function.meaning):
+            expr = expr.replace(function.meaning, function.in_exp)
+    return expr
 
 
-class LogPhi(sp.Function):
-    """The logarithm of the normal distribution function Φ."""
-
-    is_negative = is_real = True
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Mills(self.args[0])
+def _has_tails(expr: sp.Expr) -> bool:
+    """Whether it holds a function that overflows, or that flattens to its last digit."""
+    return expr.has(sp.exp, *(f.meaning for f in FUNCTIONS.values() if f.in_exp or f.logarithm))
 
 
-class Mills(sp.Function):
-    """Φ′/Φ"""
-
-    is_positive = is_real = True
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return -self * (self.args[0] + self)
-
-
-def _log_sum(terms: tuple[sp.Expr, ...]) -> sp.Expr | None:
-    logs = [log for term in terms if (log := _log(term)) is not None]
+def _log_of_sum(terms: tuple[sp.Expr, ...]) -> sp.Expr | None:
+    """log(A + B) is log A + softplus(log B − log A)."""
+    logs = [log for log in map(_log, terms) if log is not None]
     if len(logs) < len(terms):
         return None
-    return reduce(lambda a, b: a + Softplus(_gather(b - a)), sorted(logs, key=sp.count_ops))
+    total, *others = sorted(logs, key=sp.count_ops)
+    for log in others:
+        total += Softplus(_absorbed(log - total))
+    return total
 
 
-def _log(e: sp.Expr) -> sp.Expr | None:
-    """The logarithm of an expression that is visibly positive."""
-    if e.is_number:
-        return sp.expand_log(sp.log(e)) if e.is_positive else None
-    u = e.args[0] if e.args else e
-    if isinstance(e, sp.exp):
-        return stable(u)
-    if isinstance(e, sp.cosh):
-        u = stable(u)
-        return Select(1 - u**2, log1p(2 * sp.sinh(u / 2) ** 2), Softplus(2 * u) - u - sp.log(2))
-    if e.is_Pow:
-        return None if (inner := _log(u)) is None else stable(e.exp) * inner
-    if e.is_Mul:
-        logs = [_log(factor) for factor in e.args]
-        return None if any(log is None for log in logs) else sp.Add(*logs)
-    if not e.is_Add:
-        return None
-    constant, rest = e.as_coeff_Add()
-    scale, function = rest.as_coeff_Mul()
-    if isinstance(function, sp.erf) and constant == abs(scale):
-        return sp.log(2 * constant) + LogPhi(sp.sign(scale) * sp.sqrt(2) * stable(function.args[0]))
-    if (found := _log_sum(e.args)) is not None or not e.has(sp.exp, sp.tanh) or sp.count_ops(e) > _SMALL:
-        return found
-    return _log_over_one_denominator(e)
-
-
-def _log_over_one_denominator(e: sp.Expr) -> sp.Expr | None:
+def _log_over_one_denominator(expr: sp.Expr) -> sp.Expr | None:
     """1 − 1/(1 + eᵘ) is eᵘ/(1 + eᵘ), in which nothing is subtracted."""
-    hidden: dict[sp.Expr, sp.Expr] = {}
-
-    def hide(part: sp.Expr) -> sp.Expr:
-        if isinstance(part, sp.tanh):
-            return 2 / (1 + hide(sp.exp(-2 * part.args[0]))) - 1
-        if part.is_Add or part.is_Mul or (part.is_Pow and part.exp.is_Integer and abs(part.exp) < 3):
-            return part.func(*map(hide, part.args))
-        return part if part.is_number else hidden.setdefault(part, sp.Dummy())
-
-    top, bottom = hide(e).as_numer_denom()
-    if len(hidden) > 6:
+    unknowns = Unknowns()
+    sides = unknowns.hide(_in_exponentials(expr)).as_numer_denom()
+    if len(unknowns.symbols) > 6 or max(map(terms_when_expanded, sides)) > _SMALL:
         return None
-    back = {dummy: part for part, dummy in hidden.items()}
-    above, below = (_log_sum(sp.Add.make_args(sp.expand(side).xreplace(back))) for side in (top, bottom))
-    return None if above is None or below is None else above - below
+    top, bottom = (_log_of_sum(sp.Add.make_args(unknowns.reveal(sp.expand(side)))) for side in sides)
+    return None if top is None or bottom is None else top - bottom
 
 
-def _gather(e: sp.Expr) -> sp.Expr:
-    """Absorbs what would cancel: 1 − σ(u) is σ(−u), and softplus(u) − u is softplus(−u)."""
-    for term in sp.Add.make_args(e) if e.is_Add else ():
+def _log(expr: sp.Expr) -> sp.Expr | None:
+    """The logarithm of an expression that is visibly positive, or else None."""
+    if expr.is_number:
+        return sp.expand_log(sp.log(expr)) if expr.is_positive else None
+    if isinstance(expr, sp.exp):
+        return stable(expr.args[0])
+    for function in FUNCTIONS.values():
+        if function.logarithm and (found := function.logarithm(expr)) is not None:
+            return found.func(*map(stable, found.args))
+    if isinstance(expr, sp.log) and isinstance(softplus := stable(expr), Softplus):
+        return Select(softplus.args[0] - _UNDERFLOW, sp.log(softplus), softplus.args[0])
+    if expr.is_Pow:
+        inner = _log(expr.base)
+        return None if inner is None else stable(expr.exp) * inner
+    if expr.is_Mul:
+        logs = [_log(factor) for factor in expr.args]
+        return None if any(log is None for log in logs) else sp.Add(*logs)
+    if not expr.is_Add:
+        return None
+    found = _log_of_sum(expr.args)
+    if found is None and _has_tails(expr) and sp.count_ops(expr) <= _SMALL:
+        return _log_over_one_denominator(expr)
+    return found
+
+
+def _share(plain: sp.Expr, u: sp.Expr) -> sp.Expr | None:
+    """The s for which `plain` is s·u plus terms that hold nothing of u, if there is one."""
+    for name in sorted(u.free_symbols, key=str):
+        if u.diff(name) != 0:
+            share = plain.diff(name) / u.diff(name)
+            if not share.free_symbols & u.free_symbols and not sp.expand_mul(plain - share * u).has(name):
+                return share
+    return None
+
+
+def _absorbed(expr: sp.Expr) -> sp.Expr:
+    """Takes in what would cancel: 1 − σ(u) is σ(−u), and softplus(u) − u is softplus(−u)."""
+    if not expr.is_Add or sp.count_ops(expr) > _SMALL:
+        return expr
+    for term in expr.args:
         c, function = term.as_coeff_Mul()
-        if isinstance(function, Sigmoid) and e.as_coeff_Add()[0] == -c:
-            return e - term + c - c * Sigmoid(-function.args[0])
-        if not isinstance(function, Softplus) or sp.count_ops(e) > _SMALL:
+        if isinstance(function, Sigmoid) and expr.as_coeff_Add()[0] == -c:
+            return expr - term + c - c * Sigmoid(-function.args[0])
+        if not isinstance(function, Softplus):
             continue
         u = function.args[0]
-        for s in sorted(u.free_symbols, key=str):
-            plain = sp.Add(*(t for t in e.args if not t.has(Softplus) and t.free_symbols & u.free_symbols))
-            share = -plain.diff(s) / (c * u.diff(s)) if u.diff(s) != 0 else sp.S.Zero
-            if share == 1 or (share.free_symbols and not share.free_symbols & u.free_symbols):
-                left = sp.expand_mul(plain + share * c * u)
-                if not left.has(s):
-                    return e - term - plain + left + c * (1 - share) * function + c * share * Softplus(-u)
-    return e
+        plain = sp.Add(*(t for t in expr.args if not t.has(Softplus) and t.free_symbols & u.free_symbols))
+        share = _share(-plain / c, u)
+        if u.has(Softplus) and set(sp.Add.make_args(-c * u)) <= set(expr.args):  # As in a softmax.
+            return expr - term + c * u + c * Softplus(-u)
+        if share is not None and (share == 1 or share.free_symbols):
+            left = sp.expand_mul(plain + share * c * u)
+            return expr - term - plain + left + c * (1 - share) * function + c * share * Softplus(-u)
+    return expr
 
 
 def _exp(log: sp.Expr) -> sp.Expr:
-    terms = sp.Add.make_args(_gather(log))
-    squashed = [t for t in terms if isinstance(t.as_coeff_Mul()[1], Softplus) and t.as_coeff_Mul()[0] < 0]
-    sigmoids = (Sigmoid(-f.args[0]) ** -c for c, f in (t.as_coeff_Mul() for t in squashed))
-    rest = sp.Add(*terms) - sp.Add(*squashed)
-    return sp.Mul(*sigmoids) * sp.exp(rest) if rest.is_number else sp.exp(sp.Add(*terms))
+    """exp(log), as a product of sigmoids if it is one: e^(−softplus(u)) is σ(−u), and eᵘ·σ(−u) is σ(u)."""
+    # softplus(−u) is softplus(u) − u. With one sign for each u, equal terms cancel.
+    turned = {
+        f: Softplus(-f.args[0]) + f.args[0]
+        for f in log.atoms(Softplus)
+        if f.args[0].could_extract_minus_sign()
+    }
+    terms = [
+        term.as_coeff_Mul() for term in sp.Add.make_args(sp.expand_mul(log.xreplace(turned), deep=False))
+    ]
+    powers = {f.args[0]: -c for c, f in terms if isinstance(f, Softplus)}
+    plain = sp.Add(*(c * f for c, f in terms if not isinstance(f, Softplus)))
+    if not powers:
+        return sp.exp(plain if turned else log)
+    product = sp.S.One
+    for u, power in powers.items():
+        rising = _share(plain, u)
+        if rising is None or not rising.is_number or not 0 <= rising <= power:
+            return sp.exp(_absorbed(log))
+        product *= Sigmoid(u) ** rising * Sigmoid(-u) ** (power - rising)
+        plain = sp.expand_mul(plain - rising * u)
+    return product * sp.exp(plain) if plain.is_number else sp.exp(_absorbed(log))
 
 
-def _stable_log(u: sp.Expr) -> sp.Expr:
-    logs = {factor: _log(factor) for factor in sp.Mul.make_args(u)}
+def _stable_log(argument: sp.Expr) -> sp.Expr:
+    logs = {factor: _log(factor) for factor in sp.Mul.make_args(argument)}
     found = sp.Add(*(log for log in logs.values() if log is not None))
     rest = stable(sp.Mul(*(factor for factor, log in logs.items() if log is None)))
-    if isinstance(rest, Softplus):
-        return found + Select(rest.args[0] - _UNDERFLOW, sp.log(rest), rest.args[0])
-    return _gather(found) + (log1p(rest - 1) if rest.as_coeff_Add()[0] == 1 != rest else sp.log(rest))
+    if rest.is_Add and rest.as_coeff_Add()[0] == 1:
+        return _absorbed(found) + log1p(rest - 1)
+    return _absorbed(found) + sp.log(rest)
 
 
-def stable(e: sp.Expr) -> sp.Expr:
-    """The same function, safe to evaluate and to differentiate in floats."""
-    if not e.args or e.is_number:
-        return e
-    if isinstance(e, sp.log):
-        return _stable_log(e.args[0])
-    if isinstance(e, sp.exp):
-        return _exp(stable(e.args[0]))
-    if e.is_Mul or e.is_Pow:
-        factors = sp.Mul.make_args(e)
-        if any(f.is_Pow and f.base.is_Add and f.exp.is_negative and f.has(sp.exp) for f in factors):
-            logs = {f: log for f in factors if f.has(sp.exp) and (log := _log(f)) is not None}
-            if logs:
-                return _exp(sp.Add(*logs.values())) * sp.Mul(*(stable(f) for f in factors if f not in logs))
-    e = _gather(e.func(*map(stable, e.args)))
-    if e.is_Pow and e.exp.is_Rational and 0 < e.exp < 1 and e.base.is_nonnegative and not e.base.is_positive:
-        return Select(e.base, e, 0)  # A norm has the subgradient 0 at the origin, not 0/0.
-    if e.is_Add and len(e.args) == 2:
-        c, rest = e.as_coeff_Add()
-        if c and isinstance(-rest / c, sp.exp):
-            return -c * expm1((-rest / c).args[0])
-    return e
+def _is_tail_below(factor: sp.Expr) -> bool:
+    """A denominator that may overflow or fade to 0, so that another factor has to make up for it."""
+    return bool(factor.is_Pow and factor.exp.is_negative and _has_tails(factor.base))
 
 
-def _without_idle_kink(e: sp.Expr) -> sp.Expr:
-    """max(z, 0) + log(1 + exp(−|z|)) has no kink, and its slope at 0 is not a subgradient's."""
-    gaps = {select.args[0] for select in e.atoms(Select)}
-    if gaps and e.has(sp.exp) and gaps <= {t := min(gaps, key=str), -t}:
-        above, below = (
-            stable(e.replace(Select, lambda g, a, b, s=side: a if g == s else b)) for side in (t, -t)
-        )
-        if sp.expand_mul(above - below) == 0:
-            return above
-    return stable(e)
+def _stable_product(expr: sp.Expr) -> sp.Expr:
+    """For a product with such a denominator, in one of its factors or in a term of one."""
+    factors = sp.Mul.make_args(expr)
+    logs = {factor: _log(factor) for factor in factors if _has_tails(factor)}
+    sign = 1
+    for factor in filter(_is_tail_below, factors):
+        if logs[factor] is None and factor.exp.is_Integer and _log(-factor.base) is not None:
+            logs[factor] = factor.exp * _log(-factor.base)  # As in 1/(ŷ − 1).
+            sign *= (-1) ** abs(int(factor.exp))
+    for factor, log in logs.items():
+        if log is None and factor.is_Add and terms_when_expanded(expr) <= _SMALL:
+            overflows = stable(factor).has(sp.exp, expm1) and any(map(_is_tail_below, factors))
+            if overflows or any(map(_is_tail_below, factor.atoms(sp.Pow))):
+                return _absorbed(sp.Add(*(stable(term * (expr / factor)) for term in factor.args)))
+    rest = (_with_stable_parts(factor) for factor in factors if logs.get(factor) is None)
+    return sign * _exp(sp.Add(*(log for log in logs.values() if log is not None))) * sp.Mul(*rest)
 
 
-def by_class(spec: Spec, loss: sp.Expr) -> list[sp.Expr]:
-    """The stable loss for each of the target's values, or the one loss if it has too many.
+def _with_stable_parts(factor: sp.Expr) -> sp.Expr:
+    return factor.func(*map(stable, factor.args)) if factor.is_Pow else stable(factor)
 
-    A term such as (1 − y)·log(1 − ŷ) drops out where y = 1, but the loss is still undefined for ŷ > 1.
+
+def _with_sigmoids(expr: sp.Expr) -> sp.Expr:
+    """In a sum, 1 + tanh(u) is 2σ(2u), which keeps its digits where tanh is nearly −1."""
+    constant = expr.as_coeff_Add()[0]
+    for term in sp.Add.make_args(expr):
+        c, function = term.as_coeff_Mul()
+        if abs(c) == abs(constant) and _in_exponentials(function).func != function.func:
+            log = _log((constant + term) / constant)
+            if log is not None and not _exp(log).has(sp.exp):
+                return expr - constant - term + constant * _exp(log)
+    return expr
+
+
+def stable(expr: sp.Expr) -> sp.Expr:
+    """The same function, safe to evaluate in floats.
+
+    >>> z = sp.Symbol("z", real=True)
+    >>> stable(-sp.log(1 - 1/(1 + sp.exp(-z)))), stable(sp.exp(z)/(1 + sp.exp(z))**2)
+    (Softplus(z), Sigmoid(-z)*Sigmoid(z))
     """
-    y, losses = spec.columns[-1], []
-    for value in map(sp.S, spec.domain.values or [y]):
-        kept = loss.xreplace({y: value})
-        logs = (log.xreplace({y: value}) for log in sorted(loss.atoms(sp.log), key=str))
-        dropped = (
-            log.args[0] for log in logs if log.free_symbols and not kept.has(log) and log.func is sp.log
-        )
-        limits = (stable(u) for u in dropped if _log(u) is None)
-        losses.append(_without_idle_kink(kept) + sp.Add(*(Select(-u, sp.log(u), 0) for u in limits)))
-    return losses
+    if not expr.args or expr.is_number:
+        return expr
+    if isinstance(expr, sp.log):
+        return _stable_log(expr.args[0])
+    if isinstance(expr, sp.exp):
+        return _exp(stable(expr.args[0]))
+    if (expr.is_Mul or expr.is_Pow) and any(map(_is_tail_below, expr.atoms(sp.Pow))):
+        return _stable_product(expr)
+    expr = _absorbed(_with_sigmoids(expr.func(*map(stable, expr.args))))
+    constant, rest = expr.as_coeff_Add()
+    if constant and isinstance(-rest / constant, sp.exp):
+        return -constant * expm1((-rest / constant).args[0])
+    return expr
 
 
-def joined(spec: Spec, losses: list[sp.Expr]) -> sp.Expr:
-    """Undoes `by_class`. Of two classes, the second is the one with y > 0."""
-    return Select(spec.columns[-1], losses[1], losses[0]) if len(losses) == 2 else losses[0]
+def without_cancelling(slope: sp.Expr, y: sp.Symbol) -> sp.Expr:
+    """σ(z) − y keeps no digits when y is 1 and z is large. (1 − y)·σ(z) − y·σ(−z) keeps them all."""
+    data, rest = slope.as_independent(*(slope.free_symbols - {y}), as_Add=True)
+    c, function = rest.as_coeff_Mul()
+    if not (data.has(y) and isinstance(function, Sigmoid)):
+        return slope
+    return (c + data) * function + data * Sigmoid(-function.args[0])
 
 
-def stable_loss(spec: Spec) -> sp.Expr:
-    """The loss on one example, in the parameters, inputs and y."""
-    return joined(spec, by_class(spec, with_zero_powers(spec.meaning(spec.loss), {})))
+def without_idle_kink(expr: sp.Expr) -> sp.Expr:
+    """max(z, 0) + log(1 + exp(−|z|)) has no kink, and its slope at 0 is not a subgradient's."""
+    tests = {select.args[0] for select in expr.atoms(Select)}
+    test = min(tests, key=str, default=None)
+    if test is not None and expr.has(sp.exp) and tests <= {test, -test}:
+        above, below = (in_case(expr, {test: positive, -test: not positive}) for positive in (True, False))
+        if is_zero(above - below) or sp.expand_mul(stable(above) - stable(below)) == 0:
+            return above
+    return expr
+
+
+def is_positive(expr: sp.Expr) -> bool:
+    """Visibly, as 1 − σ(z) is."""
+    return _log(expr) is not None
+
+
+def is_delicate(expr: sp.Expr) -> bool:
+    """Whether it takes a logarithm or divides, and so may fail where a factor has rounded to 0."""
+    return expr.has(sp.log, log1p) or any(
+        power.exp.is_negative and power.free_symbols for power in expr.atoms(sp.Pow)
+    )

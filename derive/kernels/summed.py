@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from derive.kernels.code import Kernel
-from derive.kernels.compiled import Compiled
+from derive.kernels.compiled import Compiled, Pass
+from derive.kernels.shape import is_least_squares
 from numeric.blocks import add_up, slices
 from numeric.collapse import collapse, stack, triangular, whiten
 from numeric.data import Array, Data
@@ -22,15 +22,22 @@ quietly = np.errstate(all="ignore")
 _KEPT_BYTES = 16_000_000
 """For each parameter (at least four), this much of the prepared features is kept between passes."""
 
-Block = tuple[list[Array], list[Array], Array | None]
-"""The features of each index, the hoisted parts of the loss, and the gradient of its linear part."""
+
+class Block(NamedTuple):
+    """What is worked out once for some of the examples."""
+
+    features: list[Array]
+    """A matrix for each index, with a row for each of its parameters."""
+    linear: Array | None
+    """The gradient of the loss's linear part, if it has one."""
+    hoisted: dict[Pass, list[Array]]
 
 
 class Summed(Objective):
     def __init__(self, code: Compiled, data: Data, m: int | None = None) -> None:
         self.code, self.data, self.names = code, data, code.spec.parameters
         self.m = np.float64(m or data.m)
-        self.kinked, self.one_index = code.kinked, len(code.z) == 1
+        self.kinked, self.quadratic, self.one_index = code.kinked, code.quadratic, len(code.z) == 1
         self._places, self._ends = code.selectors, code.ends
         self._kept: dict[int, Block] = {}
 
@@ -39,7 +46,7 @@ class Summed(Objective):
 
     @property
     def least_squares(self) -> bool:
-        return self.code.least_squares
+        return is_least_squares(self.code.spec)
 
     def original(self, theta: Array) -> Array:
         """The author's parameters. They differ from θ only where the objective is rebased."""
@@ -70,64 +77,72 @@ class Summed(Objective):
             return self._kept[k]
         rows = self._blocks[k]
         count = rows.stop - rows.start
-        sign, c, *hoisted = self.code.prepare(*self.columns(rows))
-        features, pull = self._split(self.features(rows), count), None
-        if self.code.folded[0] != 1:
+        sign, c = self.code.prepare(*self.columns(rows))
+        features, linear = self._split(self.features(rows), count), None
+        if self.code.sign != 1:
             for table in features:
                 table *= sign
-        if self.code.linear[0] != 0:
-            pull = np.zeros(len(self.names))
-            pull[self._places[0]] = features[0].dot(np.full(count, c, float))
-        block = features, hoisted, pull
-        if 8 * (self._ends[-1] + len(hoisted)) * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
+        if self.code.linear != 0:
+            linear = np.zeros(len(self.names))
+            linear[self._places[0]] = features[0].dot(np.full(count, c, float))
+        block = Block(features, linear, {})
+        if 8 * self._ends[-1] * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
             self._kept[k] = block
         return block
 
-    def _part(self, kernel: Kernel, theta: Array, basis: Array | None, k: int) -> Array:
+    def _part(self, code: Pass, theta: Array, basis: Array | None, scale_first: bool, k: int) -> Array:
         """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
-        (features, hoisted, pull), p = self._block(k), len(theta)
+        (features, linear, hoisted), p = self._block(k), len(theta)
+        if code not in hoisted:
+            hoisted[code] = code.prepare(*self.columns(self._blocks[k]))
         indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
-        loss, *values = kernel(*indices, *hoisted)
+        # Hd for a step of 1 in each index at once, as a row each, is the whole Hessian.
+        steps = () if basis is None or self.one_index else np.eye(len(indices))[:, :, None]
+        loss, *values = code.run(*indices, *hoisted[code], *steps)
+
         rows = len(indices[0])
-        values = [v if getattr(v, "ndim", 0) else np.full(rows, v, float) for v in values]
         sums = np.zeros(1 + p if basis is None else 1 + p + basis.shape[1] ** 2)
-        sums[0], gradient = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss, sums[1:]
+        sums[0] = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss
+        gradient = sums[1 : 1 + p]
         for at, a, slope in zip(self._places, features, values, strict=False):
-            gradient[at] += a.dot(slope)
-        if pull is not None:
-            sums[0] += pull.dot(theta)
-            gradient[:p] += pull
+            gradient[at] += a.dot(slope if getattr(slope, "ndim", 0) else np.full(rows, slope, float))
+        if linear is not None:
+            sums[0] += linear.dot(theta)
+            gradient += linear
         if basis is not None:
-            sums[1 + p :] = self._curvature(features, values[len(features) :], basis).ravel()
+            sums[1 + p :] = self._curvature(features, values[len(features) :], basis, scale_first).ravel()
         return sums
 
     def _sums(self, theta: Array, basis: Array | None = None) -> Array:
-        kernel = self.code.first if basis is None else self.code.second
+        code = self.code.first if basis is None else self.code.second
+        # Scaling the features first keeps the digits of those that are nearly dependent, such as years and 1.
+        scale_first = basis is not None and self.whitening[1][-1] < 0.01 * self.whitening[1][0]
         if not self._kept:
             self._block(0)  # SymPy writes the code on first use, and must do so in this thread.
-        return add_up(len(self._blocks), partial(self._part, kernel, theta, basis)) / self.data.m
+        return add_up(len(self._blocks), partial(self._part, code, theta, basis, scale_first)) / self.data.m
 
-    def _curvature(self, features: list[Array], bends: list[Array], basis: Array) -> Array:
+    def _curvature(
+        self, features: list[Array], second_derivatives: list[Array], basis: Array, scale_first: bool
+    ) -> Array:
         """Σ φ_jk a_j a_kᵀ, in the basis."""
-        strength = self.whitening[1]
-        if len(features) == 1 and strength[-1] < 0.01 * strength[0]:
-            scaled = basis[self._places[0]].T @ features[0]  # Scaling first keeps years accurate.
-            return (scaled * bends[0]) @ scaled.T
-        bend, ends = iter(bends), self._ends
-        lower = np.zeros((ends[-1], ends[-1]))
-        for j, a in enumerate(features):
-            for k in range(j + 1):
-                block = (a * next(bend)) @ features[k].T
-                lower[ends[j] : ends[j + 1], ends[k] : ends[k + 1]] = block / 2 if j == k else block
-        spread = np.concatenate([basis[at] for at in self._places])
-        return spread.T @ (lower + lower.T) @ spread
+        in_basis = np.concatenate([basis[at] for at in self._places])
+        if self.one_index:
+            (a,), (weights,) = features, second_derivatives
+            if scale_first:
+                scaled = in_basis.T @ a
+                return (scaled * weights) @ scaled.T
+            return in_basis.T @ ((a * weights) @ a.T) @ in_basis
+        every, shape = np.concatenate(features), (len(features), features[0].shape[1])
+        owners = np.repeat(np.arange(len(features)), np.diff(self._ends))
+        pairs = zip(features, second_derivatives, strict=True)
+        rows = np.concatenate([a @ (np.broadcast_to(row, shape)[owners] * every).T for a, row in pairs])
+        return in_basis.T @ (rows + rows.T) @ in_basis / 2
 
     def _loss(self, theta: Array) -> tuple[float, Array]:
         sums = self._sums(theta)
         return float(sums[0]), sums[1:]
 
     def _loss_local(self, theta: Array, basis: Array) -> Local:
-        _ = self.whitening  # It is a sum over blocks itself, so it cannot wait until inside this one.
         sums, p = self._sums(theta, basis), len(theta)
         return Local(float(sums[0]), sums[1 : 1 + p] @ basis, sums[1 + p :].reshape(basis.shape[1], -1))
 
@@ -136,7 +151,7 @@ class Summed(Objective):
         return float(value), np.array(gradient, float)
 
     def _penalty_hessian(self, theta: Array) -> Array:
-        return np.array(self.code.penalty_second(*theta, self.m), float).reshape(len(theta), -1)
+        return stack(self.code.penalty_second(*theta, self.m, *np.eye(len(theta))), len(theta))
 
     @cached_property
     @quietly
@@ -170,8 +185,8 @@ class Summed(Objective):
         cost, gradient = self._loss(theta)
         if self.code.spec.penalty is None:
             return cost, gradient
-        penalty, pull = self._penalty(theta)
-        return cost + penalty, gradient + pull
+        penalty, penalty_gradient = self._penalty(theta)
+        return cost + penalty, gradient + penalty_gradient
 
     @quietly
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
@@ -183,9 +198,11 @@ class Summed(Objective):
         cost, gradient, hessian = self._loss_local(theta, live)
         if self.code.spec.penalty is None:
             return Local(cost, gradient, hessian)
-        penalty, pull = self._penalty(theta)
+        penalty, penalty_gradient = self._penalty(theta)
         return Local(
-            cost + penalty, gradient + pull @ basis, hessian + basis.T @ self._penalty_hessian(theta) @ basis
+            cost + penalty,
+            gradient + penalty_gradient @ basis,
+            hessian + basis.T @ self._penalty_hessian(theta) @ basis,
         )
 
     @quietly

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from derive.calculus.derivation import Chain, derivation
+from derive.calculus.derivation import derivation
+from derive.calculus.differentiation import Chain
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, say

@@ -1,30 +1,78 @@
-"""A problem's model, cost and derivatives as JavaScript, printed from the expressions that NumPy runs."""
+"""A problem's model, cost and derivatives as JavaScript, printed from the derived programs."""
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement
+from typing import Any
 
 import sympy as sp
 from sympy.printing.jscode import JavascriptCodePrinter
 
+from derive.calculus.derivation import loss_slopes, model_slopes, penalty_slopes
+from derive.calculus.differentiation import Backward
+from derive.calculus.naming import Index, structure
 from derive.formula.spec import Spec
-from derive.kernels.stable import stable, stable_loss
+from derive.formula.special import Stable
+from derive.formula.symbolic import symbol
+from derive.kernels.routine import Lowering, Routine, safely
 
-_FUNCTIONS = {name: f"Math.{name}" for name in ("log1p", "expm1")}
-_FUNCTIONS |= {name: f"special.{name.lower()}" for name in ("Softplus", "Sigmoid", "LogPhi", "Mills", "erf")}
+_FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1", "erf": "special.erf"}
 
 
 class _Printer(JavascriptCodePrinter):
     def _print_Select(self, e: sp.Expr) -> str:
         return "({} > 0 ? {} : {})".format(*map(self._print, e.args))
 
+    def _print(self, e: object, **options: Any) -> str:
+        if isinstance(e, Stable):
+            return e.javascript.format(self._print(e.args[0]))
+        return super()._print(e, **options)
 
-def _function(symbols: Sequence[sp.Symbol], exprs: Sequence[sp.Expr]) -> str:
-    """An arrow function that returns an array. The author's names never reach it."""
-    plain = {s: sp.Symbol(f"a{k}", real=True) for k, s in enumerate(symbols)}
-    shared, values = sp.cse([e.xreplace(plain) for e in exprs], sp.numbered_symbols("t"))
-    code = _Printer({"user_functions": _FUNCTIONS}).doprint
-    lines = "".join(f"const {name} = {code(value)}; " for name, value in shared)
-    return f"({', '.join(map(str, plain.values()))}) => {{ {lines}return [{', '.join(map(code, values))}]; }}"
+
+def _function(inputs: Sequence[sp.Symbol], routine: Routine) -> str:
+    """An arrow function that returns an array."""
+    code, shared = _Printer({"user_functions": _FUNCTIONS}).doprint, routine.pruned().shared(inputs)
+    lines = "".join(f"const {name} = {code(value)}; " for name, value in shared.steps.items())
+    arguments = ", ".join(f"a{k}" for k in range(len(inputs)))
+    return f"({arguments}) => {{ {lines}return [{', '.join(map(code, shared.results))}]; }}"
+
+
+class _InParameters:
+    """A program in some indices, and its derivatives, as routines in the parameters."""
+
+    def __init__(self, spec: Spec, slopes: Backward, indices: Sequence[Index], lowering: Lowering) -> None:
+        self.slopes, self.lowering = slopes, lowering
+        self.features = sp.Matrix(
+            len(indices),
+            len(spec.symbols),
+            lambda j, k: safely(indices[j].features.get(spec.symbols[k], sp.S.Zero)),
+        )
+        linear = zip(indices, self.features * sp.Matrix(spec.symbols), strict=True)
+        self.definitions = {index.symbol: value for index, value in linear if index.symbol != value}
+
+    def value(self) -> Routine:
+        routine = self.lowering.routine(self.slopes.program, [self.slopes.program.output])
+        return Routine({**self.definitions, **routine.steps}, routine.results)
+
+    def gradient(self) -> Routine:
+        routine = self.lowering.routine(self.slopes.derivative, self.slopes.outputs)
+        gradient = self.features.T * sp.Matrix(routine.results)
+        return Routine({**self.definitions, **routine.steps}, list(gradient))
+
+    def hessian(self) -> Routine:
+        """The upper triangle by rows. Row j is Hd, for the step d that parameter j gives the indices."""
+        routine = self.lowering.routine(self.slopes.second.derivative, self.slopes.second.outputs)
+        steps, entries = dict(self.definitions), []
+        for j in range(self.features.cols):
+            names = dict(zip(map(symbol, self.slopes.direction), self.features[:, j], strict=True))
+            names |= {name: sp.Dummy() for name in routine.steps}
+            steps |= {names[name]: step.xreplace(names) for name, step in routine.steps.items()}
+            entries += (self.features.T * sp.Matrix(routine.results).xreplace(names))[j:]
+        return Routine(steps, entries)
+
+    def orders(self, inputs: Sequence[sp.Symbol]) -> str:
+        functions = (
+            _function(inputs, routine) for routine in (self.value(), self.gradient(), self.hessian())
+        )
+        return f"[{', '.join(functions)}]"
 
 
 def javascript(spec: Spec) -> str:
@@ -34,15 +82,12 @@ def javascript(spec: Spec) -> str:
     and `penalty` m. The last two are lists of three: the value, the gradient, and the Hessian's
     upper triangle by rows.
     """
-
-    def orders(e: sp.Expr, rest: Sequence[sp.Symbol]) -> str:
-        partials = (combinations_with_replacement(spec.symbols, order) for order in range(3))
-        lists = ([e.diff(*by) if by else e for by in group] for group in partials)
-        return f"[{', '.join(_function([*spec.symbols, *rest], exprs) for exprs in lists)}]"
-
-    model = _function([*spec.symbols, *spec.columns[:-1]], [stable(spec.meaning(spec.model))])
-    loss, penalty = (
-        orders(stable_loss(spec), spec.columns),
-        orders(stable(spec.meaning(spec.penalty)), [spec.m]),
+    indices, lowering = structure(spec).indices, Lowering(spec)
+    own = [Index.of_parameter(p) for p in spec.symbols]
+    prediction = _InParameters(spec, model_slopes(spec), indices, lowering).value()
+    model = _function([*spec.symbols, *spec.columns[:-1]], prediction)
+    loss = _InParameters(spec, loss_slopes(spec), indices, lowering).orders([*spec.symbols, *spec.columns])
+    penalty = _InParameters(spec, penalty_slopes(spec), own, Lowering(spec, of_penalty=True))
+    return (
+        f"(special) => ({{model: {model}, loss: {loss}, penalty: {penalty.orders([*spec.symbols, spec.m])}}})"
     )
-    return f"(special) => ({{model: {model}, loss: {loss}, penalty: {penalty}}})"

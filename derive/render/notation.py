@@ -63,6 +63,11 @@ class Notation(Printer):
         stems = [split(name)[0] for name in (*spec.order, *FUNCTIONS)]
         self.long_names = [stem for stem in stems if len(stem) > 1]
 
+    def __call__(self, node: Node) -> str:
+        if node.op == "data" and node.text.startswith("∂"):  # A derivative that is used by its name.
+            node = tree.partial(*(tree.data(name) for name in node.text[1:].split("/∂")))
+        return super().__call__(node)
+
     def level(self, node: Node) -> int:
         if node.op == "number" and "e" in node.text.lower():
             return PRODUCT

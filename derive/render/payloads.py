@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from derive.calculus.derivation import Chain, derivation
+from derive.calculus.derivation import derivation
+from derive.calculus.differentiation import Chain
 from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
 from derive.formula.tree import Statement

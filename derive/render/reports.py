@@ -7,7 +7,7 @@ from derive.check.result import Check
 from derive.fitting.result import Fit
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.tree import YHAT, Node, say
+from derive.formula.tree import Node, say
 from derive.render.document import Item, Table
 from numeric.data import Data
 from numeric.descent import Run
@@ -23,8 +23,8 @@ def decimal(value: float, digits: int = 7) -> Node:
     return tree.neg(node) if value < 0 else node
 
 
-def fitted_formula(spec: Spec, parameters: dict[str, float], digits: int = 7) -> Node:
-    """The model with numbers in it, and a minus in place of each "+ −"."""
+def fitted_formulas(spec: Spec, parameters: dict[str, float], digits: int = 7) -> list[Node]:
+    """The model's definitions with numbers in them, and a minus in place of each "+ −"."""
 
     def signed(node: Node) -> Node:
         node = node.map(signed)
@@ -33,7 +33,8 @@ def fitted_formula(spec: Spec, parameters: dict[str, float], digits: int = 7) ->
         return node.args[0].args[0] if node.op == "neg" and node.args[0].op == "neg" else node
 
     numbers = {tree.name(name): decimal(value, digits) for name, value in parameters.items()}
-    return tree.equal(YHAT, prune(signed(spec.valued(spec.model).replace(numbers))))
+    fitted = spec.model.map(lambda formula: prune(signed(spec.valued(formula).substitute(numbers))))
+    return [tree.equal(name, formula) for name, formula in fitted.definitions.items()]
 
 
 def data(source: Data) -> Iterator[Item]:
@@ -71,7 +72,7 @@ def run(found: Run) -> Iterator[Item]:
 def fit(spec: Spec, found: Fit) -> Iterator[Item]:
     yield from data(found.objective.data)
     if found.status == "converged":
-        yield say(formula=fitted_formula(spec, found.parameters))
+        yield from (say(formula=line) for line in fitted_formulas(spec, found.parameters))
     else:
         yield say(f"{found.status.capitalize()}: {_one_line(found.reason)} The last point reached:")
     yield _values(found.parameters, found.cost, 12)

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-from derive.calculus.derivation import Chain
+from derive.calculus.differentiation import Chain
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
 from derive.render.document import CHECKED, Heading, Item, Table

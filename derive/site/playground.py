@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from derive.calculus.indices import indexed
+from derive.calculus.naming import structure
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.kernels.bind import bind
@@ -76,8 +76,9 @@ def assets() -> str:
 
 def _carrier(spec: Spec, x: Array, scaled: Array) -> Array | None:
     """The matrix that turns parameters into those of the same curve on the scaled input, if there is one."""
-    indices = indexed(spec).indices
-    if len(indices) != 1 or indexed(spec).model.has(*spec.columns):
+    found = structure(spec)
+    indices = found.indices
+    if len(indices) != 1 or found.meaning(found.body, tree.YHAT).has(*spec.columns):
         return None
     features = kernel(spec.columns[:1], [indices[0].features.get(s, sp.S.Zero) for s in spec.symbols])
     before, after = (np.column_stack(np.broadcast_arrays(*features(t), t)[:2]) for t in (x, scaled))

@@ -7,7 +7,7 @@ import numpy as np
 
 from derive.calculus import closed_form
 from derive.calculus.derivation import derivation
-from derive.formula.printing import formula_text
+from derive.formula.printing import program_text
 from derive.formula.tree import say
 from derive.problem import Problem
 from derive.render import reports
@@ -146,6 +146,6 @@ def write_site(problem: Problem, data: Data, start: dict[str, float], out: Path)
         f"<title>{title} - Derive &amp; Descend</title>"
         f"<style>{page.asset('report.css')}{dark}</style></head>\n"
         f"<body>{page.needs(body)}<header><p>Derive &amp; Descend</p><h1>{title}</h1>"
-        f"<p><code>{text(formula_text(problem.spec.model))}</code></p><nav>{links}</nav></header>\n"
+        f"<p><code>{text(program_text(problem.spec.model))}</code></p><nav>{links}</nav></header>\n"
         f"<main>{body}</main></body></html>\n",
     )

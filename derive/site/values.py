@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from derive.calculus.derivation import derivation
-from derive.formula.tree import Node
+from derive.formula.program import Program
+from derive.formula.tree import YHAT, Node
 from derive.render import reports
 from derive.site.scene import Scene, real
 from derive.site.settings import unknown
@@ -30,7 +31,8 @@ def _prediction(scene: Scene) -> float:
 
 def _fitted(scene: Scene) -> Node:
     parameters = dict(zip(scene.spec.parameters, _minimum(scene).tolist(), strict=True))
-    return reports.fitted_formula(scene.spec, parameters, scene.digits)
+    *lines, last = reports.fitted_formulas(scene.spec, parameters, scene.digits)
+    return Program(dict(line.args for line in lines)).written_out(last)  # type: ignore[misc]
 
 
 def _limit(scene: Scene) -> float:
@@ -43,7 +45,7 @@ def _rate(scene: Scene) -> float:
 
 
 VALUES: dict[str, tuple[Callable[..., Any], str]] = {
-    "model": (lambda s: s.spec.model, "The model's formula."),
+    "model": (lambda s: s.spec.model.written_out(YHAT), "The model's formula."),
     "loss": (lambda s: s.spec.loss, "The loss's formula."),
     "verdict": (lambda s: s.study.problem.convexity().verdict, "convex, not convex or unknown."),
     "term.NAME": (

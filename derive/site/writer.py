@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from derive.calculus.derivation import Chain
+from derive.calculus.differentiation import Chain
 from derive.calculus.rules import MEANINGS
 from derive.formula import tree
 from derive.formula.spec import Spec

@@ -19,7 +19,7 @@ def read(function, *problem):
     spec = specify(*problem)
     text = Text(spec)
     for statement in function(spec):
-        Tex(spec).tex(statement.formula or spec.model)
+        Tex(spec).tex(statement.formula or spec.loss)
     return " ".join(text.sentence(s) + (f" {text(s.formula)}" if s.formula else "") for s in function(spec))
 
 

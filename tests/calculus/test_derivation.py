@@ -12,6 +12,7 @@ from derive.formula import tree
 from derive.formula.functions import FUNCTIONS, Function
 from derive.formula.parser import parse
 from derive.formula.printing import formula_text
+from derive.formula.program import Program
 from derive.render.text import Text
 from numeric.errors import CheckError
 
@@ -116,13 +117,13 @@ def test_a_corrupted_table_entry_is_caught(monkeypatch):
 
 def test_data_cannot_be_moved_out_of_a_sum():
     with pytest.raises(CheckError):
-        Verifier({}).check(
+        Verifier(Program({})).check(
             tree.total(parse("w*x")), tree.mul(parse("x"), tree.total(parse("w"))), "constant factor"
         )
 
 
 def test_a_step_that_only_holds_numerically_is_not_called_proved():
-    assert Verifier({}).check(parse("sin(w)^2"), parse("1 - cos(w)^2"), "simplify") == "numerically"
+    assert Verifier(Program({})).check(parse("sin(w)^2"), parse("1 - cos(w)^2"), "simplify") == "numerically"
 
 
 def test_a_new_function_is_one_entry(monkeypatch):

@@ -5,8 +5,8 @@ from oracle import random_problem
 
 from derive.calculus import hessian as module
 from derive.calculus.hessian import Mean, check, hessian
-from derive.formula.functions import Select
 from derive.formula.spec import specify
+from derive.formula.special import Select
 from derive.formula.symbolic import Datum
 from derive.render.tex import Tex
 from derive.render.text import Text
@@ -18,7 +18,7 @@ X, Y = np.array([1.0, 2, 3]), np.array([0.0, 1, 1])
 def read(*problem):
     spec = specify(*problem)
     for statement in hessian(spec):
-        Tex(spec).tex(statement.formula or spec.model)
+        Tex(spec).tex(statement.formula or spec.loss)
     return [Text(spec)(s.formula) for s in hessian(spec) if s.formula]
 
 

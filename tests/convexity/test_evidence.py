@@ -25,7 +25,7 @@ def read(problem, part="proof"):
     statements = getattr(convexity(spec), part)
     for statement in statements:  # Whatever is said can also be typeset.
         Tex(spec).sentence(statement)
-        Tex(spec).tex(statement.formula or spec.model)
+        Tex(spec).tex(statement.formula or spec.loss)
     text = Text(spec)
     return " ".join(text.sentence(s) + (f" {text(s.formula)}" if s.formula else "") for s in statements)
 

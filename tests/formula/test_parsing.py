@@ -92,7 +92,7 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
         ({"model": "w*x + exp(exp(exp(exp(9))))"}, "1e300"),
         ({"model": "w*x + 1e999999999"}, "1e300"),
         ({"model": "(" * 500 + "w" + ")" * 500}, "nested"),
-        ({"model": "abs(" * 25 + "w*x" + " - 1)" * 25}, "20,000 symbols"),
+        ({"loss": "abs(" * 25 + "yhat" + " - y)" * 25}, "20,000 symbols"),
         ({"model": "-" * 500 + "w"}, "nested"),
         ({"model": "w" + "/x" * 500}, "nested"),
         ({"model": "w" + "+x" * 5000}, "limit is 5,000"),

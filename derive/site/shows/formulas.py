@@ -10,10 +10,10 @@ from derive.calculus import closed_form
 from derive.calculus import hessian as second
 from derive.calculus.derivation import derivation
 from derive.formula import tree
-from derive.formula.tree import YHAT, Statement, say
+from derive.formula.tree import Statement, say
 from derive.render import document
 from derive.render.document import Heading
-from derive.render.script import Script
+from derive.render.script import Script, with_helpers
 from derive.site.scene import Scene
 from derive.site.settings import unknown
 from derive.site.writer import Html, Items
@@ -22,7 +22,7 @@ from numeric.errors import InputError
 
 def model(scene: Scene) -> Items:
     """The prediction."""
-    yield say(formula=tree.equal(YHAT, scene.spec.model))
+    yield from (say(formula=tree.equal(*line)) for line in scene.spec.model.definitions.items())
 
 
 def cost(scene: Scene) -> Items:
@@ -123,8 +123,8 @@ def code(scene: Scene) -> Items:
     """NumPy functions for the cost, the gradient and descent. `of` picks one, or the whole script."""
     script = Script(scene.spec)
     parts = {
-        "cost": script.cost,
-        "gradient": script.gradient,
+        "cost": lambda: with_helpers(script.cost()),
+        "gradient": lambda: with_helpers(script.gradient()),
         "descend": script.descend,
         "script": script.whole,
     }

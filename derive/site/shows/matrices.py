@@ -4,8 +4,7 @@ from functools import cache
 
 import sympy as sp
 
-from derive.calculus.indices import degree
-from derive.calculus.verify import is_zero
+from derive.calculus.algebra import is_zero
 from derive.formula import tree
 from derive.formula.parser import parse
 from derive.formula.spec import Spec
@@ -69,9 +68,9 @@ def _derived() -> tuple[Node, ...]:
 
 def _difference(spec: Spec) -> str | None:
     """What sets this cost apart from the mean of (ŷ − y)²/2 with ŷ = Xθ, if anything does."""
-    if degree(spec.model, spec.parameters) != 1:
+    if spec.model.degree(tree.YHAT, spec.parameters) != 1:
         return "the model is not linear in its parameters"
-    if not is_zero(spec.meaning(spec.model).xreplace(dict.fromkeys(spec.symbols, sp.S.Zero))):
+    if not is_zero(spec.meaning(tree.YHAT).xreplace(dict.fromkeys(spec.symbols, sp.S.Zero))):
         return "the model has a term with no parameter in it"
     if not is_zero(to_sympy(spec.valued(spec.loss)) - to_sympy(parse("(yhat - y)^2/2"))):
         return "the loss does not multiply out to (yhat - y)^2/2"

@@ -7,8 +7,7 @@ from derive.calculus.derivation import derivation
 from derive.check.symbolic import Point
 from derive.formula import tree
 from derive.formula.symbolic import symbol, to_sympy
-from derive.formula.tree import YHAT
-from derive.kernels.code import derivative, kernel
+from derive.kernels.code import kernel
 from derive.site.playground import EVERYTHING, playground
 from derive.site.scene import Scene, real
 from derive.site.settings import unknown
@@ -116,14 +115,14 @@ def _curve(scene: Scene, formula: sp.Expr, variable: sp.Symbol, title: str, name
         raise InputError("range must be two numbers, the lower first.")
     others = dict.fromkeys(formula.free_symbols - {variable}, sp.S.Zero) | {scene.spec.m: sp.S.One}
     formula, t = formula.xreplace(others), np.linspace(ends[0], ends[1], 240)
-    heights, slopes = kernel([variable], [formula, derivative(formula, variable)])(t)
+    heights, slopes = kernel([variable], [formula, formula.diff(variable)])(t)
     slopes = np.where(np.isfinite(heights), slopes, np.nan)
     return figures.curve_and_slope(t, heights, slopes, title, variable.name.replace("yhat", "ŷ"), name)
 
 
 def loss_curve(scene: Scene) -> Items:
     """The loss and its slope for the y that `at` gives, against yhat or the quantity that `of` names."""
-    named = {YHAT: scene.spec.model} | derivation(scene.spec).definitions
+    named = {**scene.spec.model.definitions, **derivation(scene.spec).definitions}
     if (variable := tree.data(scene.settings.get("of", "yhat"))) not in named:
         raise unknown("quantity", variable.text, (label.text for label in named))
     loss, y = scene.spec.loss, real("at", scene.settings.get("at", int(scene.spec.target != "real")))

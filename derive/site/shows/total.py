@@ -2,16 +2,18 @@
 
 import sympy as sp
 
-from derive.calculus.derivation import Chain, Step, derivation
+from derive.calculus.derivation import derivation
+from derive.calculus.differentiation import Chain
 from derive.calculus.tidy import factors, product, tidy
-from derive.calculus.verify import Verifier, is_zero
+from derive.calculus.verify import Verifier
 from derive.formula import tree
 from derive.formula.parser import parse
+from derive.formula.program import Program
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import Node, say
 from derive.site.scene import Scene
 from derive.site.writer import Items
-from numeric.errors import CheckError, InputError
+from numeric.errors import InputError
 
 
 def _d(top: Node, bottom: Node) -> Node:
@@ -48,13 +50,15 @@ def total_derivative(scene: Scene) -> Items:
             mean = tree.mul(tree.div(tree.ONE, tree.name(spec.count)), tree.total(shared))
             lines.append(("simplify", mean))
 
-    def meaning(node: Node) -> sp.Expr:
-        spelled = steps.spelled_out(node.replace({_d(b, w): pace, J: steps.cost}))
-        return Verifier({}).meaning(spelled).subs(symbol(b), to_sympy(tie))
+    class Tied(Verifier):
+        """Reads each line with the tie put in, after its partial derivatives are taken."""
 
-    truth = meaning(J).diff(symbol(w))
-    for rule, line in lines:
-        if not is_zero(meaning(line) - truth):
-            raise CheckError(f"the step '{rule}' of the total derivative could not be proved.")
+        def meaning(self, node: Node) -> sp.Expr:
+            if node == _d(J, w):
+                return plain.meaning(tree.partial(steps.spelled_out(steps.cost).substitute({b: tie}), w))
+            spelled = steps.spelled_out(node.replace({_d(b, w): pace, J: steps.cost}))
+            return plain.meaning(spelled).subs(symbol(b), to_sympy(tie))
+
+    plain = Verifier(Program({}), spec.count)
     yield say("With ", tree.equal(b, tie), ":")
-    yield Chain(_d(J, w), tuple(Step(rule, line, "proved") for rule, line in lines))
+    yield Chain(_d(J, w), _d(J, w), lines, Tied(Program({}), spec.count))

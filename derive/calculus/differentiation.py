@@ -1,0 +1,158 @@
+"""Differentiating a program gives a program, and the steps that lead to it.
+
+It goes back from the output along the definitions, so the work grows with their number, and never with
+the size of the formula written out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from derive.calculus import rules
+from derive.calculus.simplify import simplify
+from derive.calculus.tidy import prune
+from derive.calculus.verify import Checked, Verifier
+from derive.formula import tree
+from derive.formula.program import Program
+from derive.formula.spec import Spec
+from derive.formula.tree import Node
+
+_LONG = 60
+"""A result with more symbols than this is used by its name in later lines, not copied into them."""
+
+
+class Step(NamedTuple):
+    rule: str
+    formula: Node
+    """The part that this step changed is marked."""
+    checked: Checked
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`left` equals each line in turn. The first line follows from `start`, which is what `left` means."""
+
+    left: Node
+    start: Node
+    lines: Sequence[tuple[str, Node]]
+    verifier: Verifier = field(repr=False)
+
+    @cached_property
+    def result(self) -> Node:
+        """The last line, checked against the start."""
+        rule, last = self.lines[-1]
+        if self.verifier.equal(self.verifier.meaning(self.start), self.verifier.meaning(last)) is None:
+            self.checked_steps()  # This names the step that went wrong.
+            self.verifier.check(self.start, last, rule)
+        return tree.unmarked(last)
+
+    def checked_steps(self) -> tuple[Step, ...]:
+        before, steps = self.start, []
+        for rule, line in self.lines:
+            steps.append(Step(rule, line, self.verifier.check(before, line, rule)))
+            before = line
+        return tuple(steps)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        """Every line, checked against the one before. Only lines that are shown need this."""
+        return self.checked_steps()
+
+
+def _apply(line: Node, moves: dict[Node, rules.Move], rule: str) -> Node:
+    if line.op != "partial":
+        return line.map(lambda arg: _apply(arg, moves, rule))
+    name, result = moves[line]
+    return Node("mark", (result,)) if name == rule else line
+
+
+class Backward:
+    """The derivatives of a program's output, by the `variables` and by each named quantity on the way.
+
+    >>> from derive.formula.parser import parse_program
+    >>> from derive.formula.printing import formula_text
+    >>> from derive.formula.spec import specify
+    >>> w = tree.name("w")
+    >>> backward = Backward(specify(), parse_program("z = w*x; yhat = sin(z)"), [w])
+    >>> formula_text(backward.slope(w))
+    'cos(z)*x'
+    """
+
+    def __init__(self, spec: Spec, program: Program, variables: Sequence[Node]) -> None:
+        self.spec, self.program, self.variables = spec, program, variables
+        self.board = rules.Board(program)
+        self.verifier = Verifier(program, spec.count)
+        self.chains: dict[Node, Chain] = {}
+        """By the quantity that each is a derivative in, from the output back."""
+        self.named: dict[Node, Node] = {}
+        """The results that are long, under the names by which later lines use them."""
+        moving = program.degrees([v.text for v in variables])
+        for name in reversed(list(program.definitions)[:-1]):
+            if name in variables or (self._moves(name, moving) and not self._is_unit(name)):
+                self.slope(name)
+
+    def _moves(self, name: Node, degrees: dict[Node, float]) -> bool:
+        return bool(degrees[name]) and self.board.depends(self.program.output, name)
+
+    def _is_unit(self, name: Node) -> bool:
+        """h = f(z) for a layer z, used once. A textbook passes through it without a line of its own."""
+        formula = self.program.definitions[name]
+        layer = self.program.definitions.get(formula.args[0]) if formula.op == "call" else None
+        return (
+            name != tree.YHAT
+            and layer is not None
+            and layer.op == "add"
+            and len(self.program.users[name]) == 1
+        )
+
+    def chain(self, left: Node, start: Node) -> Chain:
+        """Works out every derivative in `start`, one rule a line."""
+        lines = [] if left == start else [("definition", start)]
+        line = start
+        while pending := [node for node in line.walk() if node.op == "partial"]:
+            moves = {node: rules.move(node, self.board) for node in pending}
+            names = [rule for rule, _ in moves.values()]
+            rule = next(r for r in ("held constant", "from above", *names) if r in names)
+            lines.append((rule, _apply(line, moves, rule)))
+            line = prune(tree.unmarked(lines[-1][1]))
+        result = simplify(self.spec, line, self.program.definitions, on_one_example=left == start)
+        if result != tree.unmarked(lines[-1][1]):
+            lines.append(("simplify", result))
+        return Chain(left, start, lines, self.verifier)
+
+    def slope(self, v: Node) -> Node:
+        """The output's derivative in v: its formula if that is short, and else its name."""
+        left = tree.partial(self.program.output, v)
+        if v not in self.chains:
+            self.chains[v] = self.chain(left, left)
+            result = self.chains[v].result
+            self.verifier.learn(v, result)
+            if result.size() > _LONG:
+                name = tree.slope_name(*left.args)
+                self.named[name], result = result, name
+            self.board.results[left] = result
+        return self.board.results[left]
+
+    @cached_property
+    def derivative(self) -> Program:
+        """The program, followed by a definition of the output's derivative in each variable."""
+        slopes = {tree.slope_name(self.program.output, v): self.slope(v) for v in self.variables}
+        return self.program.then(self.named | {name: f for name, f in slopes.items() if f != name})
+
+    @property
+    def outputs(self) -> list[Node]:
+        """The names of those derivatives."""
+        return [tree.slope_name(self.program.output, v) for v in self.variables]
+
+    @cached_property
+    def direction(self) -> list[Node]:
+        """A name for each entry of a step d in the variables."""
+        return [tree.data(f"d'{k}") for k in range(len(self.variables))]
+
+    @cached_property
+    def second(self) -> "Backward":
+        """The same again, for the gradient times d. Its derivatives are the entries of Hd."""
+        product = tree.add(*map(tree.mul, self.outputs, self.direction))
+        along = tree.data(f"{self.program.output.text}'")
+        return Backward(self.spec, self.derivative.then({along: product}).needed_for(along), self.variables)
