@@ -198,6 +198,7 @@ def test_the_logistic_script_reads_like_the_board_and_stays_finite(model):
         ("u = x - c; g = exp(-u^2/s); a*g", "huber", "a*exp(-(x - c)^2/s)", "huber"),
         ("t = x^2; line = a*t + b; yhat = line", "squared", "a*x^2 + b", "squared"),
         ("h = tanh(w*x); h*h + b*h", "squared", "tanh(w*x)^2 + b*tanh(w*x)", "squared"),
+        ("z = w*x + b; a = sigmoid(z)", "(a - y)^2", "sigmoid(w*x + b)", "(yhat - y)^2"),
         ("z = w*x + b; exp(z)", "yhat - y*z", "exp(w*x + b)", "yhat - y*log(yhat)"),
     ],
 )
@@ -222,6 +223,8 @@ def test_a_program_means_its_formula_written_out(program, loss, formula, plain_l
         ("h = tanh(z); z = w*x; h + z", "used before it is defined"),
         ("z = w*x; w*x + b", "never used"),
         ("x = w; x + b", "has a meaning already"),
+        ("e = w*x; e + e^2", "has a meaning already"),
+        ("z = w*x, tanh(z)", "Put ; between"),
         ("yhat = w*x; yhat + b", "defined last"),
         ("w*x; b", "has no name"),
     ],

@@ -28,6 +28,8 @@ _SAME |= {"≤": "<=", "≥": ">=", "≠": "!=", "ŷ": "yhat", "y_hat": "yhat", 
 _HINTS = {
     "=": "Give only the right-hand side, as in w*x + b.",
     "|": "Write abs(...) for an absolute value.",
+    ",": "Put ; between definitions, as in z = w*x + b; yhat = sigmoid(z). Write decimals with a point.",
+    ":": "Define a name with =, as in z = w*x + b; yhat = sigmoid(z).",
     ".": "Write functions without a prefix, as in exp(x).",
     "[": "Use round brackets, and x1, x2, ... for several inputs.",
 }
@@ -235,7 +237,7 @@ def parse(text: str, role: str = "formula") -> Node:
 
 
 def parse_program(text: str, role: str = "model") -> Program:
-    """Definitions such as `z = w*x + b`, split by `;` or lines. The last one is ŷ, and needs no name.
+    """Definitions such as `z = w*x + b`, split by `;` or lines. The last is yhat if it has no name.
 
     >>> [name.text for name in parse_program("z = w*x + b; sigmoid(z)").definitions]
     ['z', 'yhat']
@@ -258,7 +260,7 @@ def _linked(parser: _Parser, lines: list[tuple[Token | None, Node]]) -> Program:
     for k, (token, formula) in enumerate(lines):
         is_last = k == len(lines) - 1
         word = token.text if token else "yhat"
-        if word == "y" or is_input(word) or word == "pi" or word in FUNCTIONS:
+        if word in ("y", "pi", "e") or is_input(word) or word in FUNCTIONS:
             hint = _HINTS["="] if len(lines) == 1 else "Give it another name. The prediction is yhat."
             raise parser.error(f"{word} has a meaning already, and cannot be defined.", hint, token)
         if word == "yhat" and not is_last:
@@ -269,7 +271,7 @@ def _linked(parser: _Parser, lines: list[tuple[Token | None, Node]]) -> Program:
             raise parser.error(f"{word} is used before it is defined.", "Put its line first.", token)
         if not is_last and not any(word in later.names() for _, later in lines[k + 1 :]):
             raise parser.error(f"{word} is never used.", "The last line is the prediction.", token)
-        names[tree.name(word)] = YHAT if is_last else tree.data(word)
+        names[tree.name(word)] = tree.data(word)
         definitions[names[tree.name(word)]] = formula.substitute(names)
     return Program(definitions)
 

@@ -241,6 +241,8 @@ def specify(
     texts = {"model": model, "loss": named.formula} | ({"penalty": penalty} if penalty else {})
     program = parse_program(model)
     defined = {tree.name(name.text): name for name in program.definitions}
+    defined[tree.name(program.output.text)] = YHAT  # The loss may call it by the author's name too.
+    program = program.renamed({program.output: YHAT})
     trees = {role: parse(texts[role], role).substitute(defined) for role in texts if role != "model"}
     names = {"model": [n for formula in program.definitions.values() for n in formula.names()]}
     names |= {role: node.names() for role, node in trees.items()}
