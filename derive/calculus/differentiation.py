@@ -153,6 +153,10 @@ class Backward:
     @cached_property
     def second(self) -> "Backward":
         """The same again, for the gradient times d. Its derivatives are the entries of Hd."""
+        return self.again(self.derivative)
+
+    def again(self, derivative: Program) -> "Backward":
+        """`second`, for any program that gives the `outputs`."""
         product = tree.add(*map(tree.mul, self.outputs, self.direction))
         along = tree.data(f"{self.program.output.text}'")
-        return Backward(self.spec, self.derivative.then({along: product}).needed_for(along), self.variables)
+        return Backward(self.spec, derivative.then({along: product}).needed_for(along), self.variables)

@@ -13,6 +13,7 @@ from derive.formula.special import Select, Stable
 
 _BITS = 200
 _LARGEST = 20_000
+"""A number of more bits than this counts as an overflow, and its reciprocal as 0."""
 
 
 class OnKink(ArithmeticError):
@@ -32,6 +33,8 @@ class Values(dict[sp.Symbol, Fraction]):
         self.definitions, self.smooth = definitions, smooth
         self.examples: list[Values] = []
         """Those over which a mean is taken."""
+        self.calls: dict[sp.Expr, Fraction] = {}
+        """Functions are slow to work out, and derivatives repeat them."""
 
     def __missing__(self, name: sp.Symbol) -> Fraction:
         self[name] = shortened(value_of(self.definitions[name], self, self.smooth))
@@ -84,7 +87,15 @@ def value_of(e: sp.Expr, values: Mapping[sp.Symbol, Fraction], smooth: bool = Fa
         return Fraction(
             sum(value_of(e.args[0], one, smooth) for one in values.examples), len(values.examples)
         )
-    args = [value_of(arg, values, smooth) for arg in e.args]
+    if e.is_Function and isinstance(values, Values):
+        if e not in values.calls:
+            values.calls[e] = _applied(e, [value_of(arg, values, smooth) for arg in e.args])
+        return values.calls[e]
+    return _applied(e, [value_of(arg, values, smooth) for arg in e.args])
+
+
+def _applied(e: sp.Expr, args: list[Fraction]) -> Fraction:
+    """The value of `e`, given those of its arguments."""
     if e.is_Add or e.is_Mul:
         return Fraction(sum(args) if e.is_Add else prod(args))
     if e.is_Pow and args[1].denominator == 1 and abs(args[1]) * _bits(args[0]) < 10 * _LARGEST:

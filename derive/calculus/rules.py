@@ -112,9 +112,10 @@ def _function(u: Node, v: Node, board: Board) -> Move:
     function = FUNCTIONS[u.text]
     parts = dict(zip(function.arguments, u.args, strict=True))
     parts |= {f"d{key}": ONE if arg == v else tree.partial(arg, v) for key, arg in parts.items()}
-    rule = "cases" if function.kink else "known derivative" if u.args == (v,) else "chain"
-    result = fill(function.derivative, **parts)
-    return rule, prune(result) if u.args == (v,) else result
+    rule, result = "chain", fill(function.derivative, **parts)
+    if u.args == (v,):
+        rule, result = "known derivative", prune(result)
+    return "cases" if function.kink else rule, result
 
 
 RULES = {

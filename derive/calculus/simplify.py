@@ -12,6 +12,7 @@ from derive.formula.symbolic import combine, from_sympy, to_sympy
 from derive.formula.tree import YHAT, Node
 
 _SMALL = 70
+"""Factoring a line of more symbols than this is slow, and seldom makes it shorter."""
 
 
 def _is_rational(node: Node) -> bool:

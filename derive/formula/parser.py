@@ -10,7 +10,7 @@ from derive.formula import hints, tree
 from derive.formula.functions import FUNCTIONS
 from derive.formula.names import is_input
 from derive.formula.program import Program
-from derive.formula.tree import YHAT, Node
+from derive.formula.tree import Node
 from numeric.errors import InputError
 
 MAX_LENGTH = 5000

@@ -131,7 +131,8 @@ def from_sympy(
         for factor in e.as_ordered_factors():
             if factor.is_Rational:
                 for side, whole in zip(sides, (factor.p, factor.q), strict=True):
-                    side += [tree.number(whole)] * (whole != 1)
+                    if whole != 1:
+                        side.append(tree.number(whole))
                 continue
             base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
             node, size = convert(base), -exponent if exponent.is_negative else exponent

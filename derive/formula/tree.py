@@ -77,11 +77,15 @@ def data(text: str) -> Node:
 
 
 def add(*terms: Node) -> Node:
-    return Node("add", terms) if len(terms) > 1 else terms[0] if terms else ZERO
+    if len(terms) > 1:
+        return Node("add", terms)
+    return terms[0] if terms else ZERO
 
 
 def mul(*factors: Node) -> Node:
-    return Node("mul", factors) if len(factors) > 1 else factors[0] if factors else ONE
+    if len(factors) > 1:
+        return Node("mul", factors)
+    return factors[0] if factors else ONE
 
 
 def neg(u: Node) -> Node:

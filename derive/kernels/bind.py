@@ -13,9 +13,11 @@ from numeric.errors import InputError
 
 
 def _require_target(spec: Spec, data: Data) -> None:
-    for rows in slices(data.m) if spec.domain.holds else ():
-        assert spec.domain.holds
-        if not (fine := spec.domain.holds(data.y[rows])).all():
+    if spec.domain.holds is None:
+        return
+    for rows in slices(data.m):
+        fine = spec.domain.holds(data.y[rows])
+        if not fine.all():
             row = rows.start + int(fine.argmin())
             raise InputError(
                 f"y is {data.y[row]:.15g} in {data.place(row)}, but it must be {spec.domain.words} "
@@ -26,18 +28,16 @@ def _require_target(spec: Spec, data: Data) -> None:
 @quietly
 def _require_defined(objective: Summed) -> None:
     code, data = objective.code, objective.data
-    plain = all(feature.is_Atom for feature in code.features) and not isinstance(objective, Collapsed)
-    for rows in slices(data.m, 4 * len(data.inputs) + 1):
+    is_square = isinstance(objective, Collapsed)
+    only_inputs = all(feature.is_Atom for feature in code.features) and not is_square
+    for rows in slices(data.m, 4 * len(data.inputs) + 1):  # Room for a few features of each input.
         require_finite(data, code.spec.inputs, rows)
-        if plain:
+        if only_inputs:
             continue
         columns = objective.columns(rows)
-        values = (
-            code.square_columns(*columns)
-            if isinstance(objective, Collapsed)
-            else code.plain_features(*columns)
-        )
-        if not (fine := np.isfinite(stack(values, len(columns[0]))).all(axis=0)).all():
+        values = code.square_columns(*columns) if is_square else code.plain_features(*columns)
+        fine = np.isfinite(stack(values, len(columns[0]))).all(axis=0)
+        if not fine.all():
             row = int(fine.argmin())
             shown = ", ".join(f"{s} = {c[row]:.15g}" for s, c in zip(code.spec.columns, columns, strict=True))
             raise InputError(
@@ -55,7 +55,8 @@ def bind(spec: Spec, data: Data) -> Summed:
             "the parameters cancel out of the loss, so the data cannot tell anything about them."
         )
     if not code.square:
-        _require_defined(objective := Summed(code, data))
+        objective = Summed(code, data)
+        _require_defined(objective)
         return objective
     collapsed = Collapsed(code, data)
     # A NaN in any row reaches the sums, so clean data is read only once.

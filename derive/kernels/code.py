@@ -18,7 +18,7 @@ Kernel = Callable[..., list[Any]]
 
 class ArrayPrinter(SciPyPrinter):
     def _print_Integer(self, n: sp.Integer) -> str:
-        return str(n) if abs(n) < 2**53 else repr(float(n))
+        return str(n) if abs(n) < 2**53 else repr(float(n))  # NumPy takes a huge integer for an object.
 
     def _print_Pow(self, e: sp.Expr, rational: bool = False) -> str:
         if e.base.is_Symbol and e.exp in range(3, 13):
@@ -55,7 +55,7 @@ class Averaged(Softplus):
 def _mean_log(total: Any, small: Any) -> Any:
     """The mean of log(total), where total = 1 + small. The log of a product of 8 saves 7 logs."""
     count = np.size(total)
-    if count > 4096:
+    if count > 4096:  # With fewer, the extra calls cost more than the logs.
         whole = count - count % 8
         logs = np.log(np.multiply.reduce(total[:whole].reshape(8, -1))).sum() + np.log(total[whole:]).sum()
         if logs > 0.01 * count:  # Otherwise adding the 1 has cost digits that matter.

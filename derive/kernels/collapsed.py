@@ -19,9 +19,8 @@ class Collapsed(Summed):
     def __init__(self, code: Compiled, data: Data) -> None:
         super().__init__(code, data)
         assert code.square
-        rows = (
-            collapse(lambda rows: code.square_columns(*self.columns(rows))[:-1], data.m) * code.square_factor
-        )
+        rows = collapse(lambda block: code.square_columns(*self.columns(block))[:-1], data.m)
+        rows = rows * code.square_factor
         self.rows = self.feature_rows = np.zeros((len(rows), len(self.names)))
         self.rows[:, code.selectors[0]] = rows[:, :-1]
         self.aims = rows[:, -1]

@@ -14,7 +14,6 @@ from derive.calculus.derivation import (
     penalty_slopes,
 )
 from derive.calculus.naming import is_quadratic, structure
-from derive.formula import tree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.special import Softplus
 from derive.formula.symbolic import symbol
@@ -119,12 +118,13 @@ class Compiled:
     def second(self) -> Pass:
         """As `first`, then the entries of Hd. With several indices, `run` takes the entries of d last."""
         slopes = loss_slopes(self.spec)
-        program = slopes.derivative.then(slopes.second.derivative.definitions)
+        first, second = self._first(self.mirrored), self.lowering.second(slopes, self.mirrored)
         direction = [symbol(name) for name in slopes.direction]
         if len(direction) == 1:
-            program, direction = program.renamed({slopes.direction[0]: tree.ONE}), []
-        outputs = [slopes.program.output, *slopes.outputs, *slopes.second.outputs]
-        return self._pass(self.lowering.routine(program, outputs, self.mirrored), direction)
+            second, direction = second.map(lambda e: e.xreplace({symbol(slopes.direction[0]): sp.S.One})), []
+        return self._pass(
+            Routine({**second.steps, **first.steps}, [*first.results, *second.results]), direction
+        )
 
     @cached_property
     def loss(self) -> Kernel:
@@ -181,9 +181,7 @@ class Compiled:
     def penalty_second(self) -> Kernel:
         """Parameters, m, d → the entries of Hd."""
         slopes = penalty_slopes(self.spec)
-        routine = Lowering(self.spec, of_penalty=True).routine(
-            slopes.second.derivative, slopes.second.outputs
-        )
+        routine = Lowering(self.spec, of_penalty=True).second(slopes)
         return kernel([*self.spec.symbols, self.spec.m, *map(symbol, slopes.direction)], routine)
 
     # A square in one index

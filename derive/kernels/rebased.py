@@ -23,7 +23,7 @@ from numeric.survey import ROUNDING
 
 _ILL_CONDITIONED = 1e-5
 """Below this ratio of singular values, cancellation eats into the cost's last 5 of 16 digits."""
-_SHAKY = 1e-4
+_ONLY_ROUNDING = 1e-4
 """A feature is only rounding if a change in the data's last digit changes it by this share."""
 
 
@@ -44,9 +44,9 @@ def _are_rounding(objective: Summed, turn: Array, combined: Array) -> NDArray[np
     """Which combinations are 0, as far as the data's own digits can tell."""
     columns = np.array(objective.columns(slice(None)))
     ends = np.random.default_rng(0).choice([-np.inf, np.inf], columns.shape)
-    shaken = np.where(columns == 0, 0, np.nextafter(np.nextafter(columns, ends), ends))
-    change = np.nan_to_num(np.abs(_combined(objective, list(shaken), turn) - combined)).max(axis=1)
-    return change >= _SHAKY * np.abs(combined).max(axis=1)
+    nudged = np.where(columns == 0, 0, np.nextafter(np.nextafter(columns, ends), ends))
+    change = np.nan_to_num(np.abs(_combined(objective, list(nudged), turn) - combined)).max(axis=1)
+    return change >= _ONLY_ROUNDING * np.abs(combined).max(axis=1)
 
 
 def _follow_from_earlier(table: Array) -> list[int]:

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 import sympy as sp
+from sympy.codegen.cfunctions import expm1, log1p
 
+from derive.calculus.differentiation import Backward
 from derive.calculus.naming import Index, structure
 from derive.calculus.sampling import Sampler
+from derive.formula import tree
+from derive.formula.functions import FUNCTIONS
 from derive.formula.program import Program
 from derive.formula.spec import Spec
-from derive.formula.special import Select
-from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.special import LogPhi, Select
+from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 from derive.kernels import stable
 from derive.kernels.zero_powers import with_zero_powers
@@ -79,6 +83,29 @@ def _depth(expr: sp.Expr) -> int:
     return isinstance(expr, sp.Function) + max(map(_depth, expr.args), default=0)
 
 
+def _divides(formula: Node) -> bool:
+    """By more than a number."""
+    for node in formula.walk():
+        if node.op == "div" and node.args[1].names():
+            return True
+        if node.op == "pow" and node.args[1].op == "neg":
+            return True
+    return False
+
+
+def _as_program(routine: Routine, outputs: Sequence[Node]) -> Program | None:
+    """Back in the formula language, unless it holds a function that the language cannot spell."""
+
+    def plain(e: sp.Expr) -> sp.Expr:
+        e = e.replace(log1p, lambda u: sp.log(1 + u)).replace(expm1, lambda u: sp.exp(u) - 1)
+        return e.replace(LogPhi, lambda u: sp.log((1 + sp.erf(u / sp.sqrt(2))) / 2))
+
+    formulas = {**routine.steps, **dict(zip(map(symbol, outputs), routine.results, strict=True))}
+    program = Program({tree.data(name.name): from_sympy(plain(e)) for name, e in formulas.items()})
+    calls = {node.text for f in program.definitions.values() for node in f.walk() if node.op == "call"}
+    return program if calls <= FUNCTIONS.keys() else None
+
+
 def _domain_of_dropped_logs(loss: sp.Expr, case: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
     """0 or undefined. (1 − y)·log(1 − ŷ) drops out where y = 1, but the loss is still undefined for ŷ > 1."""
     kept, total = loss.xreplace(case), sp.S.Zero
@@ -139,6 +166,26 @@ class Lowering:
 
     def routine(self, program: Program, outputs: Sequence[Node], y: int | None = None) -> Routine:
         """For these names of the program. With `y`, for the examples of that class only."""
+        return self._routine(program, outputs, y, self.offsets)
+
+    def second(self, slopes: Backward, y: int | None = None) -> Routine:
+        """For the entries of Hd.
+
+        A quotient's derivative cancels worse than the quotient. So if the slopes have had to be rewritten,
+        it is their stable form that is differentiated again.
+        """
+        derived = slopes.derivative.needed_for(*slopes.outputs).definitions.values()
+        meanings = [to_sympy(formula) for formula in derived]
+        if any(map(stable.has_tails, meanings)) and any(map(_divides, derived)):
+            program = _as_program(self.routine(slopes.derivative, slopes.outputs, y), slopes.outputs)
+            if program:
+                again = slopes.again(program)
+                return self._routine(again.derivative, again.outputs, y, {})
+        return self.routine(slopes.second.derivative, slopes.second.outputs, y)
+
+    def _routine(
+        self, program: Program, outputs: Sequence[Node], y: int | None, offsets: Mapping[sp.Symbol, sp.Expr]
+    ) -> Routine:
         program = program.needed_for(*outputs)
         degrees = program.degrees([name.name for name in self.moving])
         moving: dict[sp.Symbol, list[sp.Expr]] = {symbol(name): [] for name in degrees if degrees[name]}
@@ -146,7 +193,7 @@ class Lowering:
         short: dict[sp.Symbol, sp.Expr] = {}
         steps = {}
         for name, formula in program.definitions.items():
-            own = to_sympy(self.spec.valued(formula)).xreplace(self.offsets)
+            own = to_sympy(self.spec.valued(formula)).xreplace(offsets)
             opened = own.xreplace(short)
             is_layer = formula.op == "add" and name != YHAT and not name.text.startswith("∂")
             if not is_layer and sp.count_ops(opened) <= _SHORT and _depth(opened) <= _SHALLOW:

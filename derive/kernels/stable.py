@@ -13,21 +13,39 @@ from derive.formula.special import Select, Sigmoid, Softplus
 
 _SMALL = 200
 """The most operations, or terms, in an expression that is searched for a better form."""
+_MOST_UNKNOWNS = 6
+"""Multiplying out gets slow with more functions than this."""
 _UNDERFLOW = -40
 """Below this, softplus(u) equals exp(u) to the last bit."""
 
 
 def _in_exponentials(expr: sp.Expr) -> sp.Expr:
-    """With each function that the table writes in exp, such as tanh, written so."""
+    """With σ, and each function that the table writes in exp, written so. Arguments stay as they are."""
+    if expr.is_Add or expr.is_Mul or expr.is_Pow:
+        return expr.func(*map(_in_exponentials, expr.args))
+    if isinstance(expr, Sigmoid):
+        return 1 / (1 + sp.exp(-expr.args[0]))
     for function in FUNCTIONS.values():
-        if function.in_exp and expr.has(function.meaning):
-            expr = expr.replace(function.meaning, function.in_exp)
+        if function.in_exp and expr.func == function.meaning:
+            return function.in_exp(*expr.args)
     return expr
 
 
-def _has_tails(expr: sp.Expr) -> bool:
+def _with_named_sigmoids(expr: sp.Expr) -> sp.Expr:
+    """1/(1 + e⁻ᵘ) as σ(u). This spares the commonest case any search."""
+    if not expr.args:
+        return expr
+    expr = expr.func(*map(_with_named_sigmoids, expr.args))
+    if expr.is_Pow and expr.exp.is_negative:
+        one, rest = expr.base.as_coeff_Add()
+        if one == 1 and isinstance(rest, sp.exp):
+            return Sigmoid(-rest.args[0]) ** -expr.exp
+    return _absorbed(expr)
+
+
+def has_tails(expr: sp.Expr) -> bool:
     """Whether it holds a function that overflows, or that flattens to its last digit."""
-    return expr.has(sp.exp, *(f.meaning for f in FUNCTIONS.values() if f.in_exp or f.logarithm))
+    return expr.has(sp.exp, Sigmoid, *(f.meaning for f in FUNCTIONS.values() if f.in_exp or f.logarithm))
 
 
 def _log_of_sum(terms: tuple[sp.Expr, ...]) -> sp.Expr | None:
@@ -44,11 +62,20 @@ def _log_of_sum(terms: tuple[sp.Expr, ...]) -> sp.Expr | None:
 def _log_over_one_denominator(expr: sp.Expr) -> sp.Expr | None:
     """1 − 1/(1 + eᵘ) is eᵘ/(1 + eᵘ), in which nothing is subtracted."""
     unknowns = Unknowns()
-    sides = unknowns.hide(_in_exponentials(expr)).as_numer_denom()
-    if len(unknowns.symbols) > 6 or max(map(terms_when_expanded, sides)) > _SMALL:
+    top, bottom = unknowns.hide(_in_exponentials(expr)).as_numer_denom()
+    if len(unknowns.symbols) > _MOST_UNKNOWNS or terms_when_expanded(top) > _SMALL:
         return None
-    top, bottom = (_log_of_sum(sp.Add.make_args(unknowns.reveal(sp.expand(side)))) for side in sides)
-    return None if top is None or bottom is None else top - bottom
+    top = sp.expand(top)
+    if any(term.could_extract_minus_sign() for term in sp.Add.make_args(top)):
+        return None
+    total = sp.S.Zero
+    for factor in sp.Mul.make_args(sp.factor(top) / sp.factor_terms(bottom)):
+        base, exponent = factor.as_base_exp()
+        log = _log_of_sum(sp.Add.make_args(unknowns.reveal(base)))
+        if log is None:
+            return None
+        total += exponent * log
+    return total
 
 
 def _log(expr: sp.Expr) -> sp.Expr | None:
@@ -56,22 +83,24 @@ def _log(expr: sp.Expr) -> sp.Expr | None:
     if expr.is_number:
         return sp.expand_log(sp.log(expr)) if expr.is_positive else None
     if isinstance(expr, sp.exp):
-        return stable(expr.args[0])
+        return _stable(expr.args[0])
+    if isinstance(expr, Sigmoid):
+        return -Softplus(-_stable(expr.args[0]))
     for function in FUNCTIONS.values():
         if function.logarithm and (found := function.logarithm(expr)) is not None:
-            return found.func(*map(stable, found.args))
-    if isinstance(expr, sp.log) and isinstance(softplus := stable(expr), Softplus):
+            return found.func(*map(_stable, found.args))
+    if isinstance(expr, sp.log) and isinstance(softplus := _stable(expr), Softplus):
         return Select(softplus.args[0] - _UNDERFLOW, sp.log(softplus), softplus.args[0])
     if expr.is_Pow:
         inner = _log(expr.base)
-        return None if inner is None else stable(expr.exp) * inner
+        return None if inner is None else _stable(expr.exp) * inner
     if expr.is_Mul:
         logs = [_log(factor) for factor in expr.args]
         return None if any(log is None for log in logs) else sp.Add(*logs)
     if not expr.is_Add:
         return None
     found = _log_of_sum(expr.args)
-    if found is None and _has_tails(expr) and sp.count_ops(expr) <= _SMALL:
+    if found is None and has_tails(expr) and sp.count_ops(expr) <= _SMALL:
         return _log_over_one_denominator(expr)
     return found
 
@@ -135,7 +164,7 @@ def _exp(log: sp.Expr) -> sp.Expr:
 def _stable_log(argument: sp.Expr) -> sp.Expr:
     logs = {factor: _log(factor) for factor in sp.Mul.make_args(argument)}
     found = sp.Add(*(log for log in logs.values() if log is not None))
-    rest = stable(sp.Mul(*(factor for factor, log in logs.items() if log is None)))
+    rest = _stable(sp.Mul(*(factor for factor, log in logs.items() if log is None)))
     if rest.is_Add and rest.as_coeff_Add()[0] == 1:
         return _absorbed(found) + log1p(rest - 1)
     return _absorbed(found) + sp.log(rest)
@@ -143,29 +172,47 @@ def _stable_log(argument: sp.Expr) -> sp.Expr:
 
 def _is_tail_below(factor: sp.Expr) -> bool:
     """A denominator that may overflow or fade to 0, so that another factor has to make up for it."""
-    return bool(factor.is_Pow and factor.exp.is_negative and _has_tails(factor.base))
+    return bool(factor.is_Pow and factor.exp.is_negative and has_tails(factor.base))
+
+
+def _grows_as_rest_fades(factor: sp.Expr, product: sp.Expr) -> bool:
+    """Whether this factor holds e⁻ᵘ, and another is eᵘ or σ(u), or a power of those."""
+    for other in sp.Mul.make_args(product):
+        base = other.base if other.is_Pow else other
+        if other != factor and isinstance(base, sp.exp | Sigmoid):
+            ratios = (sp.cancel(e.args[0] / base.args[0]) for e in factor.atoms(sp.exp))
+            if any(ratio.is_number and ratio.is_negative for ratio in ratios):
+                return True
+    return False
 
 
 def _stable_product(expr: sp.Expr) -> sp.Expr:
-    """For a product with such a denominator, in one of its factors or in a term of one."""
+    """For a product in which one factor may overflow and another make up for it."""
     factors = sp.Mul.make_args(expr)
-    logs = {factor: _log(factor) for factor in factors if _has_tails(factor)}
+    logs = {factor: _log(factor) for factor in factors if has_tails(factor)}
     sign = 1
-    for factor in filter(_is_tail_below, factors):
-        if logs[factor] is None and factor.exp.is_Integer and _log(-factor.base) is not None:
-            logs[factor] = factor.exp * _log(-factor.base)  # As in 1/(ŷ − 1).
-            sign *= (-1) ** abs(int(factor.exp))
+    for factor in logs:
+        base, exponent = factor.as_base_exp()
+        if logs[factor] is None and base.is_Add and exponent.is_Integer:
+            opposite = _log(-base)  # As for ŷ − 1.
+            if opposite is not None:
+                logs[factor] = exponent * opposite
+                sign *= (-1) ** abs(int(exponent))
     for factor, log in logs.items():
         if log is None and factor.is_Add and terms_when_expanded(expr) <= _SMALL:
-            overflows = stable(factor).has(sp.exp, expm1) and any(map(_is_tail_below, factors))
-            if overflows or any(map(_is_tail_below, factor.atoms(sp.Pow))):
-                return _absorbed(sp.Add(*(stable(term * (expr / factor)) for term in factor.args)))
+            overflows = _stable(factor).has(sp.exp, expm1) and any(map(_is_tail_below, factors))
+            if (
+                overflows
+                or _grows_as_rest_fades(factor, expr)
+                or any(map(_is_tail_below, factor.atoms(sp.Pow)))
+            ):
+                return _absorbed(sp.Add(*(_stable(term * (expr / factor)) for term in factor.args)))
     rest = (_with_stable_parts(factor) for factor in factors if logs.get(factor) is None)
     return sign * _exp(sp.Add(*(log for log in logs.values() if log is not None))) * sp.Mul(*rest)
 
 
 def _with_stable_parts(factor: sp.Expr) -> sp.Expr:
-    return factor.func(*map(stable, factor.args)) if factor.is_Pow else stable(factor)
+    return factor.func(*map(_stable, factor.args)) if factor.is_Pow else _stable(factor)
 
 
 def _with_sigmoids(expr: sp.Expr) -> sp.Expr:
@@ -180,6 +227,28 @@ def _with_sigmoids(expr: sp.Expr) -> sp.Expr:
     return expr
 
 
+def _may_be_zero_times_infinity(product: sp.Expr) -> bool:
+    if any(map(_is_tail_below, product.atoms(sp.Pow))):
+        return True
+    return any(_grows_as_rest_fades(factor, product) for factor in sp.Mul.make_args(product))
+
+
+def _stable(expr: sp.Expr) -> sp.Expr:
+    if not expr.args or expr.is_number:
+        return expr
+    if isinstance(expr, sp.log):
+        return _stable_log(expr.args[0])
+    if isinstance(expr, sp.exp):
+        return _exp(_stable(expr.args[0]))
+    if (expr.is_Mul or expr.is_Pow) and _may_be_zero_times_infinity(expr):
+        return _stable_product(expr)
+    expr = _absorbed(_with_sigmoids(expr.func(*map(_stable, expr.args))))
+    constant, rest = expr.as_coeff_Add()
+    if constant and isinstance(-rest / constant, sp.exp):
+        return -constant * expm1((-rest / constant).args[0])
+    return expr
+
+
 def stable(expr: sp.Expr) -> sp.Expr:
     """The same function, safe to evaluate in floats.
 
@@ -187,19 +256,7 @@ def stable(expr: sp.Expr) -> sp.Expr:
     >>> stable(-sp.log(1 - 1/(1 + sp.exp(-z)))), stable(sp.exp(z)/(1 + sp.exp(z))**2)
     (Softplus(z), Sigmoid(-z)*Sigmoid(z))
     """
-    if not expr.args or expr.is_number:
-        return expr
-    if isinstance(expr, sp.log):
-        return _stable_log(expr.args[0])
-    if isinstance(expr, sp.exp):
-        return _exp(stable(expr.args[0]))
-    if (expr.is_Mul or expr.is_Pow) and any(map(_is_tail_below, expr.atoms(sp.Pow))):
-        return _stable_product(expr)
-    expr = _absorbed(_with_sigmoids(expr.func(*map(stable, expr.args))))
-    constant, rest = expr.as_coeff_Add()
-    if constant and isinstance(-rest / constant, sp.exp):
-        return -constant * expm1((-rest / constant).args[0])
-    return expr
+    return _stable(_with_named_sigmoids(expr) if expr.has(sp.exp) else expr)
 
 
 def without_cancelling(slope: sp.Expr, y: sp.Symbol) -> sp.Expr:

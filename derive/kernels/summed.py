@@ -21,6 +21,17 @@ quietly = np.errstate(all="ignore")
 
 _KEPT_BYTES = 16_000_000
 """For each parameter (at least four), this much of the prepared features is kept between passes."""
+_NEARLY_DEPENDENT = 0.01
+"""Below this ratio of the features' singular values, products of features lose 4 digits or more."""
+_SAMPLE = 500
+"""Enough examples to tell the scale of each parameter."""
+_FAINT = 1e-4
+"""A direction that moves the predictions less than this, beside the strongest, is not scaled up."""
+
+
+def _per_row(value: Array | float, rows: int) -> Array:
+    """A kernel gives a plain number for what is the same in every row."""
+    return value if isinstance(value, np.ndarray) and value.ndim else np.full(rows, value, float)
 
 
 class Block(NamedTuple):
@@ -78,21 +89,23 @@ class Summed(Objective):
         rows = self._blocks[k]
         count = rows.stop - rows.start
         sign, c = self.code.prepare(*self.columns(rows))
-        features, linear = self._split(self.features(rows), count), None
+        features = self._split(self.features(rows), count)
         if self.code.sign != 1:
             for table in features:
                 table *= sign
+        linear = None
         if self.code.linear != 0:
             linear = np.zeros(len(self.names))
-            linear[self._places[0]] = features[0].dot(np.full(count, c, float))
+            linear[self._places[0]] = features[0].dot(_per_row(c, count))
         block = Block(features, linear, {})
-        if 8 * self._ends[-1] * rows.stop <= _KEPT_BYTES * max(4, len(self.names)):
+        bytes_so_far = features[0].itemsize * self._ends[-1] * rows.stop
+        if bytes_so_far <= _KEPT_BYTES * max(4, len(self.names)):
             self._kept[k] = block
         return block
 
     def _part(self, code: Pass, theta: Array, basis: Array | None, scale_first: bool, k: int) -> Array:
         """One block's sums of the loss and its gradient; then, given a basis, of the Hessian in it."""
-        (features, linear, hoisted), p = self._block(k), len(theta)
+        features, linear, hoisted = self._block(k)
         if code not in hoisted:
             hoisted[code] = code.prepare(*self.columns(self._blocks[k]))
         indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
@@ -100,12 +113,12 @@ class Summed(Objective):
         steps = () if basis is None or self.one_index else np.eye(len(indices))[:, :, None]
         loss, *values = code.run(*indices, *hoisted[code], *steps)
 
-        rows = len(indices[0])
+        rows, p = len(indices[0]), len(theta)
         sums = np.zeros(1 + p if basis is None else 1 + p + basis.shape[1] ** 2)
         sums[0] = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss
         gradient = sums[1 : 1 + p]
         for at, a, slope in zip(self._places, features, values, strict=False):
-            gradient[at] += a.dot(slope if getattr(slope, "ndim", 0) else np.full(rows, slope, float))
+            gradient[at] += a.dot(_per_row(slope, rows))
         if linear is not None:
             sums[0] += linear.dot(theta)
             gradient += linear
@@ -116,7 +129,7 @@ class Summed(Objective):
     def _sums(self, theta: Array, basis: Array | None = None) -> Array:
         code = self.code.first if basis is None else self.code.second
         # Scaling the features first keeps the digits of those that are nearly dependent, such as years and 1.
-        scale_first = basis is not None and self.whitening[1][-1] < 0.01 * self.whitening[1][0]
+        scale_first = basis is not None and self.whitening[1][-1] < _NEARLY_DEPENDENT * self.whitening[1][0]
         if not self._kept:
             self._block(0)  # SymPy writes the code on first use, and must do so in this thread.
         return add_up(len(self._blocks), partial(self._part, code, theta, basis, scale_first)) / self.data.m
@@ -127,16 +140,19 @@ class Summed(Objective):
         """Σ φ_jk a_j a_kᵀ, in the basis."""
         in_basis = np.concatenate([basis[at] for at in self._places])
         if self.one_index:
-            (a,), (weights,) = features, second_derivatives
+            a, weights = features[0], second_derivatives[0]
             if scale_first:
                 scaled = in_basis.T @ a
                 return (scaled * weights) @ scaled.T
             return in_basis.T @ ((a * weights) @ a.T) @ in_basis
-        every, shape = np.concatenate(features), (len(features), features[0].shape[1])
-        owners = np.repeat(np.arange(len(features)), np.diff(self._ends))
-        pairs = zip(features, second_derivatives, strict=True)
-        rows = np.concatenate([a @ (np.broadcast_to(row, shape)[owners] * every).T for a, row in pairs])
-        return in_basis.T @ (rows + rows.T) @ in_basis / 2
+        every = np.concatenate(features)
+        index_of = np.repeat(np.arange(len(features)), np.diff(self._ends))  # For each row of `every`.
+        bands = []
+        for a, with_each_index in zip(features, second_derivatives, strict=True):
+            weights = np.broadcast_to(with_each_index, (len(features), a.shape[1]))[index_of]
+            bands.append(a @ (weights * every).T)
+        hessian = np.concatenate(bands)
+        return in_basis.T @ (hessian + hessian.T) @ in_basis / 2  # Symmetric, whatever the rounding.
 
     def _loss(self, theta: Array) -> tuple[float, Array]:
         sums = self._sums(theta)
@@ -176,8 +192,8 @@ class Summed(Objective):
     def basis_at(self, theta: Array) -> Array:
         if self.one_index:
             return self.basis
-        jacobian = self.thinned(500).linearised(theta[None])[1][0]
-        return whiten(triangular(np.nan_to_num(jacobian.T, posinf=0, neginf=0)), 1e-4)[0]
+        jacobian = self.thinned(_SAMPLE).linearised(theta[None])[1][0]
+        return whiten(triangular(np.nan_to_num(jacobian.T, posinf=0, neginf=0)), _FAINT)[0]
 
     @quietly
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
@@ -190,11 +206,13 @@ class Summed(Objective):
 
     @quietly
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
-        theta, live = np.asarray(theta, float), basis
-        if basis is None or live is None:
+        theta = np.asarray(theta, float)
+        if basis is None:
             # Along a direction that changes no feature the loss is exactly level, whatever rounding says.
             basis, strength = self.whitening
             live = basis * (strength > 0)
+        else:
+            live = basis
         cost, gradient, hessian = self._loss_local(theta, live)
         if self.code.spec.penalty is None:
             return Local(cost, gradient, hessian)

@@ -191,3 +191,28 @@ def test_a_decimal_constant_is_exact():
 def test_data_that_the_cost_cannot_take_is_refused(problem, x, y, message):
     with pytest.raises(InputError, match=message):
         Problem(**problem).fit(x, y)
+
+
+FOCAL = "-y*(1 - yhat)^2*log(yhat) - (1 - y)*yhat^2*log(1 - yhat)"
+
+
+@pytest.mark.parametrize(
+    ("model", "loss"),
+    [
+        ("exp(w*x)/(exp(w*x) + exp(b))", "cross-entropy"),
+        ("sigmoid(w*x + b)", FOCAL),
+        ("sigmoid(w*x + b)", "poisson"),
+        ("sigmoid(w*x)*sigmoid(b)", "cross-entropy"),
+        ("exp(w*x + b)", "y/yhat + log(yhat)"),
+    ],
+)
+def test_slope_and_curvature_hold_far_out_in_the_tails(model, loss):
+    problem = Problem(model, loss, target="real")
+    for y, w in [(0, 35), (0, 800), (1, -35), (1, -200), (1, 800)]:
+        with mp.workdps(1500):
+            step = mp.mpf(10) ** -100
+            low, middle, high = (cost_of(model, loss, [1], [y], w=w + k * step, b=0.5) for k in (-1, 0, 1))
+            expected = float((high - low) / (2 * step)), float((high - 2 * middle + low) / step**2)
+        objective = problem.objective([1], [y])
+        found = objective.evaluate([w, 0.5])[1][0], objective.hessian([w, 0.5])[0, 0]
+        assert found == pytest.approx(expected, rel=1e-9, abs=1e-12)
