@@ -23,7 +23,6 @@ function logphi(u) {
 export const special = {
   erf,
   logphi,
-  mills: (u) => Math.exp((-u * u) / 2 - logphi(u)) / Math.sqrt(2 * Math.PI),
   sigmoid: (u) => 1 / (1 + Math.exp(-u)),
   softplus: (u) => Math.max(u, 0) + Math.log1p(Math.exp(-Math.abs(u))),
 };
