@@ -21,6 +21,7 @@ from derive.cli.commands import app
 from derive.site import fences, page, prose, settings, typeset, worker
 from derive.site.blocks import Page
 from numeric.errors import CheckError, InputError
+from numeric.wording import options_as
 
 
 class BlockError(PluginError, InputError):
@@ -29,9 +30,11 @@ class BlockError(PluginError, InputError):
 
 @contextmanager
 def _blaming(what: str, source: str) -> Iterator[None]:
+    """Messages from inside name options as keys, and an error quotes the source that caused it."""
     quote = f"\n\n{textwrap.indent(source, '    ')}"
     try:
-        yield
+        with options_as(settings.as_key):
+            yield
     except InputError as error:
         raise BlockError(f"{what}: {error}{quote}") from None
     except CheckError as error:

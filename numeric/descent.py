@@ -14,6 +14,7 @@ from numeric.errors import InputError
 from numeric.newton import Step
 from numeric.objective import Objective
 from numeric.rounding import rounded_down
+from numeric.wording import option
 
 Status = Literal["converged", "unfinished", "diverged", "no minimum"]
 Progress = Callable[[int, int, float], None]
@@ -190,7 +191,7 @@ class _Descent:
         if self.bound:
             subject = "Batch descent" if self.batch else "It"
             reason += f"\n  {subject} converges for alpha < {rounded_down(self.bound)}."
-        return f"{reason} Leave --alpha out to have it chosen."
+        return f"{reason} Leave {option('alpha')} out to have it chosen."
 
 
 def step_limit(hessian: Array) -> float | None:

@@ -6,7 +6,9 @@ import re
 import sys
 
 from derive.cli.commands import app
+from derive.cli.options import as_flag
 from numeric.errors import CheckError, InputError
+from numeric.wording import options_as
 
 
 def main() -> None:
@@ -20,7 +22,8 @@ def main() -> None:
     if len(arguments) > 1 and re.fullmatch("-[^-].+", arguments[1]):
         arguments[1] = f" {arguments[1]}"
     try:
-        app(arguments, prog_name="derive")
+        with options_as(as_flag):
+            app(arguments, prog_name="derive")
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

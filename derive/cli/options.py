@@ -1,5 +1,7 @@
 """The options that commands share."""
 
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +67,22 @@ Code = Annotated[
     str | None, Option(metavar="FILE.py:FUNCTION", help="Your function (x, y, w, b). The file is run.")
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")]
+
+
+def as_flag(name: str, value: object) -> str:
+    """An option as it is typed at the command line.
+
+    >>> as_flag("constants", {"lam": 1}), as_flag("header", False)
+    ('--const lam=1', '--no-header')
+    """
+    flag = "const" if name == "constants" else name.replace("_", "-")
+    if value is None or value is True:
+        return f"--{flag}"
+    if value is False:
+        return f"--no-{flag}"
+    if isinstance(value, Mapping):
+        return " ".join(f"--{flag} {key}={item}" for key, item in value.items())
+    return f"--{flag} {shlex.quote(str(value))}"
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from derive.convexity import proved_convex
 from derive.fitting import direct, existence, starts, undefined
-from derive.fitting.judge import SLOPES, Verdict, judge
+from derive.fitting.judge import Verdict, judge, not_reached
 from derive.fitting.methods import patience
 from derive.fitting.uniqueness import has_idle_direction
 from derive.kernels.collapsed import Collapsed
@@ -80,7 +80,7 @@ def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> A
 def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
     """With what the loop could not know of where it ended."""
     verdict = guide.verdict
-    if run.status == "unfinished" and verdict and verdict.doubt not in ("", SLOPES):
+    if run.status == "unfinished" and verdict and verdict.doubt not in ("", not_reached()):
         return replace(run, reason=verdict.doubt)
     if run.status != "converged" or verdict is None:
         return run

@@ -15,6 +15,7 @@ from numeric.collapse import stack, whiten
 from numeric.data import Array
 from numeric.evidence import HUGE, row_evaluations
 from numeric.separation import separating_direction
+from numeric.wording import option
 
 BOTTOMLESS = "the cost falls without bound."
 _FLOOR = -HUGE
@@ -74,7 +75,7 @@ def _wrong_target(objective: Summed, theta: Array) -> str:
                 return (
                     f"\n  This loss has a floor when y is {labels[0]} or {labels[1]}, but y is "
                     f"{objective.data.y[odd[0]]:.15g} in {objective.data.place(odd[0])}. "
-                    f"If it is meant for classes, say so with --target {target}."
+                    f"If it is meant for classes, say so with {option('target', target)}."
                 )
     return ""
 

@@ -12,6 +12,7 @@ from derive.kernels.summed import Summed, quietly
 from numeric import evidence
 from numeric.data import Array
 from numeric.survey import Survey, survey
+from numeric.wording import option
 
 
 class Verdict(NamedTuple):
@@ -24,11 +25,6 @@ class Verdict(NamedTuple):
     """Whether it passed the second-derivative test, so that no other minimum is near."""
 
 
-SLOPES = "no minimum was reached.\n  Try another start with --start."
-RUNS_OFF = (
-    "the data does not hold the parameters in place here, and they may be running off.\n"
-    "  Try a simpler model, a small penalty, or another start with --start."
-)
 NO_SLOPE = (
     "the cost has no slope in {}: it only jumps, so no descent can tune that.\n  Use a sigmoid for the step."
 )
@@ -37,17 +33,28 @@ UNRESOLVED = (
 )
 
 
+def not_reached() -> str:
+    return f"no minimum was reached.\n  Try another start with {option('start')}."
+
+
+def _runs_off() -> str:
+    return (
+        "the data does not hold the parameters in place here, and they may be running off.\n"
+        f"  Try a simpler model, a small penalty, or another start with {option('start')}."
+    )
+
+
 @quietly
 def judge(objective: Summed, theta: Array) -> Verdict:
     """θ is a minimum if 0 is a subgradient there, no direction leads down, and it is not running off."""
     shape = survey(objective, theta)
     if not abs(shape.cost) < evidence.HUGE or not (shape.settled or objective.kinked):
-        return Verdict(SLOPES, shape)
+        return Verdict(not_reached(), shape)
     stationary = shape.settled and evidence.hessian_holds(objective, shape)
     if stationary and (shape.curvature > 0).all():
         return Verdict("", shape, strict=True)  # The second-derivative test: all three hold at once.
     if objective.quadratic:
-        return Verdict(SLOPES if (shape.curvature < 0).any() else "", shape)
+        return Verdict(not_reached() if (shape.curvature < 0).any() else "", shape)
 
     tolerance = evidence.cost_tolerance(objective, theta)
     held = len(theta) - shape.level  # The directions in which the cost holds the parameters in place.
@@ -56,15 +63,15 @@ def judge(objective: Summed, theta: Array) -> Verdict:
         near = np.inf if proved_convex(objective.code.spec) else 0.01
         subgradients, lower = evidence.subgradients(objective, theta, tolerance, near)
         if lower is not None or not evidence.zero_is_among(subgradients):
-            return Verdict(SLOPES, shape, lower)
+            return Verdict(not_reached(), shape, lower)
         held = evidence.rank(subgradients)
     lower = evidence.lower_nearby(objective, shape, tolerance)
     if lower is not None:
-        return Verdict(SLOPES, shape, lower)
+        return Verdict(not_reached(), shape, lower)
     if slopeless(objective.code.spec):
         return Verdict(NO_SLOPE.format(", ".join(slopeless(objective.code.spec))), shape)
     if held < len(theta) and _may_run_off(objective, held):
-        return Verdict(RUNS_OFF, shape)
+        return Verdict(_runs_off(), shape)
     return Verdict("" if dependence_is_real(objective) else UNRESOLVED, shape)
 
 

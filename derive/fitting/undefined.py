@@ -12,6 +12,7 @@ from derive.kernels.code import kernel
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array
 from numeric.errors import InputError
+from numeric.wording import option
 
 
 def _first_undefined(objective: Summed, theta: Array) -> int | None:
@@ -29,6 +30,10 @@ def _example(objective: Summed, row: int) -> str:
     pairs = zip(objective.code.spec.columns, objective.columns(slice(row, row + 1)), strict=True)
     values = ", ".join(f"{name} = {column[0]:.15g}" for name, column in pairs)
     return f"{objective.data.place(row)}, where {values}"
+
+
+def _a_start(objective: Summed) -> str:
+    return option("start", {objective.names[0]: 1})
 
 
 @quietly
@@ -55,9 +60,10 @@ def at_start(objective: Summed, theta: Array) -> InputError:
     row = _first_undefined(objective, theta)
     place = "" if row is None else f", in {_example(objective, row)}"
     where = f"the cost or its gradient is undefined, or overflows, at the start ({point}){place}"
-    if cause := missing_link(objective.code.spec):
-        return InputError(f"{where}: {cause} Or give another start with --start NAME=VALUE.")
-    return InputError(f"{where}.\n  Give another start with --start NAME=VALUE.")
+    cause = missing_link(objective.code.spec)
+    if cause:
+        return InputError(f"{where}: {cause} Or give another start, as in {_a_start(objective)}.")
+    return InputError(f"{where}.\n  Give another start, as in {_a_start(objective)}.")
 
 
 @quietly
@@ -68,9 +74,12 @@ def everywhere(objective: Summed, points: Array) -> InputError:
     failures = np.count_nonzero(~np.isfinite(objective.thinned(200).linearised(points)[0]), axis=1)
     row = _first_undefined(objective, points[failures.argmin()])
     if row is None:
-        return InputError("the cost is undefined at every start tried.\n  Give one with --start NAME=VALUE.")
+        return InputError(
+            f"the cost is undefined at every start tried.\n  Give one, as in {_a_start(objective)}."
+        )
     return InputError(
         f"the cost is undefined at every start tried. At the best one, it fails in "
         f"{_example(objective, row)}.\n"
-        "  Remove that example or change the formula. If some parameters do suit it, give them with --start."
+        "  Remove that example or change the formula. "
+        f"If some parameters do suit it, give them with {option('start')}."
     )

@@ -19,6 +19,7 @@ from derive.formula.special import Select
 from derive.formula.symbolic import combine, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 from numeric.errors import InputError
+from numeric.wording import option
 
 MAX_PARAMETERS = 100
 MAX_SIZE = 20_000
@@ -199,7 +200,7 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
     if len(parameters) > 1 and not inputs:
         raise InputError(
             f"the model has no input, so {', '.join(parameters[:6])} would all be fitted.\n"
-            "  Call the input x (or x1, x2, ...), and choose its column with --x."
+            f"  Call the input x (or x1, x2, ...), and choose its column with {option('x')}."
         )
     if not 0 < len(parameters) <= MAX_PARAMETERS:
         raise InputError(
@@ -277,7 +278,7 @@ def specify(
     for role, allowed in (("loss", [*inputs, *own, "y", "yhat"]), ("penalty", [spec.count])):
         for name in names.get(role, []):
             if name not in (*allowed, *parameters, *fixed):
-                hint = f"If it is a constant, give its value: --const {name}=1."
+                hint = f"If it is a constant, give its value: {option('constants', {name: 1})}."
                 if name in (*inputs, *own, "y", "yhat"):
                     hint = "A penalty does not see the data; put that term in the loss."
                 raise _refuse(role, texts[role], name, f"{name} is not a parameter of the model.", hint)

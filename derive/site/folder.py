@@ -5,6 +5,7 @@ from pathlib import Path
 
 from derive.render.saving import DRAFT_PREFIX, replacing
 from numeric.errors import InputError
+from numeric.wording import option
 
 
 def _seal(content: bytes) -> bytes:
@@ -28,11 +29,11 @@ def claim(out: Path) -> Path:
     page = out / "index.html"
     nearest = next(path for path in (out, *out.absolute().parents) if path.exists() or path.is_symlink())
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is not a folder. Give a new or empty folder with --out.")
+        raise InputError(f"{nearest} is not a folder. Give a new or empty folder with {option('out')}.")
     if not _is_empty(out) and not _is_ours(page):
         raise InputError(
             f"{out} holds files that derive site did not write, or an index.html that was edited since.\n"
-            "  Nothing was changed. Give a new or empty folder with --out."
+            f"  Nothing was changed. Give a new or empty folder with {option('out')}."
         )
     return page
 

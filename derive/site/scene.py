@@ -21,6 +21,7 @@ from derive.site.spectrum import spectrum
 from derive.site.study import Study
 from numeric.data import Array
 from numeric.errors import InputError
+from numeric.wording import option
 
 
 def real(name: str, value: object) -> float:
@@ -68,7 +69,7 @@ class Scene:
     def point(self) -> Array:
         theta = starts.from_zeros(self.objective, starts.given(self.objective, self.start))
         if not self.objective.is_defined(theta):
-            raise InputError("the cost is undefined at the start. Give another with the key start.")
+            raise InputError(f"the cost is undefined at the start. Give another with {option('start')}.")
         return theta
 
     @cached_property

@@ -56,6 +56,19 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f"there is no {kind} {name!r}.{hint}\n  Choose from: {', '.join(names)}.")
 
 
+def as_key(name: str, value: object) -> str:
+    """An option as it is written in a block.
+
+    >>> as_key("keep_totals", True)
+    '`keep-totals: true`'
+    """
+    key = name.replace("_", "-")
+    if value is None:
+        return f"`{key}:`"
+    mapping = yaml.safe_dump({key: value}, default_flow_style=True, allow_unicode=True)
+    return f"`{mapping.strip()[1:-1]}`"  # Without its braces.
+
+
 def _as_text(node: yaml.Node) -> None:
     if isinstance(node, yaml.SequenceNode):
         for item in node.value:

@@ -8,6 +8,7 @@ Matplotlib's settings are global too, so two figures must not be drawn at once.
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -18,4 +19,4 @@ _WORKER = ThreadPoolExecutor(1)
 def call(function: Callable[..., T], *arguments: Any) -> T:
     if threading.current_thread() is threading.main_thread():
         return function(*arguments)
-    return _WORKER.submit(function, *arguments).result()
+    return _WORKER.submit(copy_context().run, function, *arguments).result()

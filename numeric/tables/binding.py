@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from numeric.errors import InputError
 from numeric.tables.cells import is_text, quoted
 from numeric.tables.layout import Layout, key, short_key
+from numeric.wording import option
 
 _LISTED = 30
 
@@ -38,7 +39,7 @@ def _named(layout: Layout, name: str) -> int | None:
         if len(found) > 1:
             raise InputError(
                 f"columns {found[0] + 1} and {found[1] + 1} are both named {quoted(name)}.\n"
-                "  Choose by position, with --x and --y."
+                f"  Choose by position, with {option('x')} and {option('y')}."
             )
         if found:
             return found[0]
@@ -58,8 +59,8 @@ def bind(layout: Layout, inputs: Sequence[str], x: Sequence[str], y: str | None)
     """The user's choices first, then columns named after a role, then the other numeric ones in order."""
     if len(x) > len(inputs):
         raise InputError(
-            f"too many --x columns: the model reads {', '.join(inputs) or 'no input'}.\n"
-            "  Give one --x for each input, as in the model w1*x1 + w2*x2 + b with two."
+            f"too many {option('x')} columns: the model reads {', '.join(inputs) or 'no input'}.\n"
+            "  Give one for each input, as in the model w1*x1 + w2*x2 + b with two."
         )
     roles = [*inputs, "y"]
     choices = dict(zip(inputs, x, strict=False)) | ({} if y is None else {"y": y})
@@ -70,7 +71,7 @@ def bind(layout: Layout, inputs: Sequence[str], x: Sequence[str], y: str | None)
     unbound = [role for role in roles if role not in bound]
     free = [j for j in layout.numeric if j not in bound.values()]
     if unbound and len(unbound) != len(free):
-        options = " and ".join(dict.fromkeys("--y" if role == "y" else "--x" for role in unbound))
+        options = " and ".join(dict.fromkeys(option("y" if role == "y" else "x") for role in unbound))
         advice = f"Choose with {options}, by name or position."
         if layout.width == 1 and "," in str(layout.data[0][1][0]):
             advice = "If the commas separate columns, put a header such as x,y above them."

@@ -12,7 +12,7 @@ from numeric.data import Array, Place
 from numeric.errors import InputError
 from numeric.tables.cells import UNCALCULATED, Cell, Number, decimal_marks, is_missing, number, quoted
 from numeric.tables.layout import Layout, Table
-from numeric.tables.options import GIVE_DECIMAL
+from numeric.tables.options import give_decimal
 
 SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
 """How the label of a summary row starts."""
@@ -202,5 +202,5 @@ class _Column:
         raise self.refusal(
             doubtful[0],
             f"is ambiguous: it may be {n.point:g} or {n.comma:g}",
-            f"To say which, {GIVE_DECIMAL}.",
+            f"To say which, {give_decimal()}.",
         )

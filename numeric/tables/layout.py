@@ -11,8 +11,9 @@ from statistics import mode
 from numeric.data import Place
 from numeric.errors import InputError
 from numeric.tables.cells import Cell, decimal_marks, is_missing, is_text, number
-from numeric.tables.options import GIVE_HEADER, Options
+from numeric.tables.options import Options, give_header
 from numeric.tables.units import is_unit, may_be_unit
+from numeric.wording import option
 
 Row = tuple[int, Sequence[Cell]]
 """A line number and the cells there, not all empty."""
@@ -206,11 +207,11 @@ def checked(layout: Layout | None, place: Place, options: Options) -> Layout:
         a, b, *_ = map(_title, among(layout.data[0][1], layout.numeric))
         raise InputError(
             f"{place.name(layout.start)} may be a header of years, or data.\n"
-            f"  Name the columns, as in --x {a} --y {b}, or {GIVE_HEADER}."
+            f"  Name the columns, as in {option('x', a)} {option('y', b)}, or {give_header()}."
         )
     if _may_be_column_numbers(layout):
         raise InputError(
             f"{place.name(layout.start)} may be data, or the header of column numbers that pandas writes.\n"
-            f"  Give the columns names, or {GIVE_HEADER}."
+            f"  Give the columns names, or {give_header()}."
         )
     return layout

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from numeric.errors import InputError
+from numeric.wording import option
 
 _MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
@@ -25,8 +26,9 @@ class Options:
         return _MARKS[self.decimal] if self.decimal else ""
 
 
-# Advice for messages, which are read at the command line, in Python and in a site's build.
-GIVE_SHEET = "give --sheet NAME (sheet= in Python, sheet: in a block)"
-GIVE_HEADER = "give --header or --no-header (header=True or False in Python, header: in a block)"
-GIVE_DECIMAL = "give --decimal point or --decimal comma (decimal= in Python, decimal: in a block)"
-GIVE_KEEP_TOTALS = "give --keep-totals (keep_totals=True in Python, keep-totals: true in a block)"
+def give_header() -> str:
+    return f"give {option('header', True)} or {option('header', False)}"
+
+
+def give_decimal() -> str:
+    return f"give {option('decimal', 'point')} or {option('decimal', 'comma')}"

@@ -11,7 +11,7 @@ from numeric.errors import InputError
 from numeric.tables import comments
 from numeric.tables.cells import number, quoted
 from numeric.tables.layout import SAMPLE_ROWS, Layout, Row, Table, checked, find_layout
-from numeric.tables.options import GIVE_DECIMAL, Options
+from numeric.tables.options import Options, give_decimal
 
 SPACES = " "
 GAPS = "  "
@@ -113,7 +113,7 @@ def _separator(layouts: dict[str, Layout], decimal: str) -> str:
     raise InputError(
         f"line {line}, {quoted(' '.join(map(str, row)))}, is ambiguous: "
         "commas may separate the columns, or spaces may, with decimal commas.\n"
-        f"  Put a header above it, or {GIVE_DECIMAL}."
+        f"  Put a header above it, or {give_decimal()}."
     )
 
 

@@ -9,10 +9,13 @@ from numeric.data import Array
 from numeric.errors import InputError
 from numeric.tables.cells import quoted
 from numeric.tables.columns import Columns
-from numeric.tables.options import GIVE_KEEP_TOTALS
+from numeric.wording import option
 
 _TOTAL = re.compile(r"(?i)((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt)\W*")
-_ADVICE = f"Remove it or, to keep it as an example, {GIVE_KEEP_TOTALS}."
+
+
+def _advice() -> str:
+    return f"Remove it or, to keep it as an example, give {option('keep_totals', True)}."
 
 
 def _near(a: float, b: float, tolerance: float) -> bool:
@@ -47,7 +50,7 @@ def refuse_totals(columns: Columns) -> None:
     for i, label in labels.items():
         if _TOTAL.fullmatch(label) and counts[label] < m:
             raise InputError(
-                f"{columns.place(i)} is a totals row: it is labelled {quoted(label)}.\n  {_ADVICE}"
+                f"{columns.place(i)} is a totals row: it is labelled {quoted(label)}.\n  {_advice()}"
             )
     ends = [(i, slice(i + 1)) for i in range(max(m - 3, 2), m)] + [(0, slice(None, None, -1))] * (m > 2)
     for i, rows in ends:
@@ -57,5 +60,5 @@ def refuse_totals(columns: Columns) -> None:
         if found:
             raise InputError(
                 f"{columns.place(i)} looks like a totals row: it holds the sum or mean of the other rows.\n"
-                f"  {_ADVICE}"
+                f"  {_advice()}"
             )

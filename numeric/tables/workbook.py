@@ -12,9 +12,10 @@ from numeric.data import Place
 from numeric.errors import InputError
 from numeric.tables.cells import UNCALCULATED, Cell
 from numeric.tables.layout import SAMPLE_ROWS, Layout, Row, Table, checked, find_layout, key
-from numeric.tables.options import GIVE_SHEET, Options
+from numeric.tables.options import Options
 from numeric.tables.source import require_size
 from numeric.tables.xlsx import Xlsx
+from numeric.wording import option
 
 Grid = dict[int, list[Cell]]
 """The rows that are not empty, by their number."""
@@ -143,7 +144,8 @@ def workbook_table(
     found = checked(layout, place, options)
     advice = f"This is sheet {name!r}."
     if len(book.visible) > 1:
-        advice = f"This is sheet {name!r}, of {_listed(book.visible)}. For another, {GIVE_SHEET}."
+        advice = f"This is sheet {name!r}, of {_listed(book.visible)}."
+        advice += f" For another, give {option('sheet', 'NAME')}."
     return Table(
         found,
         lambda: (row for row in rows if row[0] >= found.start),

@@ -8,6 +8,8 @@ import pytest
 from scipy.optimize import minimize
 
 from derive import InputError, Problem
+from derive.cli.options import as_flag
+from numeric.wording import options_as
 
 LOGISTIC = "sigmoid(w*x + b)", "cross-entropy"
 both = pytest.mark.parametrize("method", ["fit", "descend"])
@@ -150,6 +152,7 @@ def test_a_step_is_said_to_have_no_slope(method):
     ("model", "loss"),
     [(LOGISTIC[0], "-y*log(yhat) - (1 - y)*log(1 - yhat)"), ("w*x + b", "softplus(yhat) - y*yhat")],
 )
+@options_as(as_flag)
 def test_a_loss_for_classes_on_other_numbers_names_the_cause(method, model, loss):
     found = getattr(Problem(model, loss), method)([1, 2, 3], [40, 55, 90])
     assert found.status == "no minimum"

@@ -8,8 +8,10 @@ import sys
 import openpyxl
 import pytest
 
+from derive.cli.options import as_flag
 from numeric.errors import InputError
 from numeric.tables import read_table, source
+from numeric.wording import options_as
 
 SIZES = [1250.5, 980.25, 2100.0, 1.125]
 PRICES = [310000.0, 245500.0, 1512000.0, -430250.0]
@@ -189,6 +191,7 @@ def test_rows_missing_a_used_value_are_skipped_and_counted(read):
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
+@options_as(as_flag)
 def test_a_refusal_names_its_cause(read, content, words):
     with pytest.raises(InputError) as error:
         read(content)
@@ -244,6 +247,7 @@ def test_columns_are_bound_by_choice_then_name_then_order(read, text, inputs, x,
         ("a,y\np,1\n", ["a"], "'p' is not a number"),
     ],
 )
+@options_as(as_flag)
 def test_an_unclear_choice_of_columns_is_refused(read, text, x, words):
     with pytest.raises(InputError, match=words):
         read(text, x=x)

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from derive import InputError, Problem
+from derive.cli.options import as_flag
+from numeric.wording import options_as
 
 X, Y = [2, 5, 7], [1.5, 4.25, 9]
 
@@ -93,6 +95,7 @@ def test_a_missing_value_is_no_comment(read):
     assert read("a,b\n1,2\n#N/A,4\n5,7\n").skipped == 1
 
 
+@options_as(as_flag)
 def test_the_header_that_pandas_writes_is_in_doubt_until_settled(read, tmp_path):
     frame = pd.DataFrame([[4, 9], [6, 11], [7, 18]])
     frame.to_excel(tmp_path / "book.xlsx", index=False)
@@ -119,6 +122,7 @@ def test_data_may_start_with_0_and_1(read, text):
         ("3,2 150.275\n6,1 410.033\n", [[3, 6], [2150.275, 1410.033]], [[3.2, 6.1], [150275, 410033]]),
     ],
 )
+@options_as(as_flag)
 def test_a_doubtful_decimal_mark_is_refused_until_settled(read, text, point, comma):
     with pytest.raises(InputError, match=r"(?s)line \d.*ambiguous.*--decimal"):
         read(text)

@@ -8,6 +8,8 @@ import openpyxl
 import pytest
 
 from derive import InputError, Problem
+from derive.cli.options import as_flag
+from numeric.wording import options_as
 
 SPRING = [["dose", "growth"], [1, 4], [2, 7], [4, 9]]
 AUTUMN = [["dose", "growth"], [1, 2], [2, 3], [4, 8]]
@@ -48,6 +50,7 @@ def test_the_first_sheet_that_has_the_columns_is_read_and_named(read):
     assert read(book(Other=[["a", "b"], [1, 2], [3, 5]], Autumn=AUTUMN), y="growth").sheet == "Autumn"
 
 
+@options_as(as_flag)
 def test_a_sheet_with_columns_to_choose_from_is_not_passed_over(read):
     with pytest.raises(InputError, match=r"(?s)3 numeric columns.*sheet 'Wide'.*--sheet"):
         read(book(Wide=[["a", "b", "c"], [1, 2, 3], [4, 5, 7]], Autumn=AUTUMN))
