@@ -17,11 +17,15 @@ from markdown.treeprocessors import Treeprocessor
 from markdown.util import HTML_PLACEHOLDER_RE, AtomicString, code_escape
 from mkdocs.exceptions import PluginError
 
-from derive.cli.commands import app
+from derive.cli.reference import COMMANDS
 from derive.site import fences, page, prose, settings, typeset, worker
 from derive.site.blocks import Page
+from derive.site.memory import Memory
 from numeric.errors import CheckError, InputError
 from numeric.wording import options_as
+
+_MEMORY = Memory()
+"""MkDocs makes the extension anew for each page, so only the module lasts from one build to the next."""
 
 
 class BlockError(PluginError, InputError):
@@ -72,7 +76,7 @@ class _State:
         self.placed: list[str] = []
         """The placeholder of each piece of HTML that we made."""
         root, watched = _site(self.md)
-        self.page = Page(root, root / self.base, app, {}, watched)
+        self.page = Page(root, root / self.base, COMMANDS, _MEMORY, watched)
 
     def store(self, html: str) -> str:
         self.placed.append(self.md.htmlStash.store(html))

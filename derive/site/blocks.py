@@ -2,24 +2,20 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from os.path import relpath
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from derive.formula.tree import Node
 from derive.render.document import Heading
-from derive.site import values
-from derive.site.scene import Scene
+from derive.site.memory import Memory
+from derive.site.scene import Command, Scene
 from derive.site.settings import Settings, unknown
 from derive.site.shows import COMPARISONS, SHOWS
-from derive.site.study import Study, study
+from derive.site.study import Study, data_file, study, study_key
 from derive.site.writer import HtmlWriter, Items
 from numeric.errors import InputError
-from numeric.examples import EXAMPLES
 from numeric.figures import Panel
 
 Show = Callable[[Scene], Items]
@@ -44,34 +40,46 @@ def items(scene: Scene, *names: str) -> Items:
         yield from _each_case(show, scene) if scene.cases and show not in COMPARISONS else show(scene)
 
 
-@lru_cache(maxsize=1024)
-def _scene(found: Study, key: str, cases: tuple[tuple[str, Scene], ...], app: Any) -> Scene:
-    return Scene(found, json.loads(key), dict(cases), app)
-
-
-@lru_cache(maxsize=1024)
 @np.errstate(all="ignore")
 def _html(scene: Scene, *names: str) -> str:
+    if not names:
+        return ""
     return f'<div class="dd-block">{HtmlWriter(scene.spec)(items(scene, *names))}</div>'
+
+
+def _text(settings: Settings) -> str:
+    try:
+        return json.dumps(settings)
+    except TypeError:
+        raise InputError("it holds a date, or some other value that is neither text nor a number.") from None
 
 
 @dataclass(frozen=True)
 class Page:
-    """The blocks and values of one page."""
+    """The blocks and values of one page, while it is converted."""
 
     root: Path
     """The folder of the site's configuration file."""
     base: Path
-    app: Any
-    shared: Settings
+    commands: tuple[Command, ...]
+    memory: Memory
     watched: frozenset[Path] | None = None
     """Under Zensical, the files whose changes it notices. It reuses a built page whatever else changes."""
+    shared: Settings = field(default_factory=dict)
+    studies: dict[str, Study] = field(default_factory=dict)
+    scenes: dict[str, Scene] = field(default_factory=dict)
 
-    def _require_watched(self, source: object) -> None:
-        if self.watched is None or not isinstance(source, str) or source in EXAMPLES:
-            return
-        file = (self.base / source).resolve()
-        if file not in self.watched:
+    def _stamp(self, source: object) -> tuple[Path, int, int, int] | None:
+        """Changes whenever the data file does, even if a copy keeps its size and date."""
+        file = data_file(source, self.base)
+        if file is None:
+            return None
+        self._require_watched(file, source)
+        status = file.stat()
+        return file, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _require_watched(self, file: Path, source: object) -> None:
+        if self.watched is not None and file not in self.watched:
             entry = json.dumps(Path(relpath(file, self.root)).as_posix(), ensure_ascii=False)
             raise InputError(
                 f"Zensical would keep the old numbers when {source} changes.\n"
@@ -80,30 +88,37 @@ class Page:
                 f"  in zensical.toml, under [project]:  watch = [{entry}]"
             )
 
-    def scene(self, settings: Settings) -> Scene:
+    def _completed(self, settings: Settings) -> Settings:
+        """With the page's keys filled in, also in each case. A null key is left out."""
         given = {key: value for key, value in (self.shared | settings).items() if value is not None}
-        cases = given.pop("cases", {})
-        inner = tuple(
-            (str(title), self.scene(settings | case | {"cases": None})) for title, case in cases.items()
-        )
-        try:
-            key = json.dumps(given)
-        except TypeError:
-            raise InputError(
-                "it holds a date, or some other value that is neither text nor a number."
-            ) from None
-        found = study(given, self.base)
-        self._require_watched(given.get("data"))
-        return _scene(found, key, inner, self.app)
+        if "cases" in given:
+            given["cases"] = {
+                str(title): self._completed(settings | case | {"cases": None})
+                for title, case in given["cases"].items()
+            }
+        return given
+
+    def _scene(self, given: Settings) -> Scene:
+        """Blocks with the same problem and data share a study, and those with the same keys a scene."""
+        key = _text(given)
+        if key not in self.scenes:
+            problem = study_key(given)
+            if problem not in self.studies:
+                self.studies[problem] = study(given, self.base)
+            cases = {title: self._scene(case) for title, case in given.get("cases", {}).items()}
+            own = {name: value for name, value in given.items() if name != "cases"}
+            self.scenes[key] = Scene(self.studies[problem], own, cases, self.commands)
+        return self.scenes[key]
+
+    def written(self, write: Callable[..., str], settings: Settings, *names: str) -> str:
+        """`write(scene, *names)`, which is only called if the keys or a data file have changed."""
+        given = self._completed(settings)
+        stamps = tuple(self._stamp(one.get("data")) for one in (given, *given.get("cases", {}).values()))
+        key = write, names, _text(given), stamps
+        return self.memory.recall(key, lambda: write(self._scene(given), *names))
 
     def block(self, settings: Settings) -> str:
         shown = settings.get("show") or []
-        scene = self.scene(
-            {k: v for k, v in settings.items() if k not in ("show", "page", "question", "answer")}
-        )
         names = [shown] if isinstance(shown, str) else map(str, shown)
-        return _html(scene, *names) if shown else ""
-
-    def value(self, name: str, settings: Settings) -> tuple[str | Node, HtmlWriter]:
-        scene = self.scene(settings)
-        return values.value(scene, name), HtmlWriter(scene.spec)
+        own = {k: v for k, v in settings.items() if k not in ("show", "page", "question", "answer")}
+        return self.written(_html, own, *names)

@@ -1,6 +1,5 @@
 """What a page needs once: the style, the maths font and the scripts."""
 
-from functools import cache
 from pathlib import Path
 
 from derive.site import font, playground
@@ -9,7 +8,6 @@ from numeric.figures import COLOURS
 _DARK = '[data-md-color-scheme="slate"],html[data-bs-theme="dark"]'
 
 
-@cache
 def asset(name: str) -> str:
     return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
 
@@ -22,6 +20,6 @@ def needs(html: str) -> str:
     """The elements that this HTML relies on."""
     style = f":root{{{colours(False)}}}{_DARK}{{{colours(True)}}}"
     style += asset("blocks.css") + (font.face(html) if "<math" in html else "")
-    script = f"<script>{asset('copy.js')}</script>" * ('class="dd-copy"' in html)
+    script = f"<script>{asset('copy.js')}</script>" if 'class="dd-copy"' in html else ""
     games = playground.assets() if 'class="dd-playground"' in html else ""
     return f"<div hidden><style>{style}</style>{script}{games}</div>"

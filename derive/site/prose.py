@@ -1,10 +1,11 @@
 """Maths and computed values inside a sentence."""
 
 import re
+from collections.abc import Callable
 
-from derive.formula.tree import Node
-from derive.site import settings, typeset
+from derive.site import settings, typeset, values
 from derive.site.blocks import Page
+from derive.site.scene import Scene
 from derive.site.writer import HtmlWriter
 from numeric.errors import InputError
 
@@ -22,36 +23,38 @@ PATTERN = "|".join(
 )
 
 
-def _value(source: str, page: Page) -> tuple[str | Node, HtmlWriter]:
-    """`derive: NAME, key: value` is the inside of a YAML mapping."""
-    found = settings.load(f"{{{source}}}")
-    if not isinstance(name := found.pop("derive"), str):
-        raise InputError(f"expected the name of a value, such as fit.w, not {name!r}.")
-    return page.value(name, settings.checked(found, nested=True))
+def _as_tex(scene: Scene, name: str) -> str:
+    value = values.value(scene, name)
+    return f"\\text{{{value}}}" if isinstance(value, str) else HtmlWriter(scene.spec).tex.tex(value)
 
 
-def _as_tex(match: re.Match[str], page: Page) -> str:
-    value, writer = _value(match[1], page)
-    return f"\\text{{{value}}}" if isinstance(value, str) else writer.tex.tex(value)
-
-
-def _as_html(source: str, page: Page) -> str:
-    value, writer = _value(source, page)
+def _as_html(scene: Scene, name: str) -> str:
+    value = values.value(scene, name)
     if isinstance(value, str):
         return typeset.text(value)
+    writer = HtmlWriter(scene.spec)
     tex = writer.tex.tex(value).replace(" ", "")
     return tex.replace("-", "−") if re.fullmatch("-?[0-9.]+", tex) else writer.inline(value)
+
+
+def _value(source: str, page: Page, write: Callable[[Scene, str], str]) -> str:
+    """`derive: NAME, key: value` is the inside of a YAML mapping."""
+    found = settings.load(f"{{{source}}}")
+    name = found.pop("derive")
+    if not isinstance(name, str):
+        raise InputError(f"expected the name of a value, such as fit.w, not {name!r}.")
+    return page.written(write, settings.checked(found, nested=True), name)
 
 
 def rendered(match: re.Match[str], page: Page) -> str | None:
     """The HTML for a match of `PATTERN`, or None if it is to be left as it is."""
     if match[1]:
-        return _as_html(match[1], page)
+        return _value(match[1], page, _as_html)
     if not (source := match["display"] or match["inline"]):
         return None
     # The copied TeX is one line, where a comment would hide all that follows it.
     source = re.sub(r"(\\.)|%.*", r"\1", source)
-    tex = re.sub(_VALUE, lambda value: _as_tex(value, page), source).strip()
+    tex = re.sub(_VALUE, lambda value: _value(value[1], page, _as_tex), source).strip()
     if match["inline"]:
         return typeset.inline([tex], tex, match["after"])
     pieces = [piece for piece in re.split(r"(?=\\qquad)", tex) if piece]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,13 +29,20 @@ def real(name: str, value: object) -> float:
     return value if isinstance(value, float) else float(to_sympy(constant(name, value)))
 
 
+class Command(NamedTuple):
+    name: str
+    summary: str
+    options: tuple[tuple[str, str], ...]
+    """How each is typed, and what it means."""
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     study: Study
     settings: Settings
     cases: Mapping[str, "Scene"] = field(default_factory=dict)
-    app: Any = None
-    """The Typer app, for the command reference."""
+    commands: tuple[Command, ...] = ()
+    """For the command reference. The site may not import the command line, which imports it."""
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.settings:

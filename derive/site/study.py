@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from derive.site.settings import Settings
 from numeric.data import Data, from_arrays
 from numeric.errors import CheckError, InputError
 from numeric.examples import EXAMPLES, example
+from numeric.tables.binding import assign
 from numeric.tables.layout import short_key
 
 _PROBLEM = ("model", "loss", "penalty", "target", "constants", "first-index")
@@ -43,35 +44,25 @@ class Study:
         return self.problem.objective(self.data)
 
 
-def _chosen(names: list[str], roles: list[str], x: list[str], y: str | None) -> list[str]:
-    """The column for each role: the block's choice, or else one named after the role, or else the next."""
-    bound = dict(zip(roles[:-1], x, strict=False))
-    if y is not None:
-        bound["y"] = y
-    for role in roles:
-        namesakes = [name for name in names if short_key(name) == role and name not in bound.values()]
-        if namesakes and role not in bound:
-            bound[role] = role if role in namesakes else namesakes[0]
-    unbound = [role for role in roles if role not in bound]
-    free = [name for name in names if name not in bound.values()]
-    if len(x) >= len(roles) or not set(bound.values()) <= set(names) or len(unbound) not in (0, len(free)):
+def _columns(given: dict[str, Any], inputs: tuple[str, ...], x: list[str], y: str | None) -> Data:
+    """Columns written in the block. Unlike a file's, T and t are two names."""
+    names, roles = list(given), [*inputs, "y"]
+
+    def namesakes(role: str) -> list[str]:
+        found = [name for name in names if short_key(name) == role]
+        return sorted(found, key=lambda name: name != role)  # The exact spelling first.
+
+    bound = assign(inputs, x, y, namesakes, names)
+    if len(x) > len(inputs) or any(bound.get(role) not in names for role in roles):
         raise InputError(
             f"data has the columns {names}, and the formulas need {', '.join(roles)}.\n"
             "  Give one column for each, or name them with both x and y."
         )
-    bound.update(zip(unbound, free, strict=False))
-    return [bound[role] for role in roles]
-
-
-def _columns(given: dict[str, Any], inputs: tuple[str, ...], x: list[str], y: str | None) -> Data:
-    """Columns written in the block."""
-    roles = [*inputs, "y"]
-    chosen = _chosen(list(given), roles, x, y)
-    columns = [given[name] for name in chosen]
+    columns = [given[bound[role]] for role in roles]
     if not all(isinstance(column, list) and len(column) == len(columns[0]) for column in columns):
         raise InputError("each column of data must be a list, and all of one length.")
     data = from_arrays(list(zip(*columns[:-1], strict=True)), columns[-1], inputs)
-    return replace(data, columns=dict(zip(roles, chosen, strict=True)))
+    return replace(data, columns=bound)
 
 
 def _scaled(data: Data) -> Data:
@@ -79,7 +70,7 @@ def _scaled(data: Data) -> Data:
     return replace(data, inputs=tuple((x - x.mean()) / (x.std() or 1) for x in data.inputs), columns=names)
 
 
-def _file(source: object, base: Path) -> Path | None:
+def data_file(source: object, base: Path) -> Path | None:
     if not isinstance(source, str) or source in EXAMPLES:
         return None
     if not (file := (base / source).resolve()).is_relative_to(base.resolve()):
@@ -97,11 +88,10 @@ def _keywords(given: Settings, keys: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _read(problem: Problem, given: Settings, file: Path | None) -> Data:
-    inputs, source, x = problem.spec.inputs, given.get("data"), given.get("x", [])
-    x, y = (
-        [str(name) for name in (x if isinstance(x, list) else [x])],
-        str(given["y"]) if "y" in given else None,
-    )
+    inputs, source = problem.spec.inputs, given.get("data")
+    x = given.get("x", [])
+    x = [str(name) for name in x] if isinstance(x, list) else [str(x)]
+    y = str(given["y"]) if "y" in given else None
     if isinstance(source, dict):
         data = _columns(source, inputs, x, y)
     elif file:
@@ -113,15 +103,12 @@ def _read(problem: Problem, given: Settings, file: Path | None) -> Data:
     return _scaled(data) if given.get("scale") else data
 
 
-@lru_cache(maxsize=256)
-def _study(key: str, file: Path | None, stamp: tuple[int, int] | None) -> Study:
-    given = json.loads(key)
-    problem = Problem(**_keywords(given, _PROBLEM))
-    return Study(problem, lambda: _read(problem, given, file))
-
-
 def study(settings: Settings, base: Path) -> Study:
-    """The same object, for as long as the keys and the data file stay the same."""
-    file = _file(settings.get("data"), base)
-    key = json.dumps({name: settings[name] for name in (*_PROBLEM, *_DATA) if name in settings})
-    return _study(key, file, file and (file.stat().st_mtime_ns, file.stat().st_size))
+    file = data_file(settings.get("data"), base)
+    problem = Problem(**_keywords(settings, _PROBLEM))
+    return Study(problem, lambda: _read(problem, settings, file))
+
+
+def study_key(settings: Settings) -> str:
+    """The same for all settings that give the same problem and data."""
+    return json.dumps(_keywords(settings, (*_PROBLEM, *_DATA)))

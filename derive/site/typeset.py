@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from html import escape
 
 from math_core import LatexError, LatexToMathML
@@ -34,7 +33,6 @@ def text(words: str) -> str:
     return escape(re.sub(r"[\x00-\x1f]", " ", words)).replace("$", "&#36;")
 
 
-@lru_cache(maxsize=8192)
 def _converted(tex: str, display: bool) -> str:
     try:
         mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=display)

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from typer.main import get_command
-
 from derive import results
 from derive.problem import Problem
 from derive.site.scene import Scene
@@ -28,27 +26,14 @@ def _title(name: str, words: str | None) -> Html:
     return Html(f'<p class="dd-heading"><code>{text(name)}</code></p><p>{_prose(words)}</p>')
 
 
-def _option(option: Any) -> tuple[str, str]:
-    name = option.opts[0] if option.opts[0].startswith("-") else ""
-    default = (
-        f" Default: `{option.default}`." if option.default is not None and option.default is not False else ""
-    )
-    return (
-        f"{name} {option.metavar or ''}".strip(),
-        f"{option.help or ''}{default}{' Required.' * option.required}",
-    )
-
-
 def commands(scene: Scene) -> Items:
     """The command line's reference."""
-    group: Any = get_command(scene.app)
-    options = {name: list(map(_option, command.params)) for name, command in group.commands.items()}
-    first, *others = options.values()
-    shared = [option for option in first if all(option in other for other in others)]
+    first, *others = scene.commands
+    shared = [option for option in first.options if all(option in other.options for other in others)]
     yield from (Html("<p>Every command takes:</p>"), glossary(shared))
-    for name, command in group.commands.items():
-        yield _title(f"derive {name}", command.help)
-        yield glossary(option for option in options[name] if option not in shared)
+    for command in scene.commands:
+        yield _title(f"derive {command.name}", command.summary)
+        yield glossary(option for option in command.options if option not in shared)
 
 
 def _call(name: str, function: Any) -> str:
