@@ -124,7 +124,8 @@ class _Blocks(Treeprocessor):
             if code is not None:
                 code.text = AtomicString(str(code.text).replace(placeholder, code_escape(source)))
                 continue
-            with _blaming(*(where := (f"derive block {count}, at line {fence.line}", source))):
+            where = f"derive block {count}, at line {fence.line}", source
+            with _blaming(*where):
                 if not fence.closed:
                     raise InputError("its fence is never closed.")
                 found = settings.block("\n".join(fence.source[1:-1]))
@@ -173,8 +174,10 @@ class _Finish(Treeprocessor):
         titles = "".join("".join(e.itertext()) for e in root.iter() if re.fullmatch("h[1-6]", str(e.tag)))
         for placeholder in (p for p in state.placed if p in titles):
             state[placeholder] = typeset.without_source(state[placeholder])
-        if "<" in (html := "".join(state[placeholder] for placeholder in state.placed)):
-            (needs := Element("p")).text = state.md.htmlStash.store(page.needs(html))
+        html = "".join(state[placeholder] for placeholder in state.placed)
+        if "<" in html:
+            needs = Element("p")
+            needs.text = state.md.htmlStash.store(page.needs(html))
             root.insert(int(len(root) > 0 and root[0].tag == "h1"), needs)  # MkDocs wants the title first.
 
 

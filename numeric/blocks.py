@@ -57,11 +57,8 @@ def serial_blas() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
-def add_up(count: int, part: Callable[[int], Array], light: bool = False) -> Array:
-    """part(0) + part(1) + …, added in that order whichever thread works each one out.
-
-    `light` parts only read the data once, and are done before another thread would wake.
-    """
+def add_up(count: int, part: Callable[[int], Array]) -> Array:
+    """part(0) + part(1) + …, added in that order whichever thread works each one out."""
     if count == 1:
         return part(0)
     parts: dict[int, Array] = {}
@@ -72,7 +69,7 @@ def add_up(count: int, part: Callable[[int], Array], light: bool = False) -> Arr
             parts[k] = part(k)
 
     with serial_blas():
-        extra = range(0 if light else min(_THREADS, count // 2) - 1)
+        extra = range(min(_THREADS, count // 2) - 1)
         helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in extra]
         work()
         for helper in helpers:

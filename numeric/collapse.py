@@ -11,9 +11,16 @@ from numeric.data import Array
 Columns = Callable[[slice], Sequence[Array | float]]
 """The columns of some rows. A float stands for a column that is the same in every row."""
 
-_FEW = 256
+_FEW_ROWS = 256
+"""So few are factorised as they are. It is also about the size of a sample."""
+_FEW_COLUMNS = 11
+"""Up to here, single dot products are quicker than a product of matrices."""
 _WELL_CONDITIONED = 1e-5
+"""A smallest eigenvalue of the correlations that leaves 11 of a float's 16 digits."""
+_MOST_PASSES = 4
+"""Over all the rows. Each resolves many more digits, so columns that need another are dependent."""
 _DEAD = 1e-13
+"""A singular value below this share of the largest may be only rounding."""
 
 
 def stack(columns: Sequence[Array | float], rows: int) -> Array:
@@ -35,20 +42,26 @@ def _centre(sample: Array | float) -> float:
     if not isinstance(sample, np.ndarray):
         return sample
     mean = float(np.add.reduce(sample)) / len(sample)
-    return mean if mean * mean * len(sample) > 0.95 * sample.dot(sample) else 0.0
+    mostly_offset = mean * mean * len(sample) > 0.95 * sample.dot(sample)
+    return mean if mostly_offset else 0.0
 
 
-def _products(columns: list[Any], count: int, turn: Array | None) -> Array:
-    """The sums of products of turn @ [1, columns]. For a few columns, single dot products are quickest."""
-    if turn is not None or len(columns) > 11:
-        table = stack([1, *columns], count) if turn is None else turn @ stack([1, *columns], count)
-        return table @ table.T if len(table) > 11 else np.vecdot(table[:, None], table)
-    gram = np.full((len(columns) + 1,) * 2, float(count))
-    for j, column in enumerate(columns, 1):
-        gram[j, 0] = gram[0, j] = np.einsum("i->", column)
-        for k in range(j, 0, -1):
-            gram[j, k] = gram[k, j] = column.dot(columns[k - 1])
-    return gram
+def _gram(columns: list[Any], count: int, rotation: Array | None) -> Array:
+    """The sums of products of the rows of rotation @ [1, columns]."""
+    if rotation is None and len(columns) <= _FEW_COLUMNS:  # This way copies nothing.
+        gram = np.empty((len(columns) + 1, len(columns) + 1))
+        gram[0, 0] = count
+        for j, column in enumerate(columns, 1):
+            gram[j, 0] = gram[0, j] = np.einsum("i->", column)  # A quicker sum than `sum`.
+            for k in range(j, 0, -1):
+                gram[j, k] = gram[k, j] = column.dot(columns[k - 1])
+        return gram
+    table = stack([1, *columns], count)
+    if rotation is not None:
+        table = rotation @ table
+    if len(table) <= _FEW_COLUMNS:
+        return np.vecdot(table[:, None], table)
+    return table @ table.T
 
 
 def collapse(columns: Columns, m: int) -> Array:
@@ -58,42 +71,51 @@ def collapse(columns: Columns, m: int) -> Array:
     centred first, and if they are still nearly dependent they are turned onto their principal
     axes and summed again. A sample of the rows usually finds both in time for a single pass.
     Data that is not finite gives NaN.
-    """
-    if m <= _FEW:
-        return triangular(stack(columns(slice(m)), m).T) / m**0.5
-    sample = slice(0, m, m // _FEW | 1)
-    first = columns(sample)
-    blocks = slices(m, len(first))
-    varying = [j for j, column in enumerate(first) if isinstance(column, np.ndarray)]
-    # The columns are  back.T @ turn @ [1, varying columns less their centres].
-    back = np.zeros((len(varying) + 1, len(first)))
-    back[0] = centres = list(map(_centre, first))
-    for row, j in enumerate(varying, 1):
-        back[row, j] = 1
-    turn: Array | None = None
 
-    def products(rows: slice) -> Array:
+    >>> x = np.arange(1000.0)
+    >>> few = collapse(lambda rows: [x[rows], 1.0], len(x))
+    >>> few.shape, round(float(np.sum((few @ [2, 1]) ** 2)))  # The mean of (2x + 1)².
+    ((2, 2), 1333333)
+    """
+    if m <= _FEW_ROWS:
+        return triangular(stack(columns(slice(m)), m).T) / m**0.5
+    stride = m // _FEW_ROWS | 1  # Odd, so that rows of two alternating kinds are both seen.
+    sample = slice(0, m, stride)
+    sampled = columns(sample)
+    blocks = slices(m, len(sampled))
+    centres = list(map(_centre, sampled))
+    varying = [j for j, column in enumerate(sampled) if isinstance(column, np.ndarray)]
+
+    # At every pass, the columns are  restore.T @ rotation @ [1, varying columns less their centres].
+    rotation: Array | None = None
+    restore = np.zeros((len(varying) + 1, len(sampled)))
+    restore[0] = centres
+    for row, j in enumerate(varying, 1):
+        restore[row, j] = 1
+
+    def gram_of(rows: slice) -> Array:
         values = columns(rows)
         centred = [values[j] - centres[j] if centres[j] else np.ascontiguousarray(values[j]) for j in varying]
-        return _products(centred, len(range(m)[rows]), turn)
+        return _gram(centred, len(range(m)[rows]), rotation)
 
-    for whole in [False] * (len(blocks) > 1) + [True] * 4:
-        light = turn is None and len(varying) < 3
-        gram = add_up(len(blocks), lambda k: products(blocks[k]), light) if whole else products(sample)
+    first_pass = 0 if len(blocks) > 1 else 1  # Pass 0 reads only the sample, which pays on large data.
+    for number in range(first_pass, _MOST_PASSES + 1):
+        gram = gram_of(sample) if number == 0 else add_up(len(blocks), lambda k: gram_of(blocks[k]))
         if not np.isfinite(gram).all():
-            return back * np.nan
-        size = np.sqrt(gram.diagonal())
-        unit = size + (size == 0)
-        gram = gram / unit / unit[:, None]
-        gram.flat[:: len(gram) + 1] = 1
-        values, vectors = np.linalg.eigh(gram)
-        result = (vectors.T * size * np.sqrt(np.abs(values) / m)[:, None]) @ back
-        if values[0] < _WELL_CONDITIONED:
-            turn = vectors.T / unit if turn is None else vectors.T / unit @ turn
-            back = (vectors.T * unit) @ back
-        elif whole:
+            return restore * np.nan
+        norms = np.sqrt(gram.diagonal())
+        divisors = np.where(norms > 0, norms, 1)
+        correlations = gram / divisors / divisors[:, None]
+        np.fill_diagonal(correlations, 1)
+        eigenvalues, axes = np.linalg.eigh(correlations)
+        collapsed = (axes.T * norms * np.sqrt(np.abs(eigenvalues) / m)[:, None]) @ restore
+        if eigenvalues[0] < _WELL_CONDITIONED:
+            onto_axes = axes.T / divisors
+            rotation = onto_axes if rotation is None else onto_axes @ rotation
+            restore = (axes.T * divisors) @ restore
+        elif number > 0:
             break
-    return result
+    return collapsed
 
 
 def triangular(columns: Array) -> Array:
@@ -107,9 +129,10 @@ def whiten(rows: Array, dead: float = _DEAD) -> tuple[Array, Array]:
     The strengths are singular values after each column is brought to size 1, so they have no
     units. A direction in which the columns are dependent, up to the share `dead`, has strength 0.
     """
-    size = np.abs(rows).max(axis=0)
-    size += size == 0
-    _, found, directions = np.linalg.svd(rows / size)
-    strength = np.zeros(len(size))
-    strength[: len(found)] = found * (found > dead * found[0])
-    return directions.T / size[:, None] / (strength + (strength == 0)), strength
+    sizes = np.abs(rows).max(axis=0)
+    sizes[sizes == 0] = 1
+    _, singular_values, directions = np.linalg.svd(rows / sizes)
+    singular_values[singular_values <= dead * singular_values[0]] = 0
+    strengths = np.zeros(len(sizes))  # With fewer rows than columns, the last ones stay 0.
+    strengths[: len(singular_values)] = singular_values
+    return directions.T / sizes[:, None] / np.where(strengths > 0, strengths, 1), strengths

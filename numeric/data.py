@@ -158,6 +158,7 @@ def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data
 def require_finite(data: Data, roles: Sequence[str], rows: slice) -> None:
     """Refuse NaN and infinity in these rows, naming the first."""
     for role, column in zip([*roles, "y"], [*data.inputs, data.y], strict=True):
-        if not (finite := np.isfinite(column[rows])).all():
+        finite = np.isfinite(column[rows])
+        if not finite.all():
             row = rows.start + int(finite.argmin())
             raise InputError(f"{role} is {column[row]} in {data.place(row)}. Remove or fill in that example.")

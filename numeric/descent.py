@@ -21,7 +21,13 @@ Progress = Callable[[int, int, float], None]
 """Called with the steps taken, the most there will be, and the cost."""
 
 CAP, QUADRATIC_CAP, BATCH_CAP = 100_000, 1_000_000, 20_000
+"""The most steps of a run with no set length."""
 MAX_PATH = 50_000_000
+"""Numbers in the path and its costs: 400 MB."""
+_PATIENCE_WITH_GROWTH = 100
+"""Steps. A cost that is not quadratic may rise at first and still come down."""
+_PATIENCE_WITH_STALLING = 24
+"""Steps before a run that stands still is given up."""
 
 Stop = tuple[Status, str]
 _STALLED: Stop = "unfinished", "the steps no longer lower the cost, and this is not shown to be a minimum."
@@ -91,42 +97,70 @@ class Settings:
                 )
 
 
-def _is_growing(costs: Array) -> bool:
-    """Far above its start, the cost rises ever faster, or tenfold in each quarter of the run."""
+def _rises_ever_faster(costs: Array) -> bool:
+    """Far above its start, the cost has risen by more at each of its last five to ten steps."""
     rises = np.diff(costs[-11:])
-    far = costs[-1] > costs[0] + 10 * abs(costs[0])
-    if far and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all():
-        return True
-    quarters = [part.min() for part in np.array_split(costs, 4)] if len(costs) > 8 else [0] * 4
-    return bool(quarters[3] > 10 * quarters[2] > 100 * quarters[1] > 100 * abs(costs[0]))
+    far_above = costs[-1] > costs[0] + 10 * abs(costs[0])
+    return bool(far_above and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all())
+
+
+def _rises_tenfold(costs: Array) -> bool:
+    """For a cost that jumps about: its lowest value grows tenfold with each quarter of the run."""
+    if len(costs) <= 8:  # Too few to split.
+        return False
+    _, second, third, fourth = (quarter.min() for quarter in np.array_split(costs, 4))
+    return bool(second > abs(costs[0]) and third > 10 * second and fourth > 10 * third)
+
+
+def step_limit(hessian: Array) -> float | None:
+    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it.
+
+    For J = w² + 4b²:
+
+    >>> step_limit(np.diag([2.0, 8.0]))
+    0.25
+    """
+    steepest = float(np.linalg.eigvalsh(hessian)[-1])
+    return 2 / steepest if steepest > 0 else None
 
 
 class _Descent:
-    """One run: the path so far, and the tests that may end it."""
+    """One run: the path so far, in stretches, and the tests that may end it."""
 
     def __init__(self, objective: Objective, start: Array, settings: Settings, guide: Guide) -> None:
-        self.objective, self.settings, self.guide = objective, settings, guide
-        self.path, self.costs = [start[None]], [np.array([objective.cost(start)])]
-        self.alpha, self.taken = settings.alpha or 1.0, 0
-        self.batch = settings.batch_size if (settings.batch_size or np.inf) < objective.data.m else None
+        self.objective = objective
+        self.settings = settings
+        self.guide = guide
+        self.path = [start[None]]
+        self.costs = [np.array([objective.cost(start)])]
+        self.taken = 0
+        self.alpha = settings.alpha or 1.0
+        self.batch_size = settings.batch_size
+        """None if each step sees all the examples."""
+        if self.batch_size and self.batch_size >= objective.data.m:
+            self.batch_size = None
         self.hessian = objective.hessian(start) if objective.quadratic else None
-        self.bound = None if self.hessian is None else step_limit(self.hessian)
-        self.too_large = bool(self.bound and not self.batch and (settings.alpha or 0) > self.bound)
+        self.alpha_max = None if self.hessian is None else step_limit(self.hessian)
 
     @property
     def theta(self) -> Array:
         return self.path[-1][-1]
 
+    @property
+    def cost(self) -> float:
+        return float(self.costs[-1][-1])
+
     def rule(self) -> tuple[Iterator[updates.Stretch], int]:
         """The rule for these settings, and the cap on its steps."""
-        objective, theta, alpha, steps = self.objective, self.theta, self.settings.alpha, self.settings.steps
-        if self.batch:
-            parts = updates.batches(objective, self.batch, self.settings.seed)
+        objective, theta = self.objective, self.theta
+        alpha, steps = self.settings.alpha, self.settings.steps
+        if self.batch_size:
+            parts = updates.batches(objective, self.batch_size, self.settings.seed)
             if alpha is None:
-                return updates.shrinking(objective, theta, parts, self.batch), BATCH_CAP
+                return updates.shrinking(objective, theta, parts, self.batch_size), BATCH_CAP
             return updates.textbook(objective, theta, float(alpha), parts), BATCH_CAP
         if alpha is None:
-            start = Step(theta, self.costs[0][0], 1.0)
+            start = Step(theta, self.cost, 1.0)
             return updates.chosen(self.guide.steps_from(theta), start, endless=steps is not None), CAP
         if self.hessian is None:
             return updates.textbook(objective, theta, float(alpha), repeat(objective)), CAP
@@ -134,31 +168,51 @@ class _Descent:
 
     def record(self, stretch: updates.Stretch, most: int) -> bool:
         """Keeps the steps that are wanted, up to any that is not finite. False if there is one."""
-        thetas, costs = stretch.thetas[: most - self.taken], stretch.costs[: most - self.taken]
+        wanted = most - self.taken
+        thetas, costs = stretch.thetas[:wanted], stretch.costs[:wanted]
+        # 0·θ is NaN unless θ is finite, and a product is quicker than testing each short row.
         finite = np.isfinite(costs + thetas @ np.zeros(thetas.shape[1]))
         kept = len(finite) if finite.all() else int(finite.argmin())
         if kept:
             self.path.append(thetas[:kept])
             self.costs.append(costs[:kept])
-        self.alpha, self.taken = stretch.alpha, self.taken + kept
+        self.alpha = stretch.alpha
+        self.taken += kept
         return kept == len(finite)
 
-    def is_growing(self) -> bool:
-        """Only a given α can be too large, and a bound on it says so better than the costs do."""
-        if self.settings.alpha is None or (self.bound and not self.batch):
+    def is_above_limit(self) -> bool:
+        """The limit holds for a given α on all the examples."""
+        if self.settings.alpha is None or self.alpha_max is None or self.batch_size:
             return False
-        return _is_growing(np.concatenate(self.costs))
+        return self.settings.alpha > self.alpha_max
+
+    def is_diverging(self, final: bool) -> bool:
+        """Only a given α can be too large, and the limit on it says so better than the costs do."""
+        if self.settings.alpha is None:
+            return False
+        if self.alpha_max and not self.batch_size:
+            return self.is_above_limit()
+        if not final and self.taken < _PATIENCE_WITH_GROWTH:
+            return False
+        costs = np.concatenate(self.costs)
+        return _rises_ever_faster(costs) or _rises_tenfold(costs)
 
     def is_stalled(self) -> bool:
-        return self.taken > 24 and not np.ptp(np.concatenate(self.path[-4:])[-4:], axis=0).any()
+        """Whether the last four points are the same."""
+        if self.taken <= _PATIENCE_WITH_STALLING:
+            return False
+        latest = np.concatenate(self.path[-4:])[-4:]
+        return bool((latest == self.theta).all())
+
+    def too_large(self) -> str:
+        return f"alpha = {self.alpha:g} is too large for this data."
 
     def verdict(self, final: bool) -> Stop | None:
         if self.guide.at_minimum(self.theta):
             return "converged", "the parameters are at a minimum."
-        # A cost that is not quadratic may rise at first and still come down.
-        if self.too_large or ((final or self.taken >= 100) and self.is_growing()):
-            return "diverged", f"alpha = {self.alpha:g} is too large for this data."
-        if self.settings.steps is None and not self.batch and self.is_stalled():
+        if self.is_diverging(final):
+            return "diverged", self.too_large()
+        if self.settings.steps is None and not self.batch_size and self.is_stalled():
             return _STALLED
         return None
 
@@ -168,7 +222,7 @@ class _Descent:
             return "no minimum", self.guide.why_no_minimum
         rule, cap = self.rule()
         most = min(cap, room) if self.settings.steps is None else self.settings.steps
-        watched = open_ended and (self.settings.alpha or self.batch)  # Chosen steps end by themselves.
+        ends_by_itself = self.settings.alpha is None and not self.batch_size
         next_test = 1
         while self.taken < most:
             stretch = next(rule, None)
@@ -177,27 +231,22 @@ class _Descent:
             if not self.record(stretch, most):
                 return _OVERFLOW
             if progress:
-                progress(self.taken, most, float(self.costs[-1][-1]))
-            if watched and self.taken >= next_test:
-                if stop := self.verdict(final=False):
+                progress(self.taken, most, self.cost)
+            if open_ended and not ends_by_itself and self.taken >= next_test:
+                stop = self.verdict(final=False)
+                if stop:
                     return stop
                 next_test = self.taken + 1 + self.taken // 8  # Tests cost more than steps do.
         return self.verdict(final=True) or ("unfinished", "the steps ran out before a minimum was reached.")
 
     def advice(self, reason: str) -> str:
         """For a run with a given α that diverged."""
-        if self.too_large:
-            reason = f"alpha = {self.alpha:g} is too large for this data."
-        if self.bound:
-            subject = "Batch descent" if self.batch else "It"
-            reason += f"\n  {subject} converges for alpha < {rounded_down(self.bound)}."
+        if self.is_above_limit():
+            reason = self.too_large()
+        if self.alpha_max:
+            subject = "Batch descent" if self.batch_size else "It"
+            reason += f"\n  {subject} converges for alpha < {rounded_down(self.alpha_max)}."
         return f"{reason} Leave {option('alpha')} out to have it chosen."
-
-
-def step_limit(hessian: Array) -> float | None:
-    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
-    steepest = float(np.linalg.eigvalsh(hessian)[-1])
-    return 2 / steepest if steepest > 0 else None
 
 
 @np.errstate(all="ignore")
@@ -213,4 +262,5 @@ def descend(
     if status == "diverged" and settings.alpha:
         reason = descent.advice(reason)
     path, costs = np.concatenate(descent.path), np.concatenate(descent.costs)
-    return Run(objective, path, costs, status, reason, descent.alpha, descent.bound, not settings.alpha)
+    scaled = settings.alpha is None
+    return Run(objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled)

@@ -25,7 +25,7 @@ def _simplest(objective: Objective, theta: Array) -> Array:
             break
         theta = theta / 2
     for k in range(len(theta)):
-        for share in (0, *[1 / 8] * 20):
+        for share in (0, *[1 / 8] * 20):  # Zero at once, or else ever smaller, through 18 digits.
             trial = theta.copy()
             trial[k] *= share
             if theta[k] and objective.cost(trial) <= cost + _NO_CHANGE * abs(cost):

@@ -10,12 +10,18 @@ import numpy as np
 from numeric.data import Array
 
 _SPLITTER = 2.0**27 + 1
+"""Veltkamp's constant, which cuts the 53 bits of a float in half."""
 
 
 class Exact(NamedTuple):
-    """Whole numbers over one denominator."""
+    """Whole numbers over one denominator.
+
+    >>> Exact.read(np.array([0.1, 0.2])).sum()
+    Fraction(3, 10)
+    """
 
     tops: Any
+    """The numerators, as an array of Python's unbounded integers."""
     bottom: int
 
     @classmethod
@@ -47,8 +53,28 @@ def _halves(a: Any) -> tuple[Any, Any]:
     return high, a - high
 
 
+def _two_sum(a: Any, b: Any) -> tuple[Any, Any]:
+    """a + b in floats, and exactly what rounding took from it (Knuth)."""
+    total = a + b
+    b_rounded = total - a
+    a_rounded = total - b_rounded
+    return total, (a - a_rounded) + (b - b_rounded)
+
+
+def _two_product(a: Any, b: Any) -> tuple[Any, Any]:
+    """a·b in floats, and exactly what rounding took from it (Dekker)."""
+    product = a * b
+    a_high, a_low = _halves(a)
+    b_high, b_low = _halves(b)
+    return product, (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low
+
+
 class Double(NamedTuple):
-    """About 32 digits: each number is the unevaluated sum of two floats."""
+    """About 32 digits: each number is the unevaluated sum of two floats.
+
+    >>> Double.read(np.array([1e20, 1.0, -1e20])).sum()
+    Fraction(1, 1)
+    """
 
     high: Any
     low: Any
@@ -59,26 +85,26 @@ class Double(NamedTuple):
 
     @classmethod
     def full(cls, count: int, value: Fraction) -> "Double":
-        return cls(np.full(count, float(value)), float(value - Fraction(float(value))))
+        high = float(value)
+        return cls(np.full(count, high), float(value - Fraction(high)))
 
     def __add__(self, other: Any) -> "Double":
-        total = self.high + other.high
-        part = total - self.high
-        low = (self.high - (total - part)) + (other.high - part) + self.low + other.low
-        high = total + low
+        total, error = _two_sum(self.high, other.high)
+        low = error + self.low + other.low
+        high = total + low  # What fits of the low part moves into the high one.
         return Double(high, low - (high - total))
 
     def __mul__(self, other: Any) -> "Double":
-        product = self.high * other.high
-        (a, b), (c, d) = _halves(self.high), _halves(other.high)
-        lost = ((a * c - product) + a * d + b * c) + b * d
-        return Double(product, lost + (self.high * other.low + self.low * other.high))
+        product, error = _two_product(self.high, other.high)
+        return Double(product, error + (self.high * other.low + self.low * other.high))
 
     def sum(self) -> Fraction:
-        """Adding and removing a large power of two cuts out leading bits that add up exactly."""
+        """Adding and removing a number far above the sum cuts out leading bits that add up exactly."""
         rest, total = self.high, Fraction(0)
-        for _ in range(2):
-            large = np.ldexp(4.0 * len(rest), np.frexp(np.abs(rest).max())[1] + 1)
+        for _ in range(2):  # After two cuts, the rest is as small as the low parts.
+            _, exponent = np.frexp(np.abs(rest).max())
+            large = np.ldexp(4.0 * len(rest), exponent + 1)
             leading = (rest + large) - large
-            rest, total = rest - leading, total + Fraction(leading.sum())
+            total += Fraction(leading.sum())
+            rest = rest - leading
         return total + Fraction((rest + self.low).sum())

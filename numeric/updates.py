@@ -11,6 +11,15 @@ from numeric.newton import Step, line_search
 from numeric.objective import Objective
 from numeric.survey import survey
 
+_LONGEST_STRETCH, _ROWS_IN_A_STRETCH = 64, 20_000
+"""On small data, handing back each step alone would cost more than taking it."""
+_LONGEST_QUADRATIC_STRETCH = 4096
+"""Each stretch starts from a true gradient, so rounding in the powers does not pile up."""
+_MOST_HALVINGS = 60
+"""By then a step is below the last digit of the one that was first tried."""
+_ENOUGH_FALL = 1e-3
+"""The share of one step's promised fall that a stage of mini-batches must bring."""
+
 
 class Stretch(NamedTuple):
     """The parameters after each of some steps, the cost at each, and the last step size."""
@@ -20,13 +29,25 @@ class Stretch(NamedTuple):
     alpha: float
 
 
-def _one(theta: Array, cost: float, alpha: float) -> Stretch:
-    return Stretch(theta[None], np.array([cost]), alpha)
+def _single(step: Step) -> Stretch:
+    return Stretch(step.theta[None], np.array([step.cost]), step.alpha)
+
+
+def gradient_step(theta: Array, alpha: float, gradient: Array) -> Array:
+    """θ − α∇J, with every parameter updated from the same old θ.
+
+    For J = w² + b² at (1, 2):
+
+    >>> gradient_step(np.array([1.0, 2.0]), 0.25, np.array([2.0, 4.0]))
+    array([0.5, 1. ])
+    """
+    return theta - alpha * gradient
 
 
 def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:
     """Each pass shuffles the examples and deals them out."""
-    generator, m = np.random.default_rng(seed), objective.data.m
+    generator = np.random.default_rng(seed)
+    m = objective.data.m
     while True:
         order = generator.permutation(m)
         for start in range(0, m, size):
@@ -36,16 +57,35 @@ def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:
 def textbook(
     objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective]
 ) -> Iterator[Stretch]:
-    """θ ← θ − α∇J on each of the `parts` in turn, with every parameter updated from the same old θ."""
-    gradient, length = objective.evaluate(theta)[1], max(1, min(64, 20_000 // objective.data.m))
+    """A step with a fixed α on each of the `parts` in turn. A part is a mini-batch, or the whole cost."""
+    length = max(1, min(_LONGEST_STRETCH, _ROWS_IN_A_STRETCH // objective.data.m))
+    _, gradient = objective.evaluate(theta)
     while True:
         thetas, costs = [], []
         for part in islice(parts, length):
-            theta = theta - alpha * (gradient if part is objective else part.evaluate(theta)[1])
+            if part is not objective:
+                _, gradient = part.evaluate(theta)
+            theta = gradient_step(theta, alpha, gradient)
             cost, gradient = objective.evaluate(theta)
             thetas.append(theta)
             costs.append(cost)
         yield Stretch(np.array(thetas), np.array(costs), alpha)
+
+
+def _orbit(affine: Array, count: int) -> Array:
+    """The first `count` images of 0 under an affine map, given as a matrix that acts on (δ, 1).
+
+    Applying the map's n-th power to the first n images gives the next n.
+    """
+    room = 2 ** (count - 1).bit_length()  # The next power of two.
+    images = np.empty((room, len(affine)))
+    images[0] = affine[:, -1]
+    power, known = affine.T, 1
+    while known < count:
+        np.dot(images[:known], power, out=images[known : 2 * known])
+        power = power.dot(power)
+        known *= 2
+    return images[:count, :-1]
 
 
 def textbook_quadratic(
@@ -53,35 +93,48 @@ def textbook_quadratic(
 ) -> Iterator[Stretch]:
     """The same steps for a quadratic cost, many at a time.
 
-    Here a step is the affine map δ ← (I − αH)δ − α∇J of the distance δ from where the stretch
-    began. Applying its n-th power to the first n steps gives the next n.
+    At a distance δ from where the stretch began, the gradient is ∇J + Hδ. So a step is the affine
+    map δ ← (I − αH)δ − α∇J, whose matrix is a gradient step from the identity.
     """
     p, taken = len(theta), 0
-    step = np.eye(p + 1)
-    step[:p, :p] -= alpha * hessian
+    identity = np.eye(p + 1)
+    gradient_map = np.zeros((p + 1, p + 1))
+    gradient_map[:p, :p] = hessian
     while True:
-        n = min(4096, steps - taken if steps else max(8, taken // 8))
-        step[:p, p] = -alpha * objective.evaluate(theta)[1]
-        path, leap, known = np.empty((1 << (n - 1).bit_length(), p + 1)), step.T, 1
-        path[0] = step[:, p]
-        while known < n:
-            np.dot(path[:known], leap, out=path[known : 2 * known])
-            leap, known = leap.dot(leap), 2 * known
-        thetas = (path[:n, :p].T + theta[:, None]).T
+        # A run with no set length overshoots its minimum by an eighth at most.
+        wanted = steps - taken if steps else max(8, taken // 8)
+        count = min(wanted, _LONGEST_QUADRATIC_STRETCH)
+        _, gradient_map[:p, p] = objective.evaluate(theta)
+        distances = _orbit(gradient_step(identity, alpha, gradient_map), count)
+        thetas = (distances.T + theta[:, None]).T  # NumPy adds faster along the long axis.
         costs = objective.costs(thetas)
         if not np.isfinite(costs[-1]):  # The power may overflow before the path does.
-            n = max(1, int(np.isfinite(costs).argmin()))
-        theta, taken = thetas[n - 1], taken + n
-        yield Stretch(thetas[:n], costs[:n], alpha)
+            first_overflow = int(np.isfinite(costs).argmin())
+            count = max(1, first_overflow)
+        theta = thetas[count - 1]
+        taken += count
+        yield Stretch(thetas[:count], costs[:count], alpha)
 
 
 def chosen(steps: Iterator[Step], start: Step, endless: bool) -> Iterator[Stretch]:
     """A solver's steps. When they end, an `endless` run stays where it is."""
     step = start
     for step in steps:
-        yield _one(*step)
+        yield _single(step)
     while endless:
-        yield _one(*step)
+        yield _single(step)
+
+
+def _first_alpha(objective: Objective, theta: Array, cost: float, gradient: Array, scaling: Array) -> float:
+    """A step size in the scaled parameters that suits the whole data."""
+    scaled_gradient = gradient @ scaling
+    rate = float(scaled_gradient @ scaled_gradient)
+    found = line_search(objective, theta, cost, -scaling @ scaled_gradient, rate)
+    alpha = found.alpha if found else 0.0
+    if objective.kinked and scaled_gradient.any():
+        # A search that begins on a kink may go nowhere. Polyak's step aims at a cost of 0.
+        alpha = max(alpha, abs(cost) / rate)
+    return alpha or 1.0
 
 
 def shrinking(objective: Objective, theta: Array, parts: Iterator[Objective], size: int) -> Iterator[Stretch]:
@@ -92,27 +145,26 @@ def shrinking(objective: Objective, theta: Array, parts: Iterator[Objective], si
     p = len(theta)
     cost, gradient = objective.evaluate(theta)
     scaling = objective.basis if objective.kinked else survey(objective, theta).scaling
-    slope = gradient @ scaling
-    found = line_search(objective, theta, cost, -scaling @ slope, float(slope @ slope))
-    alpha = found.alpha if found else 1.0
-    if objective.kinked and slope.any():  # A search that begins on a kink may go nowhere.
-        alpha = max(found.alpha if found else 0, abs(cost) / float(slope @ slope)) or 1.0
+    alpha = _first_alpha(objective, theta, cost, gradient, scaling)
     alpha *= size / (size + p)  # A small batch's gradient is mostly noise.
-    ceiling, record, stage = cost + 3 * abs(cost), cost, 20.0 + 10 * p
+    ceiling = cost + 3 * abs(cost)  # Noise may raise the cost, but not without bound.
+    stage_length = 20.0 + 10 * p  # More parameters take more steps to show a gain.
+    lowest = cost
     while True:
-        lowest = record
-        for part in islice(parts, int(stage)):
-            direction = scaling @ (part.evaluate(theta)[1] @ scaling)
-            for _ in range(60):  # A step that would leap above the ceiling is halved until it does not.
-                moved = theta - alpha * direction
-                new, new_gradient = objective.evaluate(moved)
-                if new <= ceiling and np.isfinite(new_gradient).all():
-                    theta, cost, gradient = moved, new, new_gradient
+        lowest_before = lowest
+        for part in islice(parts, int(stage_length)):
+            _, batch_gradient = part.evaluate(theta)
+            direction = scaling @ (batch_gradient @ scaling)
+            for _ in range(_MOST_HALVINGS):
+                trial = gradient_step(theta, alpha, direction)
+                trial_cost, trial_gradient = objective.evaluate(trial)
+                if trial_cost <= ceiling and np.isfinite(trial_gradient).all():
+                    theta, cost, gradient = trial, trial_cost, trial_gradient
                     break
                 alpha /= 2
             lowest = min(lowest, cost)
-            yield _one(theta, cost, alpha)
-        promised = alpha * float(np.sum((gradient @ scaling) ** 2))
-        if not lowest < record - 1e-3 * promised:
-            alpha, stage = alpha / 2, stage * 1.5
-        record = lowest
+            yield _single(Step(theta, cost, alpha))
+        promised_fall = alpha * float(np.sum((gradient @ scaling) ** 2))
+        if not lowest < lowest_before - _ENOUGH_FALL * promised_fall:
+            alpha /= 2
+            stage_length *= 1.5

@@ -65,7 +65,8 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
     """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
     data = result.objective.data
     if plot:
-        if plot.suffix.lower()[1:] not in (known := ("png", "svg", "pdf", "jpg", "jpeg")):
+        known = "png", "svg", "pdf", "jpg", "jpeg"
+        if plot.suffix.lower()[1:] not in known:
             raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
         with replacing(plot) as draft:
             result.plot().savefig(draft)

@@ -5,7 +5,7 @@ for any values of the others they are solved for. That is variable projection (G
 """
 
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -17,12 +17,21 @@ from numeric.data import Array
 Linearised = tuple[Array, Array]
 """The residuals, and their derivatives with a row for each parameter."""
 
+_RIDGE = 1e-14
+"""For each example: just enough that dependent columns of size 1 can be solved for."""
+_TOLERANCE = 1e-13
+"""SciPy stops only near rounding, since a curved valley is crossed in small steps."""
+_CANCELLED = 1e-10
+"""What is left of a derivative below this share of it is rounding."""
+
 
 def linear_parameters(objective: Summed, kept: Collection[int] = ()) -> list[int]:
     """Parameters that the model is linear in, all at once. Those in `kept` are left out."""
-    spec, found = objective.code.spec, list[int]()
+    spec = objective.code.spec
+    found: list[int] = []
     for k in range(len(spec.parameters)):
-        if k not in kept and spec.model.degree(YHAT, [spec.parameters[j] for j in (*found, k)]) == 1:
+        together = [spec.parameters[j] for j in (*found, k)]
+        if k not in kept and spec.model.degree(YHAT, together) == 1:
             found.append(k)
     return found
 
@@ -33,7 +42,8 @@ def _regression(columns: Array, targets: Array) -> Array:
     sizes[sizes == 0] = 1
     columns = columns / sizes
     products = columns @ columns.mT
-    ridge = 1e-14 * columns.shape[-1] * np.eye(columns.shape[-2])  # Just enough for dependent columns.
+    count, m = columns.shape[-2:]
+    ridge = _RIDGE * m * np.eye(count)
     return np.linalg.solve(products + ridge, columns @ targets.mT) / sizes
 
 
@@ -42,12 +52,18 @@ def projected(objective: Summed, thetas: Array, linear: list[int]) -> tuple[Arra
     thetas = thetas.copy()
     thetas[:, linear] = 0
     offsets, jacobians = objective.linearised(thetas)
-    residuals, columns = offsets - objective.data.y, jacobians[:, linear]
+    residuals = offsets - objective.data.y
     if linear:
+        columns = jacobians[:, linear]
         weights = _regression(np.where(np.isfinite(columns), columns, 0), -residuals[:, None])
         thetas[:, linear] = weights[..., 0]
         residuals = residuals + (weights * columns).sum(axis=1)
     return thetas, residuals
+
+
+def _linearised(objective: Summed, theta: Array) -> Linearised:
+    predictions, jacobians = objective.linearised(theta[None])
+    return predictions[0] - objective.data.y, jacobians[0]
 
 
 def _trust_region(at: Callable[[Array], Linearised], start: Array, scale: str | float, effort: int) -> Array:
@@ -59,20 +75,35 @@ def _trust_region(at: Callable[[Array], Linearised], start: Array, scale: str | 
         jacobians[theta.tobytes()] = np.nan_to_num(jacobian.T, posinf=0, neginf=0)
         return values
 
-    with suppress(ValueError):  # SciPy gives up when its arithmetic overflows, and the start then stands.
-        options = {"x_scale": scale, "ftol": 1e-13, "xtol": 1e-13, "gtol": None, "max_nfev": effort}
-        return least_squares(residuals, start, lambda theta: jacobians[theta.tobytes()], **options).x
-    return start
+    def jacobian(theta: Array) -> Array:
+        return jacobians[theta.tobytes()]
+
+    try:
+        found = least_squares(
+            residuals,
+            start,
+            jacobian,
+            x_scale=scale,
+            ftol=_TOLERANCE,
+            xtol=_TOLERANCE,
+            gtol=None,
+            max_nfev=effort,
+        )
+    except ValueError:  # SciPy gives up when its arithmetic overflows.
+        return start
+    return found.x
 
 
 def search_all(objective: Summed, theta: Array, effort: int, scale: str | float = "jac") -> Array:
     """Moves every parameter, in at most `effort` steps. `scale` shapes the trust region, as in SciPy."""
+    return _trust_region(partial(_linearised, objective), theta, scale, effort)
 
-    def at(theta: Array) -> Linearised:
-        predictions, jacobians = objective.linearised(theta[None])
-        return predictions[0] - objective.data.y, jacobians[0]
 
-    return _trust_region(at, theta, scale, effort)
+def _orthogonal_part(slopes: Array, columns: Array) -> Array:
+    """Kaufman's Jacobian: what the linear parameters' `columns` can make up for is no change."""
+    rest = slopes - _regression(columns, slopes).T @ columns
+    only_rounding = np.abs(rest).max(axis=1) < _CANCELLED * np.abs(slopes).max(axis=1)
+    return np.where(only_rounding[:, None], 0, rest)
 
 
 def search_projected(objective: Summed, theta: Array, effort: int) -> Array:
@@ -80,18 +111,20 @@ def search_projected(objective: Summed, theta: Array, effort: int) -> Array:
     linear = linear_parameters(objective)
     curved = [k for k in range(len(theta)) if k not in linear]
 
-    def whole(values: Array) -> Array:
+    def completed(values: Array) -> Array:
+        """All the parameters, given the curved ones."""
         point = theta.copy()
         point[curved] = values
-        return projected(objective, point[None], linear)[0]
+        points, _ = projected(objective, point[None], linear)
+        return points[0]
 
     def at(values: Array) -> Linearised:
-        (predictions,), (jacobian,) = objective.linearised(whole(values))
-        slopes, columns = np.nan_to_num(jacobian[curved]), np.nan_to_num(jacobian[linear])
-        if linear:  # What the linear parameters can make up for is no change (Kaufman's Jacobian).
-            left = slopes - _regression(columns, slopes).T @ columns
-            only_rounding = np.abs(left).max(axis=1) < 1e-10 * np.abs(slopes).max(axis=1)
-            slopes = np.where(only_rounding[:, None], 0, left)
-        return predictions - objective.data.y, slopes
+        residuals, jacobian = _linearised(objective, completed(values))
+        slopes = np.nan_to_num(jacobian[curved])
+        if linear:
+            slopes = _orthogonal_part(slopes, np.nan_to_num(jacobian[linear]))
+        return residuals, slopes
 
-    return whole(_trust_region(at, theta[curved], "jac", effort) if curved else theta[curved])[0]
+    if not curved:
+        return completed(theta[curved])
+    return completed(_trust_region(at, theta[curved], "jac", effort))

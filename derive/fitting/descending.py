@@ -21,12 +21,16 @@ from numeric.newton import Step
 
 
 class _Guide:
+    """The loop's `Guide` for one run."""
+
     def __init__(self, objective: Summed) -> None:
-        self.objective = self.judged = objective
+        self.objective = objective
+        self.judged = objective
         """The judge sees the cost in the parameters in which the steps were taken."""
         self.latest: Array | None = None
         """The latest chosen step, in those parameters."""
         self.verdict: Verdict | None = None
+        """The judge's latest word."""
 
     @cached_property
     def convex(self) -> bool:
@@ -44,25 +48,31 @@ class _Guide:
             return existence.BOTTOMLESS if self.solution.unique is None else ""
         return existence.separation(self.objective)
 
-    def _stepped(self) -> Summed:
-        """The cost in the form in which floats come closest to its minimum."""
+    def _anchored(self) -> Summed | None:
+        """A quadratic cost whose minimum is known, in the form in which floats come closest to that."""
         objective = self.objective
         if not (self.solution and isinstance(objective, Collapsed) and dependence_is_real(objective)):
-            self.judged = well_conditioned(objective)
-            return self.judged
+            return None
         if objective.code.spec.penalty:
             return objective
         return objective.anchored(self.solution.theta, self.solution.cost)
 
     def steps_from(self, theta: Array) -> Iterator[Step]:
-        stepped = self._stepped()
+        stepped = self._anchored()
+        if stepped is None:
+            stepped = well_conditioned(self.objective)
+            self.judged = stepped
         for step in downhill(stepped, stepped.own(theta), patience(self.convex)):
             self.latest = step.theta
             yield step._replace(theta=stepped.original(step.theta))
 
     def at_minimum(self, theta: Array) -> bool:
-        self.verdict = judge(self.judged, self.judged.own(theta) if self.latest is None else self.latest)
-        return not self.verdict.doubt and (self.verdict.strict or not self.why_no_minimum)
+        point = self.judged.own(theta) if self.latest is None else self.latest
+        self.verdict = judge(self.judged, point)
+        if self.verdict.doubt:
+            return False
+        # Only the second-derivative test spares the search for evidence that there is no minimum.
+        return self.verdict.strict or not self.why_no_minimum
 
 
 def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> Array:
@@ -80,9 +90,11 @@ def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> A
 def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
     """With what the loop could not know of where it ended."""
     verdict = guide.verdict
-    if run.status == "unfinished" and verdict and verdict.doubt not in ("", not_reached()):
-        return replace(run, reason=verdict.doubt)
-    if run.status != "converged" or verdict is None:
+    if verdict is None:
+        return run
+    if run.status == "unfinished" and verdict.doubt not in ("", not_reached()):
+        return replace(run, reason=verdict.doubt)  # It says more than that the steps ran out.
+    if run.status != "converged":
         return run
     if not guide.convex:
         return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
@@ -100,11 +112,14 @@ def descend(
     guide = _Guide(objective)
     with nullcontext() if objective.quadratic else serial_blas():
         theta = _start(guide, starts.given(objective, start), settings)
-        run = _explained(descent.descend(objective, theta, settings, guide, progress), guide)
+        run = descent.descend(objective, theta, settings, guide, progress)
+        run = _explained(run, guide)
     chosen_to_the_end = settings.alpha is None and settings.steps is None
     if run.status == "unfinished" and chosen_to_the_end:
-        if reason := existence.bottomless(objective, theta, run.theta):
+        reason = existence.bottomless(objective, theta, run.theta)
+        if reason:
             return replace(run, status="no minimum", reason=reason)
-        if advice := undefined.missing_link(objective.code.spec):
+        advice = undefined.missing_link(objective.code.spec)
+        if advice:
             return replace(run, reason=advice)
     return run

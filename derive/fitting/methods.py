@@ -25,6 +25,11 @@ _SAMPLE = 20_000
 _WORK = 1e8
 """About how many multiplications one least-squares search may take."""
 _FEW_PARAMETERS = 12
+"""With more, a second or third search takes too long."""
+_MOST_RESTARTS = 4
+"""From lower points that the judge comes upon."""
+_SAME_COST = 1e-9
+"""Two costs that differ by a smaller share belong to equally good minima."""
 
 
 class _Proposal(NamedTuple):
@@ -43,7 +48,8 @@ def _quadratic(objective: Collapsed) -> Fit:
         return Fit(
             objective, found.theta, found.cost, "no minimum", found.method, reason=existence.BOTTOMLESS
         )
-    if doubt := judge(objective, found.theta).doubt:
+    doubt = judge(objective, found.theta).doubt
+    if doubt:
         return Fit(objective, found.theta, found.cost, "unfinished", found.method, reason=doubt)
     return Fit(
         objective, found.theta, found.cost, "converged", found.method, found.unique, True, "", found.relations
@@ -74,7 +80,7 @@ def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
         verdict = judge(objective, theta)
         if not verdict.doubt:
             return verdict
-    for _ in range(4):
+    for _ in range(_MOST_RESTARTS):
         theta = last(downhill(objective, theta, patience(convex)), theta)
         verdict = judge(objective, theta)
         if verdict.lower is None:
@@ -97,7 +103,7 @@ def _proposals(objective: Summed, start: Array, convex: bool) -> Iterator[_Propo
         lambda: curves.search_all(sample, start, effort, scale=1.0),
         lambda: curves.search_projected(sample, start, effort),
     )
-    for search in searches[: 1 if p > _FEW_PARAMETERS else None]:
+    for search in searches if p <= _FEW_PARAMETERS else searches[:1]:
         theta = search()
         verdict = _finish(objective, theta if objective.is_defined(theta) else start, convex)
         yield _Proposal(verdict, f"trust-region least squares, then {local}")
@@ -111,7 +117,9 @@ def _best(proposals: Iterator[_Proposal], opinions: int) -> _Proposal:
         if len(made) >= opinions and not all(one.verdict.doubt for one in made):
             break
     lowest = min(one.verdict.shape.cost for one in made)
-    as_low = lowest + 1e-9 * abs(lowest) + max(one.verdict.shape.noise for one in made) ** 2
+    noise = max(one.verdict.shape.noise for one in made)
+    as_low = lowest + _SAME_COST * abs(lowest) + noise**2
+    # Among those that are as low as any, the first that is a minimum.
     return min(made, key=lambda one: (one.verdict.shape.cost > as_low, bool(one.verdict.doubt)))
 
 
@@ -119,7 +127,8 @@ def _best(proposals: Iterator[_Proposal], opinions: int) -> _Proposal:
 @serial_blas()
 def _iterative(plain: Summed, values: starts.Given) -> Fit:
     convex = proved_convex(plain.code.spec)
-    if reason := existence.separation(plain):
+    reason = existence.separation(plain)
+    if reason:
         start = starts.anywhere(plain, values)
         theta = last(islice(newton_steps(plain, start), 8), start)  # Far enough to draw the boundary.
         return Fit(plain, theta, plain.cost(theta), "no minimum", "a linear programme", reason=reason)
@@ -127,13 +136,15 @@ def _iterative(plain: Summed, values: starts.Given) -> Fit:
     start = starts.anywhere(plain, values) if convex else starts.in_best_valley(plain, values)
     objective = well_conditioned(plain)
     scouted = len(values) < len(start)
-    verdict, method = _best(_proposals(objective, objective.own(start), convex), 1 if scouted else 2)
+    proposals = _proposals(objective, objective.own(start), convex)
+    verdict, method = _best(proposals, opinions=1 if scouted else 2)
     theta, cost = objective.original(verdict.shape.theta), verdict.shape.cost
     if not verdict.doubt:
         unique = is_unique(objective, verdict) if convex else None
         return Fit(plain, theta, cost, "converged", method, unique, convex)
     near = starts.anywhere(plain, values)
-    if reason := existence.bottomless(plain, near, theta):
+    reason = existence.bottomless(plain, near, theta)
+    if reason:
         return Fit(plain, near, plain.cost(near), "no minimum", method, reason=reason)
     reason = undefined.missing_link(plain.code.spec) or verdict.doubt
     return Fit(plain, theta, cost, "unfinished", method, reason=reason)

@@ -19,6 +19,8 @@ _WORK = 1_000_000
 _PARENTS, _SCOUTS = 20, 10
 _FEW = 8
 """A model with more parameters is a network or the like, which no longer search would get right."""
+_EFFORT = 40
+"""The steps of a short search: enough to tell valleys apart."""
 _SAME_COST = 1e-9
 
 
@@ -109,8 +111,12 @@ def _cheapest_guesses(sample: Summed, given: Mapping[int, float]) -> Array:
 
 
 def _short_descent(objective: Summed, theta: Array) -> Array:
-    steps = islice(downhill(objective, theta, patience=40), 40 + 10 * len(theta) * objective.kinked)
-    return min(steps, key=lambda step: step.cost, default=(theta,))[0]
+    most_steps = _EFFORT
+    if objective.kinked:
+        most_steps += 10 * len(theta)  # Along a kink, a digit takes a few steps for each parameter.
+    steps = islice(downhill(objective, theta, patience=_EFFORT), most_steps)
+    lowest = min(steps, key=lambda step: step.cost, default=None)
+    return theta if lowest is None else lowest.theta
 
 
 @quietly
@@ -118,12 +124,12 @@ def leads(objective: Summed, given: Mapping[int, float], first: list[Array]) -> 
     """Starts that keep the `given` values, the best first. Those in `first` are tried too."""
     sample, scouted = objective.thinned(_GUESS_ROWS), objective.thinned(_SCOUT_ROWS)
     starts = [*first, *_closest_guesses(sample, given, rounds=4)]
-    ends = [curves.search_projected(scouted, start, effort=40) for start in starts]
+    ends = [curves.search_projected(scouted, start, _EFFORT) for start in starts]
     if len(objective.names) <= _FEW and all(_leaves_a_pattern(scouted, end) for end in ends):
         # A narrow peak or a fast wave can slip between the few examples, so look again at more.
         more = list(_closest_guesses(scouted.thinned(1000), given, rounds=20))
         starts += more
-        ends += [curves.search_projected(scouted, start, effort=40) for start in more]
+        ends += [curves.search_projected(scouted, start, _EFFORT) for start in more]
     if not objective.least_squares:
         closest = np.argsort(scouted.costs(np.array(ends)), kind="stable")[:3]
         others = [*first, *_cheapest_guesses(sample, given)]
@@ -141,9 +147,10 @@ def _ranked(found: list[Lead], sample: Summed) -> list[Lead]:
     """By cost. Among equals the plainest wins: the least leverage, then a width s rather than −s."""
     ends, costs = np.array([lead.end for lead in found]), np.array([lead.cost for lead in found])
     leverage = _leverage(sample, ends)
-    # Rounding in the predictions can fit the noise, so each is charged for what its own could gain.
-    rounding = ROUNDING * leverage * sample.least_squares
-    costs += rounding * (np.abs(costs) ** 0.5 + rounding)
+    if sample.least_squares:
+        # Rounding in the predictions can fit the noise, so each is charged for what its own could gain.
+        rounding = ROUNDING * leverage
+        costs += rounding * (np.abs(costs) ** 0.5 + rounding)
     least = costs.min()
     costs = np.maximum(costs, least + _SAME_COST * abs(least) + _SAME_COST**2 * np.var(sample.data.y))
     plainness = np.floor(np.log2(leverage / leverage[costs == costs.min()].min()))

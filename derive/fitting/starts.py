@@ -19,6 +19,9 @@ Start = Mapping[str, float] | None
 Given = dict[int, float]
 """The user's values, by the parameter's position."""
 
+_TRIAL_STEPS, _STEPS_ACROSS_KINKS = 50, 2000
+"""A trial descent takes some Newton steps. On a kink it needs many more, of a cheaper kind."""
+
 
 def given(objective: Summed, start: Start) -> Given:
     if start is not None and not isinstance(start, Mapping):
@@ -73,10 +76,13 @@ def in_best_valley(objective: Summed, values: Given, on_the_slope: bool = False)
     best, sample = found[0], objective.thinned(2000)
     if not on_the_slope:
         return best.end
+    most_steps = _TRIAL_STEPS + _STEPS_ACROSS_KINKS if sample.kinked else _TRIAL_STEPS
+    # The same valley has the same cost to six digits or, if the fit is perfect, to rounding.
+    as_low = best.cost + 1e-6 * abs(best.cost) + 1e-16 * np.var(sample.data.y)
     for start in (*plain, best.start):
         if objective.is_defined(start):
-            reached = last(islice(downhill(sample, start, patience=50), 50 + 2000 * sample.kinked), start)
-            if sample.cost(reached) <= best.cost + 1e-6 * abs(best.cost) + 1e-16 * np.var(sample.data.y):
+            steps = islice(downhill(sample, start, patience=_TRIAL_STEPS), most_steps)
+            if sample.cost(last(steps, start)) <= as_low:
                 return start
     end = best.end.copy()
     end[list(values)] = list(values.values())

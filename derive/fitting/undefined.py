@@ -48,7 +48,9 @@ def missing_link(spec: Spec) -> str:
     for name, formula in spec.model.definitions.items():
         known[name] = bounds(spec.valued(formula), known)
     span, model = known[YHAT], formula_text(spec.model.definitions[YHAT])
-    if below or not inside or (span.lo >= 0 and (above or span.hi <= 1)):
+    needs_link = inside and not below
+    has_link = span.lo >= 0 and (above or span.hi <= 1)
+    if has_link or not needs_link:
         return ""
     needed, link = ("above 0", "exp") if above else ("between 0 and 1", "sigmoid")
     return f"the loss needs a prediction {needed}, which the model does not ensure.\n  Try {link}({model})."
@@ -69,7 +71,8 @@ def at_start(objective: Summed, theta: Array) -> InputError:
 @quietly
 def everywhere(objective: Summed, points: Array) -> InputError:
     """For when none of the points will do. It names an example that fails at the best of them."""
-    if cause := missing_link(objective.code.spec):
+    cause = missing_link(objective.code.spec)
+    if cause:
         return InputError(cause)
     failures = np.count_nonzero(~np.isfinite(objective.thinned(200).linearised(points)[0]), axis=1)
     row = _first_undefined(objective, points[failures.argmin()])

@@ -22,7 +22,8 @@ def split(lines: list[str]) -> Iterator[str | Fence]:
     """The lines as they are, but for one `Fence` in place of each block's."""
     k = 0
     while k < len(lines):
-        if not (opening := _FENCE.fullmatch(lines[k])):
+        opening = _FENCE.fullmatch(lines[k])
+        if not opening:
             yield lines[k]
             k += 1
             continue
@@ -31,7 +32,8 @@ def split(lines: list[str]) -> Iterator[str | Fence]:
         end = next((j for j in range(k + 1, len(lines)) if closing.fullmatch(lines[j])), None)
         chunk = lines[k : (end or k) + 1]
         if opening["info"].strip("{}. ") == "derive":
-            yield from [opening["margin"] + opening["bullet"]] if opening["bullet"] else []
+            if opening["bullet"]:
+                yield opening["margin"] + opening["bullet"]
             inside = (re.sub(f"^[ >]{{0,{len(margin)}}}", "", line) for line in chunk[1:])
             yield Fence(k + 1, margin, [chunk[0][len(margin) :], *inside], bool(end))
         else:

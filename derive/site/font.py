@@ -24,7 +24,8 @@ def _face(extra: frozenset[str]) -> str:
     cutter.populate(unicodes=sorted(map(ord, _USUAL | extra)))
     cutter.subset(font)
     font.flavor = "woff2"
-    font.save(packed := io.BytesIO())
+    packed = io.BytesIO()
+    font.save(packed)
     source = f"url(data:font/woff2;base64,{base64.b64encode(packed.getvalue()).decode()})"
     return f'@font-face{{font-family:"Derive Math";src:{source}}}'
 

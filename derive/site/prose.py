@@ -50,7 +50,8 @@ def rendered(match: re.Match[str], page: Page) -> str | None:
     """The HTML for a match of `PATTERN`, or None if it is to be left as it is."""
     if match[1]:
         return _value(match[1], page, _as_html)
-    if not (source := match["display"] or match["inline"]):
+    source = match["display"] or match["inline"]
+    if not source:
         return None
     # The copied TeX is one line, where a comment would hide all that follows it.
     source = re.sub(r"(\\.)|%.*", r"\1", source)

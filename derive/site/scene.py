@@ -64,7 +64,8 @@ class Scene:
     def position(self, name: str | None = None) -> int:
         """Of a parameter: this one, or the one that `of` names, or the first."""
         names = self.spec.parameters
-        if (name := name or self.settings.get("of", names[0])) not in names:
+        name = name or self.settings.get("of", names[0])
+        if name not in names:
             raise unknown("parameter", name, names)
         return names.index(name)
 
@@ -81,7 +82,8 @@ class Scene:
 
     @cached_property
     def alpha(self) -> float | None:
-        if not isinstance(given := self.settings.get("alpha"), str):
+        given = self.settings.get("alpha")
+        if not isinstance(given, str):
             return given
         formula = parse(given, "alpha")
         for name in {"best", "limit"} & set(formula.names()):
@@ -108,7 +110,8 @@ class Scene:
 
     @property
     def digits(self) -> int:
-        if not 0 < (digits := self.settings.get("digits", 4)) < 18:
+        digits = self.settings.get("digits", 4)
+        if not 0 < digits < 18:
             raise InputError(f"digits must be from 1 to 17, not {digits}.")
         return digits
 

@@ -51,7 +51,8 @@ _TAG = "tag:yaml.org,2002:"
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    close = get_close_matches(str(name), names := list(known), 1)
+    names = list(known)
+    close = get_close_matches(str(name), names, 1)
     hint = f" Did you mean {close[0]}?" if close else ""
     return InputError(f"there is no {kind} {name!r}.{hint}\n  Choose from: {', '.join(names)}.")
 

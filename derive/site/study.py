@@ -73,7 +73,8 @@ def _scaled(data: Data) -> Data:
 def data_file(source: object, base: Path) -> Path | None:
     if not isinstance(source, str) or source in EXAMPLES:
         return None
-    if not (file := (base / source).resolve()).is_relative_to(base.resolve()):
+    file = (base / source).resolve()
+    if not file.is_relative_to(base.resolve()):
         raise InputError(f"{source} is outside the base folder. Move it, or set the extension's option base.")
     if not file.is_file():
         raise InputError(

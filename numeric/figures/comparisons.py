@@ -29,10 +29,10 @@ def learning_rates(
         contours(ax)
         landmarks(ax, land, [path])
 
+    x, y = land.names
     return [
         _titled(Panel(title, f"Contours of J.{journey(land, [path])}", partial(draw, path), x, y))
         for title, path in zip(paths, land.paths, strict=True)
-        for x, y in [land.names]
     ]
 
 
@@ -61,7 +61,7 @@ def valleys(objective: Objective, paths: Sequence[Array], pair: Sequence[int] = 
     contours = ground(land, window)
     minima: list[Array] = []
     for found in (lowest(objective, path[-1]) for path in land.paths):
-        if found is not None and not any(np.allclose(found, known, 1e-3, 1e-6) for known in minima):
+        if found is not None and not any(np.allclose(found, known, rtol=1e-3, atol=1e-6) for known in minima):
             minima.append(found)
 
     def draw(ax: Axes) -> None:

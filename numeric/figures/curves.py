@@ -19,6 +19,17 @@ def _logarithmic(values: Array) -> Array:
     return np.exp(padded(np.log(values[values > 0])))
 
 
+def _cost_axis(curves: list[Array], floor: float | None) -> tuple[Array, bool]:
+    """The costs that must be in view, and whether they need a logarithmic scale."""
+    values = np.concatenate(curves if floor is None else [*curves, [floor]])
+    values = values[np.isfinite(values)]
+    if not len(values) or not 0 < 30 * values.min() < values.max():  # A line shows a ratio of 30 well.
+        return values, False
+    start = np.fmax.reduce([curve[0] for curve in curves])
+    headroom = 1e2 if len(curves) > 1 else 1e12  # One descent that diverges must not flatten the others.
+    return values.clip(max(start * 1e-12, values.min()), start * headroom), True
+
+
 def cost_curve(
     objective: Objective, paths: Array | Mapping[str, Array], minimum: Vector | None = None
 ) -> Panel:
@@ -27,25 +38,19 @@ def cost_curve(
     land = Landscape(objective, list(named.values()), minimum)
     counts = [steps(len(path)) for path in named.values()]
     curves = [land.costs(path) for path in land.paths]
-    floor = [] if land.minimum is None else [land.floor]
-    values = np.concatenate([*curves, floor])
-    values = values[np.isfinite(values)]
-    ratios = bool(len(values) and values.min() > 0 and values.max() > 30 * values.min())
-    if ratios:
-        top = np.fmax.reduce([curve[0] for curve in curves])
-        values = values.clip(max(top * 1e-12, values.min()), top * (1e2 if len(named) > 1 else 1e12))
-    shown = [
-        count[: (curve <= values.max(initial=0)).sum() + 1]
-        for count, curve in zip(counts, curves, strict=True)
-    ]
-    last = max(1, *(count[-1] for count in shown))
+    floor = None if land.minimum is None else land.floor
+    values, logarithmic = _cost_axis(curves, floor)
+    last = 1
+    for count, curve in zip(counts, curves, strict=True):  # Each is followed one step out of view.
+        in_view = int((curve <= values.max(initial=0)).sum())
+        last = max(last, count[min(in_view, len(count) - 1)])
 
     def draw(ax: Axes) -> None:
-        ax.set(yscale="log" if ratios else "linear", xlim=(-0.03 * last, 1.03 * last))
-        ax.set(ylim=_logarithmic(values) if ratios else padded(values, 0.1))
+        ax.set(yscale="log" if logarithmic else "linear", xlim=(-0.03 * last, 1.03 * last))
+        ax.set(ylim=_logarithmic(values) if logarithmic else padded(values, 0.1))
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
-        for level in floor:
-            ax.plot([0, last], [level, level], color=MINIMUM, lw=1.2, ls=(0, (4, 3)))
+        if floor is not None:
+            ax.plot([0, last], [floor, floor], color=MINIMUM, lw=1.2, ls=(0, (4, 3)))
         for k, (count, curve) in enumerate(zip(counts, curves, strict=True)):
             ax.plot(count, curve, color=PATH, ls=DASHES[k % 4], lw=2)
             dot(ax, (0, curve[0]), PATH, hollow=True)
@@ -54,19 +59,17 @@ def cost_curve(
             if name and len(visible):
                 k = visible[len(visible) // 2]
                 label(ax, (count[k], curve[k]), name, PATH)
-        for level in floor:
-            label(
-                ax,
-                (0.75 * last, level),
-                f"minimum {number(level * (abs(level) > 1e-20 * land.rise))}",
-                MINIMUM,
-            )
+        if floor is not None:
+            only_rounding = abs(floor) <= 1e-20 * land.rise
+            label(ax, (0.75 * last, floor), f"minimum {number(0 if only_rounding else floor)}", MINIMUM)
 
     alt = "The cost J at each step of descent."
     for name, count, curve in zip(named, counts, curves, strict=True):
         end = number(curve[-1]) if np.isfinite(curve[-1]) else "overflow"
-        alt += f" {name and f'{name}: '}{number(curve[0])} at the start, {end} after {count[-1]} steps."
-    return Panel("The cost, step by step", alt, draw, "step", "J (log scale)" if ratios else "J")
+        if name:
+            alt += f" {name}:"
+        alt += f" {number(curve[0])} at the start, {end} after {count[-1]} steps."
+    return Panel("The cost, step by step", alt, draw, "step", "J (log scale)" if logarithmic else "J")
 
 
 def chord(
@@ -104,6 +107,7 @@ def curve_and_slope(
     """A function of one variable and its derivative, on one scale. A jump in the slope is left open."""
     x, y, slope = np.broadcast_arrays(*(np.asarray(a, float) for a in (t, values, slopes)))
     change = np.pad(np.abs(np.diff(slope)), 2, mode="edge")
+    # A jump is a change far larger than those two samples before and after it.
     jumps = np.flatnonzero(change[2:-2] > 8 * np.maximum(change[:-4], change[4:]) + 1e-9) + 1
 
     def draw(ax: Axes) -> None:
@@ -112,10 +116,11 @@ def curve_and_slope(
         broken = (np.insert(a, jumps, np.nan) for a in (x, slope))
         ax.plot(*broken, color=GRADIENT, ls=DASHES[1], lw=2)
         ax.plot(x, y, color=COST)
-        label(ax, (x[k := len(x) // 6], y[k]), name, COST)
+        k = len(x) // 6
+        label(ax, (x[k], y[k]), name, COST)
         label(ax, (x[-k], slope[-k]), "slope", GRADIENT)
 
-    low, high = (number(pick.reduce(slope)) for pick in (np.fmin, np.fmax))
+    low, high = number(np.fmin.reduce(slope)), number(np.fmax.reduce(slope))
     alt = f"{title}: the {name} against {xlabel}, and its slope, which runs from {low} to {high}."
     return Panel(title, alt, draw, xlabel)
 
@@ -134,7 +139,8 @@ def difference_errors(sizes: ArrayLike, errors: Mapping[str, ArrayLike]) -> Pane
             ax.plot(h[drawn], curve[drawn], color=GRADIENT, ls=DASHES[k % 4], lw=1.8)
             dot(ax, (h[best[name]], curve[best[name]]), GRADIENT)
         for name, curve in curves.items():
-            k = int(np.abs(np.log(h / np.sqrt(h[best[name]] * h.max()))).argmin())
+            halfway = np.sqrt(h[best[name]] * h.max())  # Up the rising branch, on a logarithmic axis.
+            k = int(np.abs(np.log(h / halfway)).argmin())
             label(ax, (h[k], curve[k]), name, GRADIENT)
 
     alt = "The error of finite differences against the step size h, on logarithmic axes."

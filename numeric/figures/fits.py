@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from numeric.data import Array, Data
 from numeric.figures.landscape import mesh
-from numeric.figures.marks import label, padded
+from numeric.figures.marks import drawable, label, padded
 from numeric.figures.palette import COST, DATA, MODEL, PAPER
 from numeric.figures.panel import Panel, number, point
 from numeric.figures.space import Space, strokes
@@ -40,8 +40,8 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
 
     @np.errstate(all="ignore")
     def predict(*columns: Array) -> Array:
-        values = np.broadcast_to(objective.predict(theta, columns), (columns or [data.y])[0].shape)
-        return np.where(np.abs(values) < 1e150, values, np.nan)
+        shape = columns[0].shape if columns else data.y.shape
+        return drawable(np.broadcast_to(objective.predict(theta, columns), shape))
 
     predicted = predict(*data.inputs)
     # A model that is far off may leave the plot, so that the data stays readable.
@@ -55,7 +55,8 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
         ax.plot(along, line.clip(*padded(limits, 50)), color=MODEL, zorder=3)
         feet = np.column_stack([x, predicted.clip(*padded(limits))])
         _examples(ax, np.column_stack([x, data.y]), feet if residuals else None)
-        if len(visible := np.flatnonzero((limits[0] < line) & (line < limits[1]))):
+        visible = np.flatnonzero((limits[0] < line) & (line < limits[1]))
+        if len(visible):
             k = visible[len(visible) * 5 // 6]
             label(ax, (along[k], line[k]), "model", MODEL)
         gaps = np.nan_to_num(np.abs(feet[:, 1] - data.y))
@@ -82,10 +83,12 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
     values = point(objective.names, list(theta))
     count = f"{data.m} of {objective.data.m:,}" if data.m < objective.data.m else str(data.m)
     title = values if len(values) <= 40 else "The model and the data"
-    title += f" ({count} shown)" * (data.m < objective.data.m)
+    if data.m < objective.data.m:
+        title += f" ({count} shown)"
     alt = f"{count} examples of {target} against {', '.join(inputs) or 'their number'}, and the model"
     alt += f" with {values}." if len(theta) <= 6 else "."
-    alt += f" The residuals give the cost {number(objective.cost(theta))}." * residuals
+    if residuals:
+        alt += f" The residuals give the cost {number(objective.cost(theta))}."
     if len(inputs) == 2:
         return Panel(title, alt, sheet)
     if len(inputs) > 2:

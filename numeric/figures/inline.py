@@ -50,15 +50,17 @@ class _Renderer(RendererBase):
         pen = start = np.zeros(2, int)
         for vertices, code in path.iter_segments(transform + self.flip, simplify=path.should_simplify):
             if code == Path.CLOSEPOLY:
-                words.append(last := "z")
-                pen = start
+                words.append("z")
+                pen, last = start, "z"
                 continue
             points = np.rint(vertices.clip(-1e6, 1e6) * _UNIT).astype(int).reshape(-1, 2)
             command = _COMMANDS[int(code)]
-            lead = " " if command == last != "m" else command
+            repeated = command == last and command != "m"  # SVG would read a repeated move as a line.
+            lead = " " if repeated else command
             words.append(lead + " ".join(map(str, (points - pen).ravel().tolist())))
             pen, last = points[-1], command
-            start = pen if command == "m" else start
+            if command == "m":
+                start = pen
         return "".join(words).replace(" -", "-")
 
     def draw_path(
@@ -67,9 +69,11 @@ class _Renderer(RendererBase):
         style = "" if rgbFace is None or tuple(rgbFace)[3:] == (0,) else _paint("fill", rgbFace)
         if gc.get_linewidth() and gc.get_rgb()[3]:
             style += f"{_paint('stroke', gc.get_rgb())}stroke-width:{gc.get_linewidth() * _UNIT:.0f};"
-            if dashes := np.multiply(gc.get_dashes()[1] or [], _UNIT).round().astype(int).tolist():
+            dashes = np.multiply(gc.get_dashes()[1] or [], _UNIT).round().astype(int).tolist()
+            if dashes:
                 style += f"stroke-linecap:butt;stroke-dasharray:{' '.join(map(str, dashes))}"
-        if style and (outline := self._outline(path, transform)):
+        outline = self._outline(path, transform) if style else ""
+        if outline:
             self.elements.append((self._clip(gc), style, f'<path d="{outline}"/>'))
 
     def draw_markers(
@@ -92,7 +96,8 @@ class _Renderer(RendererBase):
                 self.elements.append((self._clip(gc), style, f'<path d="M{x:.0f} {y:.0f}h0"/>'))
 
     def _clip(self, gc: GraphicsContextBase) -> str:
-        if not (box := gc.get_clip_rectangle()):
+        box = gc.get_clip_rectangle()
+        if not box:
             return ""
         x, bottom, width, height = (round(side * _UNIT) for side in box.bounds)
         y = self.size[1] - bottom - height
@@ -118,7 +123,9 @@ class _Renderer(RendererBase):
         x, y = x + along * np.cos(np.radians(angle)), y + along * np.sin(np.radians(angle))
         at = round(x * _UNIT), self.size[1] - round(y * _UNIT)
         style = f"{_paint('fill', gc.get_rgb())}font-size:{prop.get_size_in_points() * _UNIT:.0f}px;"
-        style += f"text-anchor:{anchor};" + "font-weight:600;" * (prop.get_weight() == "bold")
+        style += f"text-anchor:{anchor};"
+        if prop.get_weight() == "bold":
+            style += "font-weight:600;"
         if mtext and mtext.get_gid() == "halo":
             style += f"{_paint('stroke', to_rgba(PAPER, 0.85))}stroke-width:35;paint-order:stroke"
         turn = f' transform="rotate({-angle:.0f} {at[0]} {at[1]})"' if angle else ""
@@ -158,9 +165,9 @@ def _panel(panel: Panel, alone: bool) -> str:
 
 def svg(figure: Figure | Panel | Sequence[Panel]) -> str:
     """One line of HTML: an `<svg>` for each panel, in a row that wraps on a narrow screen."""
-    panels = (
-        figure.panels if isinstance(figure, Figure) else [figure] if isinstance(figure, Panel) else figure
-    )
+    panels = figure.panels if isinstance(figure, Figure) else figure
+    if isinstance(panels, Panel):
+        panels = [panels]
     row = "display:flex;flex-wrap:wrap;gap:12px 8px;justify-content:center;align-items:start;width:100%"
     return (
         f'<div class="dd-panels" style="{row}">{"".join(_panel(p, len(panels) == 1) for p in panels)}</div>'

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from numeric.data import Array
-from numeric.figures.marks import steps
+from numeric.figures.marks import drawable, steps
 from numeric.figures.panel import ASPECT, point
 from numeric.newton import last, newton_steps
 from numeric.objective import Objective, Vector
@@ -52,7 +52,7 @@ class Landscape:
 
     @cached_property
     def _sample(self) -> tuple[Objective, float, Array]:
-        """The cost on fewer examples, and the plane that makes it agree with J at the centre."""
+        """The cost on fewer examples, and what its value and gradient lack of J's at the centre."""
         if self.objective.data.m <= _MOST_ROWS:
             return self.objective, 0.0, np.zeros_like(self.centre)
         sample = self.objective.on(self.objective.data.sample(_MOST_ROWS))
@@ -67,14 +67,14 @@ class Landscape:
             curved = (away @ self.objective.hessian(self.centre) * away).sum(axis=-1)
             values = self.floor + away @ self._slope + curved / 2
         else:
-            sample, lift, tilt = self._sample
-            values = np.apply_along_axis(sample.cost, -1, thetas) + lift + away @ tilt
-        return np.where(np.abs(values) < 1e150, values, np.nan)
+            sample, cost_error, gradient_error = self._sample
+            values = np.apply_along_axis(sample.cost, -1, thetas) + cost_error + away @ gradient_error
+        return drawable(values)
 
     def gradient(self, theta: Array) -> Array:
         """∇J, for drawing."""
-        sample, _, tilt = self._sample
-        return sample.evaluate(theta)[1] + tilt
+        sample, _, gradient_error = self._sample
+        return sample.evaluate(theta)[1] + gradient_error
 
     def lifted(self, points: Array) -> Array:
         """Points of the section as whole parameter vectors."""
@@ -91,7 +91,9 @@ class Landscape:
         kept = [self.centre[None]]
         for path in self.paths:
             rises = self.costs(path) - self.floor
-            kept.append(path[(rises <= 2 * rises[0]) | (np.arange(len(path)) == 0)])
+            near = rises <= 2 * rises[0]
+            near[0] = True
+            kept.append(path[near])
         points = np.concatenate(kept)[:, self.pair]
         if np.allclose(points, points[0], rtol=1e-3, atol=1e-9):
             points = np.array([points[0], 0 * points[0]])
@@ -102,7 +104,9 @@ class Landscape:
         """How far above the floor the part of interest goes."""
         rise = np.nan_to_num(self.heights(self.anchors) - self.floor).max()
         size = abs(np.nan_to_num(self.floor))
-        return float(rise if rise > 1e-6 * size else size or 1.0)
+        if rise > 1e-6 * size:
+            return float(rise)
+        return float(size or 1.0)  # The paths begin at the floor, so they give no scale.
 
     def reach(self, direction: Array, rise: float) -> float:
         """The multiple of `direction` at which J has risen by `rise` or ends; infinite if it never does."""
@@ -110,7 +114,7 @@ class Landscape:
         def below(t: float) -> bool:
             return bool(self.heights(self.centre[self.pair] + t * direction) - self.floor < rise)
 
-        low, high = -40.0, 40.0
+        low, high = -40.0, 40.0  # Exponents of 2. Halving this range 17 times gives three digits.
         if below(2**high):
             return np.inf
         for _ in range(17):
@@ -118,17 +122,25 @@ class Landscape:
             low, high = (middle, high) if below(2**middle) else (low, middle)
         return 2**low
 
+    def _half_widths(self) -> Array:
+        """Of the valley, along each parameter. Where it has no wall, the parameter's own size serves."""
+        centre = self.centre[self.pair]
+        axes = np.eye(len(centre))
+        widths = np.array([min(self.reach(axis, self.rise), self.reach(-axis, self.rise)) for axis in axes])
+        has_wall = (widths > 1e-11) & (widths < np.inf)  # `reach` looks no closer than 1e-12.
+        return np.where(has_wall, widths, np.maximum(np.abs(centre), 1))
+
     def window(
         self, aspect: float = ASPECT, stretch: float = 3, centred: bool = True, margin: float = 0.1
     ) -> Array:
         """The low and high corners. Both axes get one scale if that stretches neither more than `stretch`."""
         centre = self.centre[self.pair]
-        spread = np.abs(self.anchors - centre).max(axis=0)
-        natural = np.array([min(self.reach(s * e, self.rise) for s in (1, -1)) for e in np.eye(len(centre))])
-        natural = np.where((natural > 1e-11) & (natural < np.inf), natural, np.maximum(np.abs(centre), 1))
-        half = np.maximum(0.5 * spread * centred, 0.6 * natural)
+        half = 0.6 * self._half_widths()
+        if centred:  # Half as much is shown beyond the centre as the paths cover before it.
+            half = np.maximum(half, 0.5 * np.abs(self.anchors - centre).max(axis=0))
         points = np.vstack([self.anchors, centre - half, centre + half])
-        middle, half = (points.max(axis=0) + points.min(axis=0)) / 2, (0.5 + margin) * np.ptp(points, axis=0)
+        middle = (points.max(axis=0) + points.min(axis=0)) / 2
+        half = (0.5 + margin) * np.ptp(points, axis=0)
         if len(half) == 2:
             even = max(half[0] / aspect, half[1]) * np.array([aspect, 1])
             half = even if (even / half).max() <= stretch else half
@@ -144,7 +156,7 @@ class Landscape:
 
     def describe(self) -> str:
         """For alt text: what is held, and where the minimum is."""
-        words = " The other parameters are held fixed." * (len(self.centre) > len(self.pair))
+        words = " The other parameters are held fixed." if len(self.centre) > len(self.pair) else ""
         where = point(self.names, self.centre[self.pair].tolist())
         if self.trough is not None:
             return f" Every point of a line through {where} is a minimum."
@@ -166,13 +178,14 @@ def vantage(objective: Objective, minimum: Vector | None = None) -> Array:
                 return tried
         return start + 1
     gentle, steep = np.linalg.eigh(objective.hessian(land.centre))[1].T
-    steep = steep * np.sign(-steep @ land.centre or 1) * land.reach(steep, land.rise / 2)
-    gentle = (
-        gentle * np.sign(gentle[1] or 1) * min(land.reach(gentle, land.rise / 16), 2e4 * np.hypot(*steep))
-    )
+    up = land.reach(steep, land.rise / 2)
+    steep = steep * (up if steep @ land.centre <= 0 else -up)  # The wall on the origin's side.
+    # Along a level valley `reach` is infinite, so the distance has a cap.
+    along = min(land.reach(gentle, land.rise / 16), 2e4 * np.hypot(*steep))
+    gentle = gentle * (along if gentle[1] >= 0 else -along)
     if land.trough is not None:
         gentle *= np.hypot(*steep) / np.hypot(*gentle)
-    return np.array([float(f"{value:.1e}") for value in land.centre + steep + gentle])
+    return np.array([float(f"{value:.1e}") for value in land.centre + steep + gentle])  # Two digits.
 
 
 def mesh(window: Array, count: int) -> Array:

@@ -56,11 +56,16 @@ def landmarks(ax: Axes, land: Landscape, paths: Sequence[Array] = (), minima: Se
             dot(ax, path[0, land.pair], PATH, hollow=True)
             dot(ax, path[-1, land.pair].clip(-1e100, 1e100), PATH)
             shared = all(np.array_equal(path[0], other[0]) for other in paths)
-            names += [(path[0], "start" if shared else f"start {k + 1}", PATH)] * (not (shared and k))
+            if not shared:
+                names.append((path[0], f"start {k + 1}", PATH))
+            elif k == 0:
+                names.append((path[0], "start", PATH))
         elif land.minimum is None or not np.allclose(path[0], land.minimum, rtol=1e-3):
             dot(ax, path[0, land.pair], MODEL)
             names.append((path[0], "fit", MODEL))
-    for minimum in minima or ([] if land.minimum is None else [land.minimum]):
+    if not minima and land.minimum is not None:
+        minima = [land.minimum]
+    for minimum in minima:
         if land.trough is None:
             star(ax, minimum[land.pair])
             names.append((minimum, "minimum", MINIMUM))
@@ -78,7 +83,8 @@ def journey(land: Landscape, paths: Sequence[Array]) -> str:
     for path in (path[:, land.pair] for path in paths if len(path) > 1):
         start, end = (point(land.names, row.tolist()) for row in path[[0, -1]])
         first, last = land.heights(path[[0, -1]])
-        words += f" Descent from {start} {f'reaches {end}' if last <= first else 'climbs away'}."
+        ending = f"reaches {end}" if last <= first else "climbs away"
+        words += f" Descent from {start} {ending}."
     return words
 
 
@@ -119,6 +125,7 @@ def gradients(
         arrows = -np.array([land.gradient(theta)[land.pair] for theta in land.lifted(tails)])
         lengths = np.hypot(*(arrows / span * [ASPECT, 1]).T)
         shown = np.isfinite(lengths) & (lengths > 0)
+        # The longest arrow spans a ninth of the plot, and a root keeps the short ones visible.
         arrows *= (0.11 * (lengths / lengths[shown].max(initial=0)) ** 0.4 / lengths)[:, None]
 
     def draw(ax: Axes) -> None:

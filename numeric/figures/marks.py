@@ -11,6 +11,7 @@ from numeric.figures.panel import FONT
 
 DASHES = ["-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5))]
 _ALIGNMENTS = ["right", "center", "left"]
+_CLEARANCE = np.array([4, 5])
 _SIDES = [(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0)]
 
 
@@ -20,12 +21,19 @@ def steps(count: int) -> NDArray[np.intp]:
     return np.unique(np.concatenate([np.arange(min(count, 120)), late, (late - 1).clip(0)]))
 
 
+def drawable(values: Array) -> Array:
+    """With NaN for each value so large that its square would overflow in Matplotlib."""
+    return np.where(np.abs(values) < 1e150, values, np.nan)
+
+
 def padded(values: ArrayLike, margin: float = 0.07) -> tuple[float, float]:
     """Limits that hold all the finite values."""
     finite = np.asarray(values, float)
     finite = finite[np.abs(finite) < 1e300]
     low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
-    room = margin * (high - low) if high - low > 1e-12 * abs(high) else abs(high) / 2 or 1.0
+    room = margin * (high - low)
+    if high - low <= 1e-12 * abs(high):  # The values differ only by rounding.
+        room = abs(high) / 2 or 1.0
     return low - room, high + room
 
 
@@ -60,7 +68,8 @@ def _obstacles(ax: Axes, scale: float) -> Array:
         if line.get_linestyle() != "None" and len(points) > 1:
             shares = np.linspace(0, 1, max(2, 900 // len(points)))[:, None, None]
             points = points[:-1] + shares * np.diff(points, axis=0)
-        found.append(points.reshape(-1, 2).repeat(30 if len(points) == 1 else 1, axis=0))
+        weight = 30 if len(points) == 1 else 1  # A lone dot counts as much as a stretch of line.
+        found.append(points.reshape(-1, 2).repeat(weight, axis=0))
     for text in ax.texts:
         anchor = ax.transData.transform(getattr(text, "xy", text.get_position())) * scale
         across = np.linspace(-1, 1, 300) + _ALIGNMENTS.index(text.get_horizontalalignment()) - 1
@@ -69,6 +78,7 @@ def _obstacles(ax: Axes, scale: float) -> Array:
 
 
 def _half(text: str) -> Array:
+    """Half of its width and height in points, roughly."""
     return np.array([0.29 * FONT * len(text), 0.55 * FONT])
 
 
@@ -76,18 +86,21 @@ def label(ax: Axes, at: ArrayLike, text: str, colour: str) -> None:
     """Name a point, on whichever side is inside the plot and clearest. Call it after all else is drawn."""
     scale = 72 / ax.figure.dpi
     x, y = np.asarray(at)
-    anchor, (low, high) = ax.transData.transform((x, y)) * scale, ax.bbox.get_points() * scale
+    anchor = ax.transData.transform((x, y)) * scale
+    low, high = ax.bbox.get_points() * scale
     if not ((low <= anchor) & (anchor <= high)).all():
         return
     half, taken = _half(text), _obstacles(ax, scale)
-    places = [
-        (anchor + (half + gap * (1 if all(side) else 1.6)) * side).clip(low + half + 2, high - half)
-        for gap in (5, 12, 22)
-        for side in _SIDES
-    ]
-    crowding = [(np.abs(taken - place) < half + np.array([4, 5])).all(axis=1).sum() for place in places]
-    offset = places[int(np.argmin(np.array(crowding) + np.arange(len(places)) // 8 * 6))] - anchor
-    side = int(np.sign(offset[0])) * int(abs(offset[0]) > half[0])
+    places, penalties = [], []
+    for ring, gap in enumerate((5, 12, 22)):
+        for across, up in _SIDES:
+            distance = gap if across and up else 1.6 * gap  # About as far as a corner is.
+            place = (anchor + (half + distance) * (across, up)).clip(low + half + 2, high - half)
+            covered = (np.abs(taken - place) < half + _CLEARANCE).all(axis=1).sum()
+            places.append(place)
+            penalties.append(covered + 6 * ring)  # Moving out must clear more than a few points.
+    offset = places[int(np.argmin(penalties))] - anchor
+    side = int(np.sign(offset[0])) if abs(offset[0]) > half[0] else 0
     offset[0] -= side * half[0]
     ax.annotate(
         text, (x, y), tuple(offset), textcoords="offset points", ha=_ALIGNMENTS[side + 1], va="center",

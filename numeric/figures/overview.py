@@ -17,12 +17,17 @@ from numeric.objective import Objective, Vector
 
 
 def _overview(objective: Objective, path: Array) -> list[Panel]:
-    one = len(objective.names) == 1
-    cost = profile(objective, path) if one else contours(objective, [path])
-    panels = [fit(objective, outcome(objective, path)), cost]
-    if len(path) == 1:
-        return panels
-    return [*panels, *([] if one else [surface(objective, [path])]), cost_curve(objective, path)]
+    moved = len(path) > 1
+    panels = [fit(objective, outcome(objective, path))]
+    if len(objective.names) == 1:
+        panels.append(profile(objective, path))
+    else:
+        panels.append(contours(objective, [path]))
+        if moved:
+            panels.append(surface(objective, [path]))
+    if moved:
+        panels.append(cost_curve(objective, path))
+    return panels
 
 
 KINDS: dict[str, Callable[[Objective, Array], list[Panel]]] = {
@@ -39,6 +44,7 @@ KINDS: dict[str, Callable[[Objective, Array], list[Panel]]] = {
 @np.errstate(all="ignore")
 def plot(objective: Objective, path: Vector, kind: str | None = None) -> Figure:
     """A descent, given as one row of parameters for each step, or a fit, given as one row."""
-    if (kind := kind or "overview") not in KINDS:
+    kind = kind or "overview"
+    if kind not in KINDS:
         raise InputError(f"there is no plot called {kind!r}.\n  Choose from: {', '.join(KINDS)}.")
     return Figure(KINDS[kind](objective, np.array(path, float, ndmin=2)))

@@ -113,8 +113,9 @@ class Figure(matplotlib.figure.Figure):
         ax = self.add_axes(box(_LEFT, _BOTTOM) if framed else box(_RIGHT, 4), label=panel.title)
         panel.draw(ax)
         lines = textwrap.wrap(clipped(panel.title, width // 4), int(width / 7.8))[:2]
-        for k, line in enumerate(reversed(lines)):
-            place = (x + width / 2) / across, (y + height - _TOP + (12, 4, 18)[k + len(lines) - 1]) / up
+        baselines = (12,) if len(lines) == 1 else (4, 18)  # In points above the plot, from the last line up.
+        for line, baseline in zip(reversed(lines), baselines, strict=False):
+            place = (x + width / 2) / across, (y + height - _TOP + baseline) / up
             self.text(*place, line, ha="center", weight="bold")
         if not framed:
             ax.set_axis_off()

@@ -18,8 +18,8 @@ def _along(land: Landscape, theta: Array, index: int, span: Array, tangent: bool
     costs = land.costs(np.where(np.arange(len(theta)) == index, values[:, None], theta))
     cost, gradient = land.objective.evaluate(theta)
     at_minimum = land.minimum is not None and np.allclose(theta, land.minimum, rtol=1e-5)
-    slope = f"{'d' if alone else '∂'}J/{'d' if alone else '∂'}{name} = "
-    slope += number(0 if at_minimum else gradient[index])
+    d = "d" if alone else "∂"
+    slope = f"{d}J/{d}{name} = {number(0 if at_minimum else gradient[index])}"
     descents = [path for path in land.paths if alone and len(path) > 1]
 
     def draw(ax: Axes) -> None:
@@ -33,22 +33,28 @@ def _along(land: Landscape, theta: Array, index: int, span: Array, tangent: bool
             ax.plot(theta[index] + run, cost + gradient[index] * run, color=GRADIENT, zorder=3)
             marks.append(((theta[index], cost), slope, GRADIENT))
         for path in descents:
-            trace(ax, line := np.column_stack([path, land.costs(path)]))
+            line = np.column_stack([path, land.costs(path)])
+            trace(ax, line)
             dot(ax, line[0], PATH, hollow=True)
             marks.append((tuple(line[0]), "start", PATH))
         if not at_minimum:
             dot(ax, (theta[index], cost), PATH)
         if land.minimum is not None and (alone or at_minimum):
-            star(ax, bottom := (land.centre[index], land.floor))
+            bottom = land.centre[index], land.floor
+            star(ax, bottom)
             marks.append((bottom, "minimum", MINIMUM))
         for mark in marks:
             label(ax, *mark)
 
     held = point([n for n in names if n != name], np.delete(theta, index).tolist())
-    title = f"J against {name}" + ("" if alone else f", holding {held if len(theta) == 2 else 'the rest'}")
+    title = f"J against {name}"
+    if not alone:
+        title += f", holding {held if len(theta) == 2 else 'the rest'}"
     alt = f"The curve of {title}. At {name} = {number(theta[index])} the cost is {number(cost)}"
     alt += f" and the tangent has slope {slope}." if tangent else "."
-    return Panel(title, alt + land.describe() * alone, draw, name, "J")
+    if alone:
+        alt += land.describe()
+    return Panel(title, alt, draw, name, "J")
 
 
 def profile(objective: Objective, path: Vector, index: int = 0, tangent: bool = False) -> Panel:
@@ -113,8 +119,8 @@ def turning_slices(objective: Objective, minimum: Vector | None = None) -> list[
         for curve, letter in zip(curves, "ABCD", strict=True):
             label(ax, (1, curve[-1]), letter, INK)
 
-    bends = np.diff(curves, 2) >= -1e-9 * land.rise
-    shape = "Every one curves upward or is flat." if bends.all() else "Not all of them curve upward."
+    upward = np.diff(curves, 2) >= -1e-9 * land.rise  # Second differences, with room for rounding.
+    shape = "Every one curves upward or is flat." if upward.all() else "Not all of them curve upward."
     alt = f"Contour map of J with four cuts, A to D, through one point.{land.describe()}"
     return [
         Panel("Four cuts through one point", alt, above, land.names[0], land.names[1]),

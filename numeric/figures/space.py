@@ -15,12 +15,12 @@ from numeric.data import Array
 from numeric.figures.palette import INK, MUTED
 from numeric.figures.panel import FONT, clipped, number
 
-_TURN, _TILT, _TALL = np.radians(22), np.radians(27), 0.8
+_AZIMUTH, _ELEVATION, _TALL = np.radians(22), np.radians(27), 0.8
 _VIEW = np.array(
     [
-        [np.cos(_TURN), np.sin(_TURN) * np.sin(_TILT)],
-        [-np.sin(_TURN), np.cos(_TURN) * np.sin(_TILT)],
-        [0, _TALL * np.cos(_TILT)],
+        [np.cos(_AZIMUTH), np.sin(_AZIMUTH) * np.sin(_ELEVATION)],
+        [-np.sin(_AZIMUTH), np.cos(_AZIMUTH) * np.sin(_ELEVATION)],
+        [0, _TALL * np.cos(_ELEVATION)],
     ]
 )
 # For each axis: its corner, the way its grid lines run, and how its numbers stand off and align.
@@ -70,7 +70,7 @@ class Space:
             -1, 4, 2
         )
         u, v = quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1]
-        facing = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+        facing = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]  # The diagonals' cross product.
         for face, opacity in ((facing > 0, 0.15), (facing < 0, 0.2)):
             if face.any():
                 outline = Path.make_compound_path_from_polys(quads[face])

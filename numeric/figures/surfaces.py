@@ -66,7 +66,8 @@ def surface(
                 dot(ax, line[0], PATH, hollow=True)
                 names.append((line[0], "start", PATH))
         if land.minimum is not None:
-            star(ax, bottom := space(land.centre[land.pair], land.floor))
+            bottom = space(land.centre[land.pair], land.floor)
+            star(ax, bottom)
             names.append((bottom, "minimum", MINIMUM))
         for name in names:
             label(ax, *name)

@@ -39,7 +39,9 @@ class Number(NamedTuple):
     @property
     def mark(self) -> str:
         """The decimal mark that this number proves to be in use, if any."""
-        return "," if self.point is None else "." if self.comma is None else ""
+        if self.point is None:
+            return ","
+        return "." if self.comma is None else ""
 
 
 @lru_cache(maxsize=4096)

@@ -75,8 +75,9 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
     for line, row in table.rows():
         if len(row) != width:
             if any(row[width:]) or (len(row) < width and not may_be_short):
+                noun = "values" if len(row) > 1 else "value"
                 raise InputError(
-                    f"{table.place.name(line)} has {len(row)} value{'s' * (len(row) > 1)}, not {width}: "
+                    f"{table.place.name(line)} has {len(row)} {noun}, not {width}: "
                     f"{quoted(table.separator.join(map(str, row)))}.\n"
                     "  Quote a value that holds the separator, write NA for a gap, or remove the line."
                 )

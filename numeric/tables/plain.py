@@ -80,7 +80,10 @@ def _place(table: Table, body: NDArray[np.uint8], rows: int) -> Place:
 def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
     """What `read_columns` would give, or None."""
     text, layout = table.text, table.layout
-    if len(text) < MIN_CHARACTERS or len(table.separator) != 1 or len(marks := assumed_marks(table)) > 1:
+    if len(text) < MIN_CHARACTERS or len(table.separator) != 1:
+        return None
+    marks = assumed_marks(table)
+    if len(marks) > 1:
         return None
     quotes = '"' in text
     edge = f"[{table.separator}\r\n]"

@@ -90,7 +90,9 @@ def _merit(separator: str, layout: Layout) -> tuple[int, ...]:
     # A row of numbers that is split wrongly can pass for a header, as can any title that is split at spaces.
     named = layout.header and not any(map(_SPLIT_NUMBERS.search, layout.header))
     aloof = layout.start > layout.header_line + 1 and len(layout.numeric) < 2
-    headed = 0 if not named or aloof else 1 if separator in (SPACES, GAPS) else 2
+    headed = 0
+    if named and not aloof:
+        headed = 1 if separator in (SPACES, GAPS) else 2
     numeric = sum(any(map(number, row)) for row in rows)
     return (
         2 * stray < len(rows) <= 2 * numeric,

@@ -52,7 +52,9 @@ def refuse_totals(columns: Columns) -> None:
             raise InputError(
                 f"{columns.place(i)} is a totals row: it is labelled {quoted(label)}.\n  {_advice()}"
             )
-    ends = [(i, slice(i + 1)) for i in range(max(m - 3, 2), m)] + [(0, slice(None, None, -1))] * (m > 2)
+    ends = [(i, slice(i + 1)) for i in range(max(m - 3, 2), m)]
+    if m > 2:
+        ends.append((0, slice(None, None, -1)))  # The first row is the last, read backwards.
     for i, rows in ends:
         labelled = i in labels and counts[labels[i]] == 1
         with np.errstate(all="ignore"):

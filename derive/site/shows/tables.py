@@ -17,6 +17,7 @@ from numeric.data import Array
 from numeric.errors import InputError
 from numeric.examples import EXAMPLES
 from numeric.rounding import rounded_down
+from numeric.updates import gradient_step
 
 _MOST_ROWS = 12
 
@@ -38,7 +39,8 @@ def _by_example(scene: Scene, header: list[str | Node], columns: list[Array]) ->
     first, m = scene.spec.first_index, scene.study.data.m
     rows = [[str(i + first), *(scene.figure(c[i]) for c in columns)] for i in range(min(m, _MOST_ROWS))]
     yield _table(["example", *header], rows)
-    yield from [say(f"These are the first {_MOST_ROWS} of {m:,}.")] * (m > _MOST_ROWS)
+    if m > _MOST_ROWS:
+        yield say(f"These are the first {_MOST_ROWS} of {m:,}.")
 
 
 def data(scene: Scene) -> Items:
@@ -119,16 +121,18 @@ def race(scene: Scene) -> Items:
 
 def sequential(scene: Scene) -> Items:
     """One step with all parameters updated at once, beside one that updates them in turn."""
-    objective, hasty = scene.objective, scene.point.copy()
-    if not (alpha := scene.alpha):
+    alpha = scene.alpha
+    if not alpha:
         raise InputError("this needs the key alpha, above 0.")
-    for k in range(len(hasty)):
-        hasty[k] -= alpha * objective.evaluate(hasty)[1][k]
-    points = {
-        "start": scene.point,
-        "simultaneous": scene.point - alpha * objective.evaluate(scene.point)[1],
-        "sequential": hasty,
-    }
+
+    def stepped(theta: Array) -> Array:
+        _, gradient = scene.objective.evaluate(theta)
+        return gradient_step(theta, alpha, gradient)
+
+    in_turn = scene.point.copy()
+    for k in range(len(in_turn)):
+        in_turn[k] = stepped(in_turn)[k]
+    points = {"start": scene.point, "simultaneous": stepped(scene.point), "sequential": in_turn}
     rows = [[name, *map(scene.figure, theta)] for name, theta in points.items()]
     yield _table(["", *_names(scene)], rows)
 
