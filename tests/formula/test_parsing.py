@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from oracle import evaluate, random_problem
 
 from derive import InputError, Problem
+from derive.cli.options import as_flag
 from derive.formula.functions import FUNCTIONS, Function
 from derive.formula.losses import LOSSES, Loss
 from derive.formula.parser import parse
 from derive.formula.printing import formula_text
 from derive.formula.symbolic import to_sympy
+from numeric.wording import options_as
 
 
 @pytest.mark.parametrize(
@@ -99,6 +101,7 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
         ({"model": "+".join(f"w{k}*x" for k in range(101))}, "1 to 100"),
     ],
 )
+@options_as(as_flag)
 def test_mistakes_are_refused_with_a_hint(arguments, message):
     with pytest.raises(InputError, match=message):
         Problem(**arguments)
