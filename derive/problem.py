@@ -84,9 +84,9 @@ class Problem:
 
     def convexity(self) -> Convexity:
         """Whether J is convex for every data set, with a proof or a witness."""
-        from derive import convexity, results
+        from derive.convexity import convexity
 
-        return results.Convexity(**vars(convexity.convexity(self.spec)), spec=self.spec)
+        return convexity(self.spec)
 
     def read(
         self,
@@ -154,21 +154,18 @@ class Problem:
         progress: Progress | None = None,
     ) -> Run:
         """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence."""
-        from derive import results
         from derive.fitting import descending
+        from derive.fitting.result import Run
         from numeric.descent import Settings
 
         settings = Settings(alpha, steps, batch_size, seed)
-        return results.Run(
-            **vars(descending.descend(self.objective(x, y), start, settings, progress)), spec=self.spec
-        )
+        return Run(**vars(descending.descend(self.objective(x, y), start, settings, progress)))
 
     def fit(self, x: Inputs, y: ArrayLike | None = None, start: Start = None) -> Fit:
         """The minimum, by the best method for this cost."""
-        from derive import results
         from derive.fitting import methods
 
-        return results.Fit(**vars(methods.fit(self.objective(x, y), start)), spec=self.spec)
+        return methods.fit(self.objective(x, y), start)
 
     def check(
         self,
@@ -178,15 +175,13 @@ class Problem:
         start: Start = None,
     ) -> Check:
         """Your function or formulas against the derived gradient; given none, symbolic against numeric."""
-        from derive import results
         from derive.check import agreement, yours
 
         data = None if x is None and y is None else self._data(x, y)
         if gradient is None:
-            found = agreement.agreement(self.spec, data or self.read(), start)
-        else:
-            found = yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
-        return results.Check(**vars(found), spec=self.spec)
+            return agreement.agreement(self.spec, data or self.read(), start)
+        found = yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
+        return replace(found, spec=self.spec)
 
     def assert_gradient(self, gradient: Gradient) -> None:
         """For a test suite: raises `AssertionError` with the diagnosis unless the gradient agrees."""

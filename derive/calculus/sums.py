@@ -1,63 +1,78 @@
 """The cost and its derivatives as ordinary SymPy, with `Sum` over a symbolic m."""
 
+from itertools import combinations_with_replacement
+
 import sympy as sp
 
 from derive.calculus.derivation import derivation, loss_hessian, penalty_hessian, penalty_slopes
-from derive.calculus.naming import structure
+from derive.calculus.hessian import features, in_parameters
 from derive.formula.names import fresh
 from derive.formula.spec import Spec
 from derive.formula.special import Select
 from derive.formula.symbolic import Datum, to_sympy
 
 
+def _is_step(part: sp.Expr) -> bool:
+    """A number, or a multiple of a unit step."""
+    return part.is_number or isinstance(part.as_coeff_Mul()[1], sp.Heaviside)
+
+
 def _standard(select: Select) -> sp.Expr:
     """`Sum` multiplies out every `Piecewise` in it, so steps and ramps are written without one."""
-    t, a, b = select.args
-    for function, gap in ((sp.Max, a - b), (sp.Min, b - a)):
-        if sp.expand_mul(gap - t) == 0:
-            return function(a, b, evaluate=False)
-    if a == t and b == sp.Max(-t, 0, evaluate=False):
-        return sp.Abs(t)
-    if all(part.is_number or isinstance(part.as_coeff_Mul()[1], sp.Heaviside) for part in (a, b)):
-        return b + (a - b) * sp.Heaviside(t, 0)
-    return sp.Piecewise((a, t > 0), (b, True))
+    test, above, below = select.args
+    if sp.expand_mul(above - below - test) == 0:
+        return sp.Max(above, below, evaluate=False)
+    if sp.expand_mul(below - above - test) == 0:
+        return sp.Min(above, below, evaluate=False)
+    if above == test and below == sp.Max(-test, 0, evaluate=False):
+        return sp.Abs(test)
+    if _is_step(above) and _is_step(below):
+        return below + (above - below) * sp.Heaviside(test, 0)
+    return sp.Piecewise((above, test > 0), (below, True))
+
+
+def _ordinary(expr: sp.Expr, i: sp.Symbol) -> sp.Expr:
+    """x becomes x[i]. Symbols lose their assumptions, so that `Symbol("w")` and `subs("w", 1)` match them."""
+    names = {}
+    for name in expr.free_symbols:
+        names[name] = sp.IndexedBase(name.name)[i] if isinstance(name, Datum) else sp.Symbol(name.name)
+    return expr.xreplace(names).replace(lambda part: isinstance(part, Select), _standard)
 
 
 def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
-    """Symbols lose their assumptions, so that `Symbol("w")` and `subs("w", 1)` match them."""
+    """(1/m) Σ term + penalty."""
     i, m = sp.Symbol(fresh("i k j", spec.order), integer=True), sp.Symbol(spec.count)
-
-    def plain(e: sp.Expr) -> sp.Expr:
-        names = {
-            s: sp.IndexedBase(s.name)[i] if isinstance(s, Datum) else sp.Symbol(s.name)
-            for s in e.free_symbols
-        }
-        return e.xreplace(names).replace(lambda part: isinstance(part, Select), _standard)
-
+    if term == 0:
+        return _ordinary(penalty, i)
     factor, term = term.as_coeff_Mul()
-    total = sp.Sum(plain(term), (i, spec.first_index, m - 1 + spec.first_index)) if factor else 0
-    return factor * total / m + plain(penalty)
+    total = sp.Sum(_ordinary(term, i), (i, spec.first_index, m - 1 + spec.first_index))
+    return factor * total / m + _ordinary(penalty, i)
 
 
 def cost(spec: Spec) -> sp.Expr:
     return _averaged(spec, spec.meaning(spec.loss), spec.meaning(spec.penalty))
 
 
-def _slopes(spec: Spec) -> list[tuple[sp.Expr, sp.Expr]]:
-    steps, penalty = derivation(spec), penalty_slopes(spec)
-    terms = (to_sympy(steps.example_gradient(name)) for name in spec.parameters)
-    return list(zip(terms, (spec.meaning(name, penalty.derivative) for name in penalty.outputs), strict=True))
-
-
 def gradient(spec: Spec) -> dict[str, sp.Expr]:
-    return {name: _averaged(spec, *slope) for name, slope in zip(spec.parameters, _slopes(spec), strict=True)}
+    """
+    >>> from derive.formula.spec import specify
+    >>> gradient(specify("w*x"))
+    {'w': Sum((w*x[i] - y[i])*x[i], (i, 1, m))/m}
+    """
+    steps, penalty = derivation(spec), penalty_slopes(spec)
+    slopes = {}
+    for name, penalty_slope in zip(spec.parameters, penalty.outputs, strict=True):
+        term = to_sympy(steps.example_gradient(name))
+        slopes[name] = _averaged(spec, term, spec.meaning(penalty_slope, penalty.derivative))
+    return slopes
 
 
 def hessian(spec: Spec) -> sp.ImmutableMatrix:
-    indices, p = structure(spec).indices, len(spec.symbols)
-    features = sp.Matrix(len(indices), p, lambda j, k: indices[j].features.get(spec.symbols[k], 0))
-    terms = (
-        features.T * loss_hessian(spec).xreplace({index.symbol: index.linear for index in indices}) * features
-    )
+    """(1/m) Σ AᵀGA, plus the penalty's Hessian."""
+    a = features(spec)
+    terms = a.T * in_parameters(spec, loss_hessian(spec)) * a
     penalty = penalty_hessian(spec).xreplace(spec.values)
-    return sp.ImmutableMatrix(p, p, lambda j, k: _averaged(spec, terms[min(j, k), max(j, k)], penalty[j, k]))
+    matrix = sp.zeros(a.cols)
+    for j, k in combinations_with_replacement(range(a.cols), 2):
+        matrix[j, k] = matrix[k, j] = _averaged(spec, terms[j, k], penalty[j, k])
+    return matrix.as_immutable()

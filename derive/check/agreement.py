@@ -24,22 +24,29 @@ from numeric.errors import InputError
 MAX_ROWS = 300
 WAYS = ("symbolic", "lambdified", "finite difference", "closed form")
 
+_ATTEMPTS = 40
+"""Points to try. The first half must be clear of every kink, so that finite differences apply."""
+_CLOSE = 1e-9
+"""Floats may be off by this share of the sizes of the terms that they add up."""
+_ROUGH = 1e-6
+"""The same for a finite difference, which loses about half the digits."""
+_LAST_DIGITS = 1e-12
+"""The share by which rounding inside a kernel may, in effect, move a parameter."""
+
 
 def _points(objective: Summed, start: starts.Start) -> Iterator[Array]:
     """Short decimals of a sensible size. Zeros would hide a wrong term."""
     values, generator = starts.given(objective, start), np.random.default_rng(1)
     size = np.linalg.norm(objective.basis, axis=1)
-    for attempt in range(40):
-        theta = (
-            objective.basis @ generator.normal(size=len(size))
-            if attempt % 2
-            else generator.uniform(0.2, 1, len(size)) * size
-        )
-        if attempt == 39:
+    for attempt in range(_ATTEMPTS):
+        if attempt == _ATTEMPTS - 1:
             theta = starts.in_best_valley(objective, values)
-        yield np.array(
-            [values.get(k, float(f"{value:.{2 + attempt // 4}g}")) for k, value in enumerate(theta)]
-        )
+        elif attempt % 2:
+            theta = objective.basis @ generator.normal(size=len(size))
+        else:
+            theta = generator.uniform(0.2, 1, len(size)) * size
+        digits = 2 + attempt // 4  # Longer decimals are less likely to land on a kink or a pole.
+        yield np.array([values.get(k, float(f"{value:.{digits}g}")) for k, value in enumerate(theta)])
 
 
 def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
@@ -47,16 +54,20 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
     steps, point = derivation(spec), Point(spec, objective.data, theta, smooth)
     cost, gradient = objective.evaluate(theta)
     slopes = [tuple(map(float, point.value(chain.result))) for chain in steps.gradient.values()]
-    # Rounding a parameter in its last digit moves each value by this much.
-    shake = np.nan_to_num(np.abs(objective.hessian(theta)), posinf=0) @ np.abs(theta)
+    # If the parameters move by a small share of themselves, each slope moves by that share of this.
+    sensitivity = np.nan_to_num(np.abs(objective.hessian(theta)), posinf=0) @ np.abs(theta)
+
     value, size = map(float, point.value(steps.cost))
-    size += 1e-4 * np.abs(theta) @ [spread for _, spread in slopes] + 1e-20 * shake @ np.abs(theta)
-    yield Row(tree.name(steps.label.text), (value, cost, None, None), abs(cost - value) <= 1e-9 * size)
+    # Rounding the parameters moves the cost too, to first and to second order. That is all of it near J = 0.
+    size += 1e-4 * np.abs(theta) @ [spread for _, spread in slopes] + 1e-20 * sensitivity @ np.abs(theta)
+    yield Row(tree.name(steps.label.text), (value, cost, None, None), abs(cost - value) <= _CLOSE * size)
+
     for k, (chain, (value, spread)) in enumerate(zip(steps.gradient.values(), slopes, strict=True)):
-        agrees = abs(gradient[k] - value) <= 1e-9 * spread + 1e-12 * shake[k]
-        estimate, error = central_difference(objective, theta, k) if smooth else (None, 0)
-        if estimate is not None:
-            agrees &= abs(estimate - value) <= 1e-6 * spread + 1e-9 * shake[k] + 10 * error
+        agrees = abs(gradient[k] - value) <= _CLOSE * spread + _LAST_DIGITS * sensitivity[k]
+        estimate = None
+        if smooth:
+            estimate, error = central_difference(objective, theta, k)
+            agrees &= abs(estimate - value) <= _ROUGH * spread + _CLOSE * sensitivity[k] + 10 * error
         yield Row(chain.left, (value, float(gradient[k]), estimate, None), bool(agrees))
 
 
@@ -90,7 +101,7 @@ def _minimum_rows(objective: Summed) -> Iterator[Row]:
     columns = [list(map(exact, column)) for column in objective.columns(slice(None))]
     if found.unique and (formula := closed_form.minimum(objective.code.spec, columns)):
         size = objective.sizes
-        rounding = 1e-9 * np.linalg.norm([*found.theta * size, *objective.aims])
+        rounding = _CLOSE * np.linalg.norm([*found.theta * size, *objective.aims])
         for k, (name, value) in enumerate(zip(objective.names, found.theta.tolist(), strict=True)):
             agrees = abs(value - formula[name]) * size[k] <= 1e-8 * abs(value) * size[k] + rounding
             yield Row(
@@ -104,7 +115,7 @@ def agreement(spec: Spec, data: Data, start: starts.Start = None) -> Check:
     objective = bind(spec, data.thinned(MAX_ROWS))
     pinned = len(starts.given(objective, start)) == len(spec.parameters)
     for attempt, theta in enumerate(_points(objective, start)):
-        smooth = attempt < (1 if pinned else 20)
+        smooth = attempt < (1 if pinned else _ATTEMPTS // 2)
         try:
             compared = _where_formulas_hold(objective, theta)
             rows = list(_slope_rows(compared, theta, smooth))
@@ -113,13 +124,8 @@ def agreement(spec: Spec, data: Data, start: starts.Start = None) -> Check:
         rows += _minimum_rows(objective)
         diagnosis = [f"The ways of computing {_named(row)} disagree." for row in rows if not row.agrees]
         share = f"{compared.data.m} of the {data.m:,}" if compared.data.m < data.m else f"all {data.m}"
-        return Check(
-            not diagnosis,
-            diagnosis,
-            f"At {listed(spec.parameters, theta)}, on {share} rows.",
-            WAYS,
-            tuple(rows),
-        )
+        setting = f"At {listed(spec.parameters, theta)}, on {share} rows."
+        return Check(not diagnosis, diagnosis, setting, WAYS, tuple(rows), spec=spec)
     raise InputError("the cost is undefined at every point tried. Give one where it is defined with --start.")
 
 

@@ -1,9 +1,14 @@
 """What a check found."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from derive.formula.spec import Spec, specify
 from derive.formula.tree import Node
+from derive.render import reports
+from derive.render.document import Item
+from derive.render.shown import Shown
 
 
 class Row(NamedTuple):
@@ -13,8 +18,10 @@ class Row(NamedTuple):
     agrees: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Check:
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Shown):
+    """A comparison: `agrees` and `diagnosis`. It is true in an `if` when it agrees."""
+
     agrees: bool
     diagnosis: list[str]
     """What disagrees and the likely reason. Empty if all is well."""
@@ -24,6 +31,10 @@ class Check:
     rows: tuple[Row, ...] = ()
     unreached: tuple[str, ...] = ()
     """The cases of the formula in which your gradient could not be compared."""
+    spec: Spec = field(default_factory=specify, kw_only=True)
 
     def __bool__(self) -> bool:
         return self.agrees
+
+    def items(self) -> Iterator[Item]:
+        return reports.check(self)

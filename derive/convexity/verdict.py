@@ -1,28 +1,42 @@
 """The verdict, with its evidence."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from derive.calculus.closed_form import squares
-from derive.calculus.hessian import hessian
+from derive.calculus.squares import SumOfSquares, squares
 from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, claims
 from derive.convexity.prover import attempt
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
 from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Statement, say
+from derive.render import document
+from derive.render.shown import Shown
 
 
-@dataclass(frozen=True)
-class Convexity:
-    """Is J convex for every data set?"""
+@dataclass(frozen=True, repr=False)
+class Convexity(Shown):
+    """A `verdict` with its `proof` or `witness`, and the claims `unique` and `exists`."""
 
+    spec: Spec = field(compare=False)
     verdict: Literal["convex", "not convex", "unknown"]
-    proof: tuple[Statement, ...]
-    """The proof; or the witness in words; or the part that could not be decided."""
+    argument: tuple[Statement, ...]
+    """What the prover or the search has to say."""
     witness: Witness | None = None
     unique: tuple[Statement, ...] = NO_CLAIM_UNIQUE
     exists: tuple[Statement, ...] = NO_CLAIM_EXISTS
+    squares: SumOfSquares | None = None
+    """The textbook's proof for a quadratic cost. It takes the place of the prover's."""
+
+    @cached_property
+    def proof(self) -> tuple[Statement, ...]:
+        """The proof; or the witness in words; or the part that could not be decided."""
+        return tuple(document.proof(self))
+
+    def items(self) -> Iterator[document.Item]:
+        return document.verdict(self)
 
 
 @per_problem
@@ -30,15 +44,16 @@ def convexity(spec: Spec) -> Convexity:
     """Convex with a proof, not convex with a witness, or unknown."""
     tried = attempt(spec)
     if tried.frame:
-        shown = squares(spec)
-        words = (*hessian(spec), *shown) if shown else tried.words
-        needs = ("That is, for every data set on which it is defined: it needs ", *listed(tried.needs), ".")
-        proof = (*words, *[say(*needs)] * bool(tried.needs))
-        return Convexity("convex", proof, None, *claims(tried.frame, tried.apart))
+        as_squares = squares(spec)
+        argument = [] if as_squares else list(tried.words)
+        if tried.needs:
+            needs = listed(tried.needs)
+            argument.append(say("That is, for every data set on which it is defined: it needs ", *needs, "."))
+        unique, exists = claims(tried.frame, tried.apart)
+        return Convexity(spec, "convex", tuple(argument), unique=unique, exists=exists, squares=as_squares)
     from derive.convexity.search import find_witness  # It loads NumPy.
 
     if witness := find_witness(spec):
-        return Convexity("not convex", witness.explanation(), witness)
-    return Convexity(
-        "unknown", (*tried.words, say("A search found no point where the cost is above a chord."))
-    )
+        return Convexity(spec, "not convex", witness.explanation(), witness)
+    searched = say("A search found no point where the cost is above a chord.")
+    return Convexity(spec, "unknown", (*tried.words, searched))

@@ -1,15 +1,27 @@
-"""What a fit found."""
+"""What a fit or a descent found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from derive.formula.spec import Spec
 from derive.formula.tree import Node
 from derive.kernels.summed import Summed
+from derive.render import reports
+from derive.render.document import Item
+from derive.render.shown import Shown
+from numeric import descent
 from numeric.data import Array
 from numeric.descent import Status
 
+if TYPE_CHECKING:
+    from numeric.figures import Figure
 
-@dataclass(frozen=True, eq=False)
-class Fit:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Shown):
+    """A minimum: `parameters`, `cost`, `status`, `reason`, `method`, `unique`, `is_global`."""
+
     objective: Summed
     theta: Array
     cost: float
@@ -27,3 +39,36 @@ class Fit:
     @property
     def parameters(self) -> dict[str, float]:
         return dict(zip(self.objective.names, self.theta.tolist(), strict=True))
+
+    @property
+    def spec(self) -> Spec:
+        return self.objective.code.spec
+
+    def items(self) -> Iterator[Item]:
+        return reports.fit(self)
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A Matplotlib figure of the fit. An unknown `kind` lists the known ones."""
+        from numeric.figures import plot
+
+        return plot(self.objective, self.theta, kind)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Shown, descent.Run):
+    """A descent: `parameters`, `cost`, `status`, `reason`, `steps`, `alpha`, `alpha_max`, `path`, `costs`."""
+
+    objective: Summed  # The loop's own record takes any objective, and so knows no formulas to show.
+
+    @property
+    def spec(self) -> Spec:
+        return self.objective.code.spec
+
+    def items(self) -> Iterator[Item]:
+        return reports.run(self)
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A Matplotlib figure of the descent. An unknown `kind` lists the known ones."""
+        from numeric.figures import plot
+
+        return plot(self.objective, self.path, kind)

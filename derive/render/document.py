@@ -5,9 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from derive.calculus.derivation import derivation
 from derive.calculus.differentiation import Chain
+from derive.calculus.update import descent_step, learning_rate
 from derive.formula import tree
 from derive.formula.spec import Spec
+from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node, Statement, say
+from derive.render import hessian, quadratic
+from derive.render.phrases import joined
 
 if TYPE_CHECKING:
     from derive.convexity import Convexity
@@ -29,16 +33,17 @@ CHECKED = {"proved": "proved", "numerically": "checked numerically"}
 
 def cost(spec: Spec) -> Iterator[Item]:
     steps = derivation(spec)
-    for k, (label, formula) in enumerate(steps.definitions.items()):
-        yield say(*["On one example:"] * (k == 0), formula=tree.equal(label, formula))
-    yield say(
-        *["Over all the examples:"] * bool(steps.definitions), formula=tree.equal(steps.label, steps.cost)
-    )
+    total = tree.equal(steps.label, steps.cost)
+    if steps.definitions:
+        first, *others = (tree.equal(name, formula) for name, formula in steps.definitions.items())
+        yield say("On one example:", formula=first)
+        yield from (say(formula=line) for line in others)
+        yield say("Over all the examples:", formula=total)
+    else:
+        yield say(formula=total)
     if spec.constants:
-        values = [
-            part for name, value in spec.constants for part in (", ", tree.equal(tree.name(name), value))
-        ]
-        yield say("Here ", *values[1:], ".")
+        values = (tree.equal(tree.name(name), value) for name, value in spec.constants)
+        yield say("Here ", *joined(values), ".")
 
 
 def backward(spec: Spec) -> Iterator[Item]:
@@ -51,16 +56,27 @@ def results(spec: Spec) -> Iterator[Item]:
         yield say(formula=tree.equal(chain.left, chain.result))
 
 
+def update(spec: Spec) -> Iterator[Item]:
+    """Each parameter's step, with the derivative by name and then worked out."""
+    alpha, gradient = learning_rate(spec), tree.name("∇")
+    for name, chain in derivation(spec).gradient.items():
+        theta = tree.name(name)
+        step = from_sympy(descent_step(symbol(theta), alpha, symbol(gradient)), (name, alpha.name))
+        named, worked_out = (step.substitute({gradient: slope}) for slope in (chain.left, chain.result))
+        yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
+
+
 def whole_derivation(spec: Spec) -> Iterator[Item]:
     steps = derivation(spec)
     yield Heading("The cost")
     yield from cost(spec)
     if steps.backward:
         yield Heading("Back from the loss, on one example")
-    yield from backward(spec) if steps.backward else ()
+        yield from backward(spec)
     yield Heading("The partial derivatives")
     yield from steps.gradient.values()
-    yield from () if steps.backward else backward(spec)
+    if not steps.backward:
+        yield from map(say, steps.kinks)
     yield Heading("The gradient")
     yield from results(spec)
 
@@ -72,22 +88,28 @@ VERDICTS = {
 }
 
 
-def verdict(spec: Spec, found: "Convexity") -> Iterator[Item]:
-    from derive.calculus import closed_form
+def proof(found: "Convexity") -> Iterator[Statement]:
+    if found.squares:
+        yield from hessian.statements(found.spec)
+        yield from quadratic.sum_of_squares(found.spec, found.squares)
+    yield from found.argument
 
+
+def verdict(found: "Convexity") -> Iterator[Item]:
+    spec = found.spec
     yield Heading(VERDICTS[found.verdict])
     yield from cost(spec)
     yield from found.proof
-    if found.verdict == "convex":
-        yield Heading("Is the minimum unique?")
-        yield from closed_form.determinant(spec)
-        yield from found.unique
-        yield Heading("Is there a minimum?")
-        yield from found.exists
-        for title, part in (
-            ("The minimum", closed_form.closed_form),
-            ("The learning rate", closed_form.step_bound),
-        ):
-            if statements := part(spec):
-                yield Heading(title)
-                yield from statements
+    if found.verdict != "convex":
+        return
+    yield Heading("Is the minimum unique?")
+    yield from quadratic.determinant(spec)
+    yield from found.unique
+    yield Heading("Is there a minimum?")
+    yield from found.exists
+    if solution := quadratic.solution(spec):
+        yield Heading("The minimum")
+        yield from solution
+    if bound := quadratic.step_bound(spec):
+        yield Heading("The learning rate")
+        yield from bound

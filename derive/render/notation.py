@@ -44,8 +44,10 @@ def _reaches_right(node: Node) -> bool:
 
 def _with_signs(node: Node) -> Node:
     """The three cases of the slope of |u| are sign(u), where they would crowd a product or other cases."""
-    if node.text == "where" and node == fill(_SIGN, u=(u := node.args[0].args[0])):
-        return tree.call("sign", u)
+    if node.text == "where":
+        u = node.args[0].args[0]
+        if node == fill(_SIGN, u=u):
+            return tree.call("sign", u)
     return node.map(_with_signs)
 
 

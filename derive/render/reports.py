@@ -1,17 +1,21 @@
 """What to say about a descent, a fit and a check."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from derive.calculus.tidy import prune
-from derive.check.result import Check
-from derive.fitting.result import Fit
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, say
 from derive.render.document import Item, Table
+from derive.render.phrases import counted, joined
 from numeric.data import Data
 from numeric.descent import Run
 from numeric.rounding import rounded_down
+
+if TYPE_CHECKING:
+    from derive.check.result import Check
+    from derive.fitting.result import Fit
 
 
 def figure(value: float, digits: int = 7) -> str:
@@ -41,7 +45,8 @@ def data(source: Data) -> Iterator[Item]:
     skipped = f", {source.skipped:,} skipped for a missing value" if source.skipped else ""
     roles = "; ".join(f"{role} is “{column}”" for role, column in source.columns.items())
     origin = f" ({source.source})" if source.source else ""
-    yield say(f"{source.m:,} row{'s' * (source.m != 1)}{skipped}{origin}.{f' {roles}.' if roles else ''}")
+    size = f"{counted(source.m, 'row')}{skipped}{origin}."
+    yield say(f"{size} {roles}." if roles else size)
 
 
 def _values(parameters: dict[str, float], cost: float, digits: int) -> Table:
@@ -57,7 +62,7 @@ def _one_line(reason: str) -> str:
 
 def run(found: Run) -> Iterator[Item]:
     yield from data(found.objective.data)
-    steps = f"{found.steps:,} step{'s' * (found.steps != 1)}"
+    steps = counted(found.steps, "step")
     yield say(f"{found.status.capitalize()} after {steps}: {_one_line(found.reason)}")
     yield _values(found.parameters, found.cost, 7)
     chosen = f"The step was chosen: alpha = {figure(found.alpha, 4)} at the end, in scaled parameters."
@@ -69,10 +74,10 @@ def run(found: Run) -> Iterator[Item]:
     yield say(" ".join(words))
 
 
-def fit(spec: Spec, found: Fit) -> Iterator[Item]:
+def fit(found: "Fit") -> Iterator[Item]:
     yield from data(found.objective.data)
     if found.status == "converged":
-        yield from (say(formula=line) for line in fitted_formulas(spec, found.parameters))
+        yield from (say(formula=line) for line in fitted_formulas(found.spec, found.parameters))
     else:
         yield say(f"{found.status.capitalize()}: {_one_line(found.reason)} The last point reached:")
     yield _values(found.parameters, found.cost, 12)
@@ -85,23 +90,19 @@ def fit(spec: Spec, found: Fit) -> Iterator[Item]:
         local = "This is a local minimum. The cost is not proved convex, so a lower one may exist."
         yield say(kinds[found.unique] if found.is_global else local)
     if found.relations:
-        listed = [part for relation in found.relations for part in (" and ", relation)]
-        yield say("Every point with ", *listed[1:], " is a minimum.")
+        yield say("Every point with ", *joined(found.relations, " and "), " is a minimum.")
     yield say(f"Method: {found.method}.")
 
 
-def check(found: Check) -> Iterator[Item]:
+def check(found: "Check") -> Iterator[Item]:
     yield say(found.setting)
     if found.rows:
         used = [k for k in range(len(found.ways)) if any(row.values[k] is not None for row in found.rows)]
-        rows = [
-            [
-                row.quantity,
-                *("" if (v := row.values[k]) is None else figure(v, 12) for k in used),
-                "yes" if row.agrees else "NO",
-            ]
-            for row in found.rows
-        ]
+        rows: list[list[str | Node]] = []
+        for row in found.rows:
+            values = (row.values[k] for k in used)
+            cells = ("" if value is None else figure(value, 12) for value in values)
+            rows.append([row.quantity, *cells, "yes" if row.agrees else "NO"])
         yield Table(("", *(found.ways[k] for k in used), "agree"), rows)
     agreement = "It agrees in every case that was reached." if found.unreached else "Everything agrees."
     yield from map(say, found.diagnosis or [agreement])

@@ -3,26 +3,23 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
 from html import escape
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sympy as sp
 
-from derive.calculus.naming import structure
+from derive.calculus.update import descent_step
+from derive.fitting.rescaling import rescaled
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.kernels.bind import bind
-from derive.kernels.code import kernel
 from derive.render.javascript import javascript
 from derive.render.text import Text
 from numeric import figures
 from numeric.data import Array, Data
-from numeric.descent import Settings
+from numeric.descent import Settings, step_limit
 from numeric.errors import InputError
 from numeric.figures.fits import axis_names
 from numeric.figures.landscape import Landscape
@@ -63,7 +60,6 @@ def applies(spec: Spec) -> bool:
     return len(spec.parameters) == 2 and len(spec.inputs) == 1
 
 
-@cache
 def assets() -> str:
     """The style and script that a page needs once, before or after its playgrounds."""
     # The files are modules, which a page opened from disk may not load, so they become one function.
@@ -74,25 +70,11 @@ def assets() -> str:
     return f'<style>{style}</style><script>(() => {{\n"use strict";\n{script}}})();</script>'
 
 
-def _carrier(spec: Spec, x: Array, scaled: Array) -> Array | None:
-    """The matrix that turns parameters into those of the same curve on the scaled input, if there is one."""
-    found = structure(spec)
-    indices = found.indices
-    if len(indices) != 1 or found.meaning(found.body, tree.YHAT).has(*spec.columns):
-        return None
-    features = kernel(spec.columns[:1], [indices[0].features.get(s, sp.S.Zero) for s in spec.symbols])
-    before, after = (np.column_stack(np.broadcast_arrays(*features(t), t)[:2]) for t in (x, scaled))
-    if not np.isfinite(after).all():
-        return None
-    matrix = np.linalg.lstsq(after, before)[0]
-    return matrix if np.allclose(after @ matrix, before, atol=1e-9 * np.abs(before).max()) else None
-
-
 def _frame(objective: Objective, start: Array, minimum: Vector | None) -> dict[str, Any]:
     points = [start]
-    if objective.quadratic and (sharpest := np.linalg.eigvalsh(objective.hessian(start))[-1]) > 0:
-        # The longest step that does not diverge must land in view.
-        points.append(start - 2 / sharpest * objective.evaluate(start)[1])
+    limit = step_limit(objective.hessian(start)) if objective.quadratic else None
+    if limit:  # The longest step that does not diverge must land in view.
+        points.append(descent_step(start, limit, objective.evaluate(start)[1]))
     land = Landscape(objective, [np.array(points)], minimum)
     found = None if land.minimum is None else land.minimum.tolist()
     window = land.window(_ASPECT, margin=0.17).tolist()
@@ -101,15 +83,11 @@ def _frame(objective: Objective, start: Array, minimum: Vector | None) -> dict[s
 
 @np.errstate(all="ignore")
 def _scaled(spec: Spec, data: Data, start: Array, minimum: Vector | None) -> dict[str, Any] | None:
-    """The frame for a scaled input. It is centred too, where the model can make up for that."""
-    x = data.inputs[0]
-    shift, scale = float(x.mean()), float(x.std()) or 1.0
-    if (carrier := _carrier(spec, x, (x - shift) / scale)) is None:
-        shift, scale = 0.0, float(np.sqrt(np.mean(x**2))) or 1.0
-        carrier = _carrier(spec, x, x / scale)
+    """The frame for a scaled input."""
+    scaled_data, shift, scale, carrier = rescaled(spec, data)
     moved = start if carrier is None else carrier @ start
     try:
-        objective = bind(spec, replace(data, inputs=((x - shift) / scale,)))
+        objective = bind(spec, scaled_data)
     except InputError:
         return None
     if not np.isfinite(objective.cost(moved)):
@@ -121,8 +99,8 @@ def _scaled(spec: Spec, data: Data, start: Array, minimum: Vector | None) -> dic
 
 
 def _controls(views: Sequence[str], names: list[str], descends: bool) -> str:
-    turn = _SLIDER.format("angle", "direction", ' min="0" max="180"') * ("turn" in views)
-    along = _ALONG.format(*names) * ("slice" in views)
+    turn = _SLIDER.format("angle", "direction", ' min="0" max="180"') if "turn" in views else ""
+    along = _ALONG.format(*names) if "slice" in views else ""
     if descends:
         return _DESCENT + turn + (along and f'<div class="dd-row">{along}</div>')
     sliders = "".join(_SLIDER.format(f"theta{k}", name, "") for k, name in enumerate(names))
@@ -172,9 +150,9 @@ def playground(
     """The HTML of one playground. `minimum` is None where there is none, or it is not known."""
     _check(spec, views, alpha)
     descends = "cost" in views or "rule" in views
-    theta = _start(
-        objective, minimum, minimum if start is None and "turn" in views and not descends else start
-    )
+    if start is None and "turn" in views and not descends:
+        start = minimum
+    theta = _start(objective, minimum, start)
     data, m = objective.data.thinned(_MOST_ROWS), objective.data.m
     names = [Text(spec).name(tree.name(name)) for name in spec.parameters]
     settings = {
@@ -195,7 +173,7 @@ def playground(
     plots = "".join(
         f'<div class="dd-view" data-view="{view}"><b>{VIEWS[view]}</b></div>' for view in dict.fromkeys(views)
     )
-    sample = f"These numbers are for a sample: {data.m} of the {m:,} examples. " * (data.m < m)
+    sample = f"These numbers are for a sample: {data.m} of the {m:,} examples. " if data.m < m else ""
     controls = _controls(views, [escape(name) for name in names], descends).replace("\n", "")
     literal = re.sub("[<>&$]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(settings))
     return (

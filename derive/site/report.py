@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from derive.calculus import closed_form
 from derive.calculus.derivation import derivation
+from derive.fitting.spectrum import bowl
 from derive.formula.printing import program_text
 from derive.formula.tree import say
 from derive.problem import Problem
-from derive.render import reports
+from derive.render import quadratic, reports
 from derive.render.document import Heading
 from derive.site import folder, page, playground
 from derive.site.blocks import items
 from derive.site.scene import Scene
-from derive.site.spectrum import spectrum
 from derive.site.study import Study
 from derive.site.typeset import text
 from derive.site.writer import Fold, HtmlWriter, Items
@@ -23,6 +22,8 @@ from numeric.data import Data
 from numeric.errors import InputError
 
 _MOST_CHAINS = 6
+_MOST_CONDITION = 1000
+"""Beyond this ratio of the eigenvalues, one fixed step size takes too many steps."""
 _WORK = 100_000_000
 """The most steps × examples × parameters to spend on a descent whose steps read the data."""
 
@@ -37,7 +38,9 @@ def _possible(scene: Scene, *names: str) -> Items:
 
 
 def _problem(scene: Scene) -> Items:
-    yield from items(scene, *["model"] * (not derivation(scene.spec).definitions), "cost")
+    if not derivation(scene.spec).definitions:
+        yield from items(scene, "model")
+    yield from items(scene, "cost")
     yield from reports.data(scene.study.data)
     yield Fold("The examples", list(items(scene, "data")))
 
@@ -63,17 +66,20 @@ def _gradient(scene: Scene) -> Items:
 
 def _shape(scene: Scene) -> Items:
     found = scene.study.problem.convexity()
-    yield from items(scene, "verdict", "proof", *["chord"] * bool(found.witness))
+    yield from items(scene, "verdict", "proof")
+    if found.witness:
+        yield from items(scene, "chord")
     if found.verdict == "convex":
         yield from items(scene, "minima")
-        if solved := closed_form.closed_form(scene.spec):
+        if solved := quadratic.solution(scene.spec):
             yield Heading("Where is it?")
             yield from solved
 
 
 def _descending(scene: Scene) -> Scene:
     """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
-    if _is_bowl(scene) and (found := spectrum(scene.objective)).condition < 1000:
+    found = bowl(scene.objective)
+    if found and found.condition < _MOST_CONDITION:
         return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
     most = max(10, _WORK // (scene.study.data.m * len(scene.spec.parameters)))
     for steps in (10, 30, 100, 1000) if most >= 1000 else (min(most, 100),):
@@ -92,13 +98,6 @@ def _opening(scene: Scene) -> Scene:
     return Scene(scene.study, scene.settings | {"steps": min(steps, scene.run.steps)})
 
 
-def _is_bowl(scene: Scene) -> bool:
-    try:
-        return bool(spectrum(scene.objective))
-    except InputError:
-        return False
-
-
 def _descent(scene: Scene) -> Items:
     yield from items(scene, "update")
     try:
@@ -111,8 +110,8 @@ def _descent(scene: Scene) -> Items:
         yield from _possible(moving, "path")
     yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
-    if _is_bowl(scene):
-        yield Fold("The learning rate", [*closed_form.step_bound(scene.spec), *items(scene, "eigenvalues")])
+    if bowl(scene.objective):
+        yield Fold("The learning rate", [*quadratic.step_bound(scene.spec), *items(scene, "eigenvalues")])
 
 
 def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:

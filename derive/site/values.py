@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from derive.calculus.derivation import derivation
+from derive.fitting.spectrum import spectrum
 from derive.formula.program import Program
+from derive.formula.spec import MAX_SIZE, TooLong
 from derive.formula.tree import YHAT, Node
 from derive.render import reports
 from derive.site.scene import Scene, real
 from derive.site.settings import unknown
-from derive.site.spectrum import spectrum
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.rounding import rounded_down
@@ -29,10 +30,16 @@ def _prediction(scene: Scene) -> float:
     return float(np.ravel(scene.objective.predict(_minimum(scene), [np.array([real("at", scene["at"])])]))[0])
 
 
+def _on_one_line(program: Program, node: Node) -> Node:
+    if program.size(node) > MAX_SIZE:
+        raise TooLong("the model is too long to write out as one formula. A block shows it line by line.")
+    return program.written_out(node)
+
+
 def _fitted(scene: Scene) -> Node:
     parameters = dict(zip(scene.spec.parameters, _minimum(scene).tolist(), strict=True))
     *lines, last = reports.fitted_formulas(scene.spec, parameters, scene.digits)
-    return Program(dict(line.args for line in lines)).written_out(last)  # type: ignore[misc]
+    return _on_one_line(Program({line.args[0]: line.args[1] for line in lines}), last)
 
 
 def _limit(scene: Scene) -> float:
@@ -45,7 +52,7 @@ def _rate(scene: Scene) -> float:
 
 
 VALUES: dict[str, tuple[Callable[..., Any], str]] = {
-    "model": (lambda s: s.spec.model.written_out(YHAT), "The model's formula."),
+    "model": (lambda s: _on_one_line(s.spec.model, YHAT), "The model's formula."),
     "loss": (lambda s: s.spec.loss, "The loss's formula."),
     "verdict": (lambda s: s.study.problem.convexity().verdict, "convex, not convex or unknown."),
     "term.NAME": (

@@ -92,7 +92,7 @@ class HtmlWriter:
         for step in item.steps:
             first, *rest = self.marked.pieces(step.formula)
             line = typeset.line([f"= {first}", *rest], f"= {self.tex.tex(tree.unmarked(step.formula))}")
-            meaning = f"<small>{text(MEANINGS[step.rule])}</small>" * (step.rule not in seen)
+            meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if step.rule not in seen else ""
             seen.add(step.rule)
             rows.append(
                 f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '

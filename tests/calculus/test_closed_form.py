@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 import sympy as sp
 
-from derive.calculus.closed_form import closed_form, determinant, minimum, squares, step_bound
-from derive.calculus.hessian import second_order
+from derive.calculus import hessian
+from derive.calculus.closed_form import minimum
 from derive.formula.spec import specify
+from derive.render.quadratic import curvature as squares
+from derive.render.quadratic import determinant, step_bound
+from derive.render.quadratic import solution as closed_form
 from derive.render.tex import Tex
 from derive.render.text import Text
 from numeric.errors import CheckError
@@ -120,13 +123,14 @@ def test_nothing_is_shown_for_a_cost_that_is_not_quadratic(problem):
 
 
 def test_a_wrong_solution_is_caught(monkeypatch):
-    monkeypatch.setattr(sp.MutableDenseMatrix, "adjugate", lambda matrix: matrix)
+    monkeypatch.setattr(sp.ImmutableMatrix, "adjugate", lambda matrix: matrix)
     with pytest.raises(CheckError):
         closed_form(specify("p*x + q*x^7"))
 
 
-def test_a_wrong_sum_of_squares_is_caught():
+def test_a_wrong_sum_of_squares_is_caught(monkeypatch):
     spec = specify("p*x + q*x^9")
-    second_order(spec).features[0] *= 2
+    right = hessian.features
+    monkeypatch.setattr(hessian, "features", lambda spec: right(spec) * sp.diag(2, 1))
     with pytest.raises(CheckError):
         squares(spec)

@@ -4,10 +4,11 @@ import sympy as sp
 from oracle import random_problem
 
 from derive.calculus import hessian as module
-from derive.calculus.hessian import Mean, check, hessian
+from derive.calculus.hessian import Mean, check
 from derive.formula.spec import specify
 from derive.formula.special import Select
 from derive.formula.symbolic import Datum
+from derive.render.hessian import statements as hessian
 from derive.render.tex import Tex
 from derive.render.text import Text
 from numeric.errors import CheckError, InputError
@@ -111,7 +112,7 @@ def test_a_false_identity_raises():
 
 
 def test_a_corrupted_entry_is_caught(monkeypatch):
-    monkeypatch.setattr(module.SecondOrder, "entry", lambda self, j, k: sp.Integer(j + k))
+    monkeypatch.setattr(module.Hessian, "entry", lambda self, j, k: sp.Integer(j + k))
     with pytest.raises(CheckError):
         hessian(specify("p*x + q*x^5"))
 
@@ -119,26 +120,26 @@ def test_a_corrupted_entry_is_caught(monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_right_hessian_passes_its_check_and_a_slightly_wrong_one_does_not(seed, monkeypatch):
     spec = specify(*random_problem(seed))
-    assert module.SecondOrder(spec).matrix.shape == (2, 2)
-    right = module.SecondOrder._second
-    monkeypatch.setattr(module.SecondOrder, "_second", lambda *args: right(*args) + sp.Rational(1, 10**6))
+    assert module.hessian(specify(*random_problem(seed))).matrix.shape == (2, 2)
+    right = module._shortest
+    monkeypatch.setattr(module, "_shortest", lambda *args: right(*args) + sp.Rational(1, 10**6))
     with pytest.raises(CheckError):
-        _ = module.SecondOrder(spec).matrix
+        _ = module.hessian(spec).matrix
 
 
 @pytest.mark.parametrize("border", ["0.001", "1", "7000"])
 @pytest.mark.parametrize("case", [(1, 0), (0, 1)])
 def test_a_second_derivative_that_is_wrong_in_one_case_is_caught(border, case, monkeypatch):
-    right = module.SecondOrder._second
+    right = module._shortest
 
-    def wrong(parts, a, b):
-        (kink,) = right(parts, a, b).atoms(Select)
-        return right(parts, a, b) + Select(kink.args[0], *case)
+    def wrong(*args):
+        (kink,) = right(*args).atoms(Select)
+        return right(*args) + Select(kink.args[0], *case)
 
-    monkeypatch.setattr(module.SecondOrder, "_second", wrong)
+    monkeypatch.setattr(module, "_shortest", wrong)
     spec = specify("w*x + b", f"where(y^2 > {border}^2, (yhat - y)^4, (yhat - y)^2)")
     with pytest.raises(CheckError):
-        _ = module.SecondOrder(spec).matrix
+        _ = module.hessian(spec).matrix
 
 
 @pytest.mark.parametrize("model", ["exp(w*log(x - 5000) + b)", "1e-40*sin(1e30*w*x)"])

@@ -6,8 +6,7 @@ import textwrap
 import markdown
 import pytest
 
-from derive.calculus import rules
-from derive.calculus.hessian import SecondOrder
+from derive.calculus import hessian, rules
 from derive.formula import tree
 from derive.kernels.summed import Summed
 from tests.site.building import ROOT, mkdocs
@@ -266,8 +265,8 @@ def test_zensical_never_shows_the_numbers_of_an_old_data_file(tmp_path, name, co
     ],
 )
 def test_a_corrupted_second_derivative_stops_the_build(monkeypatch, show, model, loss):
-    right = SecondOrder._second
-    monkeypatch.setattr(SecondOrder, "_second", lambda *args: 2 * right(*args))
+    right = hessian._shortest
+    monkeypatch.setattr(hessian, "_shortest", lambda *args: 2 * right(*args))
     with pytest.raises(ValueError, match="a check failed: the Hessian"):
         read(block(f"show: {show}", f"model: {model}", f"loss: {loss}"))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from derive.site.scene import Scene
 from derive.site.settings import KEYS, unknown
-from derive.site.shows import formulas, matrices, pictures, reference, tables, total
+from derive.site.shows import formulas, pictures, reference, tables
 from derive.site.values import VALUES
 from derive.site.writer import Items
 
@@ -27,14 +27,14 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "gradient": formulas.gradient,
     "backward": formulas.backward,
     "partials": formulas.partials,
-    "total-derivative": total.total_derivative,
+    "total-derivative": formulas.total_derivative,
     "update": formulas.update,
     "hessian": formulas.hessian,
     "curvature": formulas.curvature,
     "determinant": formulas.determinant,
     "closed-form": formulas.solution,
     "step-bound": formulas.step_bound,
-    "matrix-form": matrices.matrix_form,
+    "matrix-form": formulas.matrix_form,
     "verdict": formulas.verdict,
     "proof": formulas.proof,
     "minima": formulas.minima,

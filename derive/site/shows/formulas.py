@@ -6,12 +6,15 @@ from pygments import highlight  # type: ignore[import-untyped,unused-ignore]
 from pygments.formatters.html import HtmlFormatter  # type: ignore[import-untyped,unused-ignore]
 from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped,unused-ignore]
 
-from derive.calculus import closed_form
-from derive.calculus import hessian as second
+from derive.calculus import matrix_form as least_squares
+from derive.calculus import total
 from derive.calculus.derivation import derivation
 from derive.formula import tree
+from derive.formula.parser import parse
 from derive.formula.tree import Statement, say
-from derive.render import document
+from derive.render import document, quadratic
+from derive.render import hessian as hessian_words
+from derive.render import matrix_form as matrix_words
 from derive.render.document import Heading
 from derive.render.script import Script, with_helpers
 from derive.site.scene import Scene
@@ -50,20 +53,26 @@ def partials(scene: Scene) -> Items:
     yield from [found[scene.position()]] if "of" in scene.settings else found
 
 
+def total_derivative(scene: Scene) -> Items:
+    """The total derivative of the cost when `tie` makes one parameter follow another."""
+    ties = [(str(name), parse(str(formula), "tie")) for name, formula in scene["tie"].items()]
+    names = [name for tied, formula in ties for name in (*formula.names(), tied)]
+    if len(ties) != 1 or len(names) != 2 or names[0] == names[1]:
+        raise InputError("tie must give one parameter as a formula in one other, as in {b: 5 - 2*w}.")
+    free, tied = (tree.name(scene.spec.parameters[scene.position(name)]) for name in names)
+    _, formula = ties[0]
+    yield say("With ", tree.equal(tied, formula), ":")
+    yield total.total_derivative(scene.spec, free, tied, formula)
+
+
 def update(scene: Scene) -> Items:
     """The update rule of gradient descent."""
-    alpha = tree.name(scene.spec.fresh("alpha eta tau"))
-    for name, chain in derivation(scene.spec).gradient.items():
-        before, after = (
-            tree.add(tree.name(name), tree.neg(tree.mul(alpha, slope)))
-            for slope in (chain.left, chain.result)
-        )
-        yield say(formula=tree.compare(tree.name(name), "←", tree.equal(before, after)))
+    yield from document.update(scene.spec)
 
 
 def hessian(scene: Scene) -> Items:
     """The matrix of second derivatives."""
-    yield from second.hessian(scene.spec)
+    yield from hessian_words.statements(scene.spec)
 
 
 def _quadratic(statements: Sequence[Statement]) -> Sequence[Statement]:
@@ -74,22 +83,34 @@ def _quadratic(statements: Sequence[Statement]) -> Sequence[Statement]:
 
 def curvature(scene: Scene) -> Items:
     """The second derivative along any direction, as a mean of squares."""
-    yield from _quadratic(closed_form.squares(scene.spec))
+    yield from _quadratic(quadratic.curvature(scene.spec))
 
 
 def determinant(scene: Scene) -> Items:
     """The Hessian's determinant, for a quadratic cost of one or two parameters."""
-    yield from _quadratic(closed_form.determinant(scene.spec))
+    yield from _quadratic(quadratic.determinant(scene.spec))
 
 
 def solution(scene: Scene) -> Items:
     """The minimum of a quadratic cost, as a formula."""
-    yield from _quadratic(closed_form.closed_form(scene.spec))
+    yield from _quadratic(quadratic.solution(scene.spec))
 
 
 def step_bound(scene: Scene) -> Items:
     """The learning rates at which descent converges on a quadratic cost."""
-    yield from _quadratic(closed_form.step_bound(scene.spec))
+    yield from _quadratic(quadratic.step_bound(scene.spec))
+
+
+def matrix_form(scene: Scene) -> Items:
+    """The cost, gradient and Hessian as matrices. Only for a linear model, squared loss and no penalty."""
+    found = least_squares.matrix_form(scene.spec)
+    if isinstance(found, least_squares.Obstacle):
+        obstacle = matrix_words.OBSTACLES[found]
+        raise InputError(
+            f"matrix-form is derived only for plain least squares, and here {obstacle}.\n"
+            "  show: [partials, hessian] gives this cost's own derivatives."
+        )
+    yield from matrix_words.statements(scene.spec, found)
 
 
 def verdict(scene: Scene) -> Items:

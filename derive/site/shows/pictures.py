@@ -1,13 +1,12 @@
 """The figures. Those that follow one another in a block share a row."""
 
 import numpy as np
-import sympy as sp
 
 from derive.calculus.derivation import derivation
+from derive.calculus.naming import structure
 from derive.check.symbolic import Point
 from derive.formula import tree
-from derive.formula.symbolic import symbol, to_sympy
-from derive.kernels.code import kernel
+from derive.kernels.sections import loss_section, penalty_section
 from derive.site.playground import EVERYTHING, playground
 from derive.site.scene import Scene, real
 from derive.site.settings import unknown
@@ -109,33 +108,38 @@ def chord(scene: Scene) -> Items:
     yield figures.chord(*found.witness.chord(), xlabel="from the first point to the second")
 
 
-def _curve(scene: Scene, formula: sp.Expr, variable: sp.Symbol, title: str, name: str) -> figures.Panel:
+def _range(scene: Scene) -> Array:
     ends = [real("range", end) for end in scene.settings.get("range", (-3, 3))]
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise InputError("range must be two numbers, the lower first.")
-    others = dict.fromkeys(formula.free_symbols - {variable}, sp.S.Zero) | {scene.spec.m: sp.S.One}
-    formula, t = formula.xreplace(others), np.linspace(ends[0], ends[1], 240)
-    heights, slopes = kernel([variable], [formula, formula.diff(variable)])(t)
+    return np.linspace(ends[0], ends[1], 240)
+
+
+def _curve(values: Array, section: list[Array], title: str, variable: str, name: str) -> figures.Panel:
+    heights, slopes = section
     slopes = np.where(np.isfinite(heights), slopes, np.nan)
-    return figures.curve_and_slope(t, heights, slopes, title, variable.name.replace("yhat", "ŷ"), name)
+    return figures.curve_and_slope(values, heights, slopes, title, variable.replace("yhat", "ŷ"), name)
 
 
 def loss_curve(scene: Scene) -> Items:
     """The loss and its slope for the y that `at` gives, against yhat or the quantity that `of` names."""
-    named = {**scene.spec.model.definitions, **derivation(scene.spec).definitions}
-    if (variable := tree.data(scene.settings.get("of", "yhat"))) not in named:
-        raise unknown("quantity", variable.text, (label.text for label in named))
-    loss, y = scene.spec.loss, real("at", scene.settings.get("at", int(scene.spec.target != "real")))
-    for label, formula in reversed(derivation(scene.spec).definitions.items()):
-        loss = loss if label == variable else loss.replace({label: formula})
-    curve = to_sympy(scene.spec.valued(loss)).xreplace({symbol(tree.Y): sp.Rational(y)})
-    yield _curve(scene, curve, symbol(variable), f"The loss when y = {y:g}", "loss")
+    *named, _ = structure(scene.spec).textbook.definitions  # The last is the loss itself.
+    quantity = tree.data(scene.settings.get("of", "yhat"))
+    if quantity not in named:
+        raise unknown("quantity", quantity.text, (name.text for name in named))
+    y = real("at", scene.settings.get("at", 0 if scene.spec.target == "real" else 1))
+    values = _range(scene)
+    section = loss_section(scene.spec, quantity, y, values)
+    yield _curve(values, section, f"The loss when y = {y:g}", quantity.text, "loss")
 
 
 def penalty_curve(scene: Scene) -> Items:
     """The penalty and its slope against one parameter, with the others at 0 and m = 1."""
-    penalty = scene["penalty"] and scene.spec.meaning(scene.spec.penalty)
-    yield _curve(scene, penalty, scene.spec.symbols[scene.position()], "The penalty", "penalty")
+    if scene.spec.penalty is None:
+        raise InputError("this needs the key penalty.")
+    k, values = scene.position(), _range(scene)
+    section = penalty_section(scene.spec, k, values)
+    yield _curve(values, section, "The penalty", scene.spec.parameters[k], "penalty")
 
 
 def difference_errors(scene: Scene) -> Items:
