@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement
 import sympy as sp
 
 from derive.calculus.algebra import Unknowns, is_zero
-from derive.calculus.derivation import loss_hessian, penalty_hessian
+from derive.calculus.derivation import loss_hessian, loss_slopes, penalty_hessian
 from derive.calculus.means import Mean, without_means
 from derive.calculus.naming import structure
 from derive.calculus.sampling import Sampler
@@ -101,6 +101,12 @@ def in_penalty(spec: Spec, expr: sp.Expr) -> sp.Expr:
     if spec.penalty and not to_sympy(spec.penalty).is_polynomial(*spec.symbols):
         return expr.xreplace(spec.values)
     return expr
+
+
+def written_size(spec: Spec) -> int:
+    """About how many symbols G has, without writing it out. Each column is Hd again, for another d."""
+    second = loss_slopes(spec).second
+    return len(second.outputs) * sum(second.derivative.size(name) for name in second.outputs)
 
 
 def _shortest(derivative: sp.Expr, indices: tuple[sp.Symbol, ...]) -> sp.Expr:

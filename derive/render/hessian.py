@@ -1,9 +1,9 @@
 """What to say about the Hessian."""
 
-from derive.calculus.hessian import hessian
+from derive.calculus.hessian import hessian, written_size
 from derive.calculus.naming import structure
 from derive.formula import tree
-from derive.formula.spec import Spec
+from derive.formula.spec import MAX_SIZE, Spec, TooLong
 from derive.formula.tree import Node, Statement, say
 from derive.render.means import Means
 from derive.render.phrases import joined
@@ -78,6 +78,8 @@ def _in_several_indices(spec: Spec) -> tuple[Node, list[Statement]]:
 
 def statements(spec: Spec) -> list[Statement]:
     """Entry by entry for a few parameters, and compactly for more."""
+    if len(spec.parameters) <= _MOST_SPELLED and written_size(spec) > MAX_SIZE:
+        raise TooLong(f"written out in full, the Hessian would have more than {MAX_SIZE:,} symbols.")
     show, found = Means(spec), hessian(spec)
     spelled = len(spec.parameters) <= _MOST_SPELLED or not found.indices
     one_index = len(found.indices) == 1

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from derive.calculus.derivation import derivation
 from derive.calculus.differentiation import Chain
 from derive.formula.printing import formula_text
-from derive.formula.spec import Spec
+from derive.formula.spec import Spec, TooLong
 from derive.formula.tree import Statement
 from derive.render.tex import Tex
 from derive.render.text import Text
@@ -22,11 +22,18 @@ def derivation_payload(spec: Spec) -> dict[str, Any]:
             {"rule": step.rule, "latex": tex(step.formula), "checked": step.checked} for step in chain.steps
         ]
 
+    try:
+        gradient = {name: formula_text(steps.example_gradient(name)) for name in spec.parameters}
+    except TooLong:
+        raise TooLong(
+            "the JSON holds each derivative written out in full, and these are too long for that.\n"
+            "  The other formats show them line by line."
+        ) from None
     return {
         "parameters": spec.parameters,
         "cost": tex(steps.cost),
         "definitions": {label.text: formula_text(formula) for label, formula in steps.definitions.items()},
-        "gradient": {name: formula_text(steps.example_gradient(name)) for name in spec.parameters},
+        "gradient": gradient,
         "backward": {chain.left.args[1].text: lines(chain) for chain in steps.backward},
         "steps": {name: lines(chain) for name, chain in steps.gradient.items()},
     }

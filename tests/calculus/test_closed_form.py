@@ -68,6 +68,8 @@ def test_only_a_sum_of_squares_is_shown_as_one():
         (("w*x",), {"w": Fraction(31, 14)}),
         (("b",), {"b": Fraction(13, 3)}),
         (("w*x + b", "squared", "lam*w^2/(2*m)", None, {"lam": 1}), {"w": Fraction(5, 3), "b": 1}),
+        (("w*x + b", "squared", "w^p/6", None, {"p": 2}), {"w": Fraction(5, 3), "b": 1}),
+        (("z = w*x; yhat = z + b",), {"w": Fraction(5, 2), "b": Fraction(-2, 3)}),
         (("a*x^2 + b*x + c",), {"a": Fraction(1, 2), "b": Fraction(1, 2), "c": 1}),
         (("where(x > 1, a, b)",), {"a": Fraction(11, 2), "b": 2}),
     ],

@@ -67,6 +67,10 @@ def shown_matrix(spec, values):
         ),
         (("exp(2*w*x - b)", "3*(yhat - y)^2"), lambda w, b: 3 * np.mean((np.exp(2 * w * X - b) - Y) ** 2)),
         (("a*tanh(w*x + b)",), lambda a, w, b: np.mean((a * np.tanh(w * X + b) - Y) ** 2) / 2),
+        (
+            ("z = w*x + b + 1; h = tanh(z); yhat = 2*h", "(yhat - y)^2 + z^2"),
+            lambda w, b: np.mean((2 * np.tanh(w * X + b + 1) - Y) ** 2 + (w * X + b + 1) ** 2),
+        ),
     ],
 )
 def test_the_displayed_hessian_matches_second_differences(problem, cost):
@@ -97,6 +101,10 @@ def test_many_parameters_are_shown_compactly():
 
 def test_new_letters_keep_clear_of_the_authors():
     assert read("H*x + b")[0].startswith("K = ")
+
+
+def test_a_name_of_the_authors_is_not_given_another_meaning():
+    assert read("z = w*x + b + 1; yhat = exp(z)")[0] == "φ(u) = (exp(u + 1) − y)²/2"
 
 
 def test_a_kink_is_mentioned():

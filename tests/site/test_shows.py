@@ -129,3 +129,34 @@ def test_everything_can_be_shown_and_is_documented(name):
     page = read(D + block(f"show: {name}", "alpha: 0.1", "steps: 5", NEEDS.get(name, "loss: squared")))
     assert SHOWS[name].__doc__ and "\\" not in page.text
     assert page.text.strip() or name == "backward"  # The straight line needs no named quantities.
+
+
+TWO_LAYERS = "model: z1 = w*x + b; h = tanh(z1); z2 = v*h + c; yhat = sigmoid(z2)"
+DOUBLING = (
+    "model: h0 = w*x + b; " + "".join(f"h{k + 1} = sin(h{k}) + h{k}/2; " for k in range(20)) + "yhat = h20"
+)
+LINES = "model: max(" + ", ".join(f"{k}*w*x + b - {k * k}" for k in range(1, 13)) + ")"
+
+
+@pytest.mark.parametrize("model", [TWO_LAYERS, DOUBLING])
+def test_the_total_derivative_and_the_loss_curve_follow_a_program(model):
+    page = read(block("show: [total-derivative, loss-curve]", "tie: {b: 1 - w^2}", model))
+    assert page.text.count("✓") >= 3 and "svg" in page.tags
+
+
+@pytest.mark.parametrize("model", [DOUBLING, LINES])
+def test_a_hessian_too_long_to_read_is_refused(model):
+    with pytest.raises(ValueError, match="the Hessian would have more than"):
+        read(block("show: hessian", model))
+
+
+def test_a_model_too_long_for_a_sentence_is_refused():
+    with pytest.raises(ValueError, match="too long to write out"):
+        read(block("page:", f"  {DOUBLING}") + "`derive: model`")
+
+
+def test_a_loss_is_drawn_only_against_a_quantity_that_determines_it():
+    keys = "show: loss-curve", "model: z = w*x + b; yhat = 2*z", "loss: (yhat - y)^2 + z^2"
+    assert "runs from −30 to 30" in read(block(*keys, "of: z")).html.replace("-", "−")  # The slope is 10z.
+    with pytest.raises(ValueError, match="the loss uses z"):
+        read(block(*keys))
