@@ -13,6 +13,7 @@ from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import specify
 from derive.render import document, writers
 from numeric.errors import InputError
+from numeric.wording import option
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -124,7 +125,7 @@ class Problem:
         if not spec.domain.values and len(spec.inputs) < 3:
             return example("houses-rooms" if len(spec.inputs) == 2 else "houses", spec.inputs, columns, y)
         if columns or y:
-            raise InputError("--x and --y choose columns of a file. Give one with --data.")
+            raise InputError(f"{option('x')} and {option('y')} choose columns of a file, and none is given.")
         return made_up(spec, 20 * len(spec.parameters), 0)
 
     def _data(self, x: Inputs, y: ArrayLike | None) -> Data:
@@ -180,8 +181,7 @@ class Problem:
         data = None if x is None and y is None else self._data(x, y)
         if gradient is None:
             return agreement.agreement(self.spec, data or self.read(), start)
-        found = yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
-        return replace(found, spec=self.spec)
+        return yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
 
     def assert_gradient(self, gradient: Gradient) -> None:
         """For a test suite: raises `AssertionError` with the diagnosis unless the gradient agrees."""

@@ -14,6 +14,7 @@ from numeric.errors import InputError
 from numeric.newton import Step
 from numeric.objective import Objective
 from numeric.rounding import rounded_down
+from numeric.step import alpha_limit
 from numeric.wording import option
 
 Status = Literal["converged", "unfinished", "diverged", "no minimum"]
@@ -121,7 +122,7 @@ def step_limit(hessian: Array) -> float | None:
     0.25
     """
     steepest = float(np.linalg.eigvalsh(hessian)[-1])
-    return 2 / steepest if steepest > 0 else None
+    return alpha_limit(steepest) if steepest > 0 else None
 
 
 class _Descent:

@@ -9,6 +9,7 @@ import numpy as np
 from numeric.data import Array
 from numeric.newton import Step, line_search
 from numeric.objective import Objective
+from numeric.step import gradient_step
 from numeric.survey import survey
 
 _LONGEST_STRETCH, _ROWS_IN_A_STRETCH = 64, 20_000
@@ -31,17 +32,6 @@ class Stretch(NamedTuple):
 
 def _single(step: Step) -> Stretch:
     return Stretch(step.theta[None], np.array([step.cost]), step.alpha)
-
-
-def gradient_step(theta: Array, alpha: float, gradient: Array) -> Array:
-    """θ − α∇J, with every parameter updated from the same old θ.
-
-    For J = w² + b² at (1, 2):
-
-    >>> gradient_step(np.array([1.0, 2.0]), 0.25, np.array([2.0, 4.0]))
-    array([0.5, 1. ])
-    """
-    return theta - alpha * gradient
 
 
 def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:

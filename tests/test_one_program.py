@@ -256,3 +256,25 @@ def test_a_program_that_doubles_with_each_line_is_differentiated():
         h, slope = h + np.sin(h) / 4, slope * (1 + np.cos(h) / 4)
     cost, gradient = Problem("; ".join(lines)).objective([X], [0]).evaluate([W])
     assert (cost, gradient[0]) == pytest.approx((h**2 / 2, h * slope))
+
+
+def test_a_linear_program_that_doubles_with_each_line_has_its_terms_collected():
+    lines = ["h0 = w*x + b", *(f"h{k + 1} = h{k}/2 + h{k}/4 + x" for k in range(30))]
+    x = np.array([1.0, 2, 4])
+    h = 3 * x + 2
+    for _ in range(30):
+        h = 0.75 * h + x
+    assert Problem("; ".join(lines)).fit(x, h).theta == pytest.approx([3, 2], rel=1e-9)
+
+
+def test_a_loss_may_use_only_an_earlier_name():
+    x, y = [1, 2, 3, 4, 5], [0, 1, 0, 1, 1]
+    in_logits = Problem("z = w*x + b; yhat = sigmoid(z)", "softplus(z) - y*z", target="binary")
+    fit, expected = in_logits.fit(x, y), Problem("sigmoid(w*x + b)", "cross-entropy").fit(x, y)
+    assert fit.theta == pytest.approx(expected.theta)
+    assert fit.objective.predict(fit.theta, [3]) == pytest.approx(expected.objective.predict(fit.theta, [3]))
+    assert in_logits.convexity().verdict == "convex" and in_logits.check().agrees
+
+
+def test_the_check_is_not_made_where_a_unit_is_saturated():
+    assert Problem("z = w*x + b; a*tanh(z*z + c)").check().agrees

@@ -14,7 +14,7 @@ import sympy as sp
 from derive.calculus.algebra import is_zero
 from derive.formula import tree
 from derive.formula.program import Program, degree
-from derive.formula.spec import Spec, per_problem
+from derive.formula.spec import Spec, per_problem, require_short
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 from numeric.errors import CheckError
@@ -136,12 +136,24 @@ class _Indexer:
         self.spec, self.textbook = spec, textbook
         self.degrees = textbook.degrees(spec.parameters)
         self.linear = Program({n: f for n, f in textbook.definitions.items() if self.degrees[n] < 2})
+        self.whole: dict[Node, Node] = {}
         self.indices: list[Index] = []
         self.definitions: dict[Node, Node] = {}
 
     def degree(self, node: Node) -> float:
         """The loss sees ŷ as a whole, whatever it is made of."""
         return degree(node, self.spec.parameters, self.degrees | {YHAT: 2})
+
+    def written_out(self, part: Node) -> Node:
+        """A linear part, down to the inputs. Where names have made it grow, like terms are collected."""
+        for name, formula in self.linear.needed_for(part).definitions.items():
+            if name not in self.whole:
+                whole = formula.substitute(self.whole)
+                if whole.size() > _LONG * formula.size():
+                    require_short(whole.size())
+                    whole = from_sympy(sp.expand_mul(to_sympy(whole)), self.spec.order)
+                self.whole[name] = whole
+        return part.substitute(self.whole)
 
     def split(self, name: Node, formula: Node) -> Index:
         """Reads off the features, and checks that they add up to the formula again."""
@@ -158,7 +170,7 @@ class _Indexer:
 
     def index(self, part: Node, name: Node | None = None) -> Node:
         """A linear part in terms of an index: an earlier one if that will do, and else its own."""
-        formula = self.linear.written_out(part)
+        formula = self.written_out(part)
         found = self.split(name or tree.data(f"index'{len(self.indices)}"), formula)
         if len(found.features) < 2 and all(feature.is_number for feature in found.features.values()):
             return formula if found.features else from_sympy(found.offset)  # As in x − μ: μ is the index.
@@ -190,7 +202,7 @@ class _Indexer:
                 return node.map(self.convert)
             rest = [self.convert(term) for term in node.args if term not in linear]
             return tree.add(*rest, self.index(tree.add(*linear)))
-        fixed = [self.linear.written_out(arg) for arg in node.args if arg not in moving]
+        fixed = [self.written_out(arg) for arg in node.args if arg not in moving]
         holds_data = any(leaf.op == "data" for arg in fixed for leaf in arg.leaves())
         if (
             self.degree(node) == 1

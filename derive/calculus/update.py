@@ -10,16 +10,12 @@ from derive.calculus.hessian import check
 from derive.formula import tree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol
-
-
-def descent_step(theta: Any, alpha: Any, gradient: Any) -> Any:
-    """θ − α∇J, for numbers, arrays or SymPy."""
-    return theta - alpha * gradient
+from numeric.step import alpha_limit, gradient_step
 
 
 def step_multiplier(alpha: Any, eigenvalue: Any) -> Any:
     """Along an eigenvector, the slope at a distance of 1 from the minimum is λ. This is the next distance."""
-    return descent_step(1, alpha, eigenvalue)
+    return gradient_step(1, alpha, eigenvalue)
 
 
 def learning_rate(spec: Spec) -> sp.Symbol:
@@ -70,7 +66,7 @@ def step_bound(spec: Spec) -> StepBound | None:
         return None
     name = next(name for name in ("lambda_max", "mu_max", "kappa_max") if name not in spec.order)
     alpha, eigenvalue = learning_rate(spec), symbol(tree.name(name))
-    multiplier, limit = step_multiplier(alpha, eigenvalue), 2 / eigenvalue
+    multiplier, limit = step_multiplier(alpha, eigenvalue), alpha_limit(eigenvalue)
     check(multiplier.xreplace({alpha: limit}), sp.S.NegativeOne)  # There, steps stop getting closer.
     largest = None
     if len(spec.parameters) == 1:

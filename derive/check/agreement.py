@@ -20,6 +20,7 @@ from derive.kernels.summed import Summed, quietly
 from numeric.data import Array, Data
 from numeric.differences import central_difference
 from numeric.errors import InputError
+from numeric.wording import option
 
 MAX_ROWS = 300
 WAYS = ("symbolic", "lambdified", "finite difference", "closed form")
@@ -69,6 +70,11 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
             estimate, error = central_difference(objective, theta, k)
             agrees &= abs(estimate - value) <= _ROUGH * spread + _CLOSE * sensitivity[k] + 10 * error
         yield Row(chain.left, (value, float(gradient[k]), estimate, None), bool(agrees))
+
+
+def _is_on_a_plateau(rows: list[Row]) -> bool:
+    """Whether a slope is too slight to change the cost, as in a saturated unit. That tests little."""
+    return any(row.values[2] == 0 and row.values[0] != 0 for row in rows)
 
 
 def _has_roots(spec: Spec) -> bool:
@@ -121,12 +127,16 @@ def agreement(spec: Spec, data: Data, start: starts.Start = None) -> Check:
             rows = list(_slope_rows(compared, theta, smooth))
         except ArithmeticError:
             continue
+        if attempt < _ATTEMPTS // 4 and not pinned and _is_on_a_plateau(rows):
+            continue
         rows += _minimum_rows(objective)
         diagnosis = [f"The ways of computing {_named(row)} disagree." for row in rows if not row.agrees]
         share = f"{compared.data.m} of the {data.m:,}" if compared.data.m < data.m else f"all {data.m}"
         setting = f"At {listed(spec.parameters, theta)}, on {share} rows."
         return Check(not diagnosis, diagnosis, setting, WAYS, tuple(rows), spec=spec)
-    raise InputError("the cost is undefined at every point tried. Give one where it is defined with --start.")
+    raise InputError(
+        f"the cost is undefined at every point tried. Give one that suits it with {option('start')}."
+    )
 
 
 def _named(row: Row) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from derive.formula.spec import Spec, specify
+from derive.formula.spec import Spec
 from derive.formula.tree import Node
 from derive.render import reports
 from derive.render.document import Item
@@ -31,7 +31,7 @@ class Check(Shown):
     rows: tuple[Row, ...] = ()
     unreached: tuple[str, ...] = ()
     """The cases of the formula in which your gradient could not be compared."""
-    spec: Spec = field(default_factory=specify, kw_only=True)
+    spec: Spec = field(kw_only=True)
 
     def __bool__(self) -> bool:
         return self.agrees

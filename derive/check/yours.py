@@ -154,7 +154,7 @@ def _report(cases: Cases, claim: Formulas | Code, trials: list[_Trial], data: Da
         Row(gradient[name].left, (float(shown.claimed[k]), float(shown.derived[k])), bool(shown.agrees[k]))
         for k, name in enumerate(claim.names)
     )
-    return Check(not failed, diagnosis, setting, ("yours", "derived"), rows, unreached)
+    return Check(not failed, diagnosis, setting, ("yours", "derived"), rows, unreached, spec=cases.spec)
 
 
 @np.errstate(all="ignore")
@@ -174,7 +174,7 @@ def check_gradient(
         trials = _compare(cases, code, data)
     except NotSummed as wrong:
         refuse_if_in_doubt(code)
-        return Check(False, [str(wrong)], "Your gradient could not be compared.")
+        return Check(False, [str(wrong)], "Your gradient could not be compared.", spec=spec)
     if _failed(trials):
         telling = [trial.point for trial in trials if trial.claimed.any() and not trial.is_strained]
         precision = code.precision(telling[:12] or [trial.point for trial in trials[:12]])

@@ -98,7 +98,7 @@ class Spec:
     def written_out(self, node: Node, program: Program | None = None) -> Node:
         """With values for the constants, and formulas for the names that `program`, or the model, defines."""
         program = program or self.model
-        _require_short(program.size(node))
+        require_short(program.size(node))
         return self.valued(program.written_out(node))
 
     def meaning(self, node: Node | None, program: Program | None = None) -> sp.Expr:
@@ -106,7 +106,7 @@ class Spec:
         if node is None:
             return sp.S.Zero
         whole = self.written_out(node, program)
-        _require_short(_size_in_cases(whole))
+        require_short(_size_in_cases(whole))
         return to_sympy(whole)
 
 
@@ -114,7 +114,7 @@ class TooLong(InputError):
     """Names that are used twice can double a formula's length with each line."""
 
 
-def _require_short(size: int, what: str = "this") -> None:
+def require_short(size: int, what: str = "this") -> None:
     if size > MAX_SIZE:
         raise TooLong(f"written out in full, {what} would have more than {MAX_SIZE:,} symbols.")
 
@@ -282,14 +282,14 @@ def specify(
                 if name in (*inputs, *own, "y", "yhat"):
                     hint = "A penalty does not see the data; put that term in the loss."
                 raise _refuse(role, texts[role], name, f"{name} is not a parameter of the model.", hint)
-    if "yhat" not in names["loss"]:
+    if not {"yhat", *own} & set(names["loss"]):
         raise InputError("the loss must use yhat, the prediction, as in (yhat - y)^2.")
     if "e" in parameters and re.search(r"\be\s*(\^|\*\*|²)", penalty or ""):
         raise InputError(
             "e is a parameter, but e^ in the penalty means Euler's number. Rename the parameter."
         )
     for role, node in trees.items():  # Only the model's parts are given names.
-        _require_short(_size_in_cases(node), f"the {role}")
+        require_short(_size_in_cases(node), f"the {role}")
     _require_defined(spec)
     return spec
 

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from derive.calculus.derivation import derivation
 from derive.calculus.differentiation import Chain
-from derive.calculus.update import descent_step, learning_rate
+from derive.calculus.update import learning_rate
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node, Statement, say
 from derive.render import hessian, quadratic
 from derive.render.phrases import joined
+from numeric.step import gradient_step
 
 if TYPE_CHECKING:
     from derive.convexity import Convexity
@@ -61,7 +62,7 @@ def update(spec: Spec) -> Iterator[Item]:
     alpha, gradient = learning_rate(spec), tree.name("∇")
     for name, chain in derivation(spec).gradient.items():
         theta = tree.name(name)
-        step = from_sympy(descent_step(symbol(theta), alpha, symbol(gradient)), (name, alpha.name))
+        step = from_sympy(gradient_step(symbol(theta), alpha, symbol(gradient)), (name, alpha.name))
         named, worked_out = (step.substitute({gradient: slope}) for slope in (chain.left, chain.result))
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 

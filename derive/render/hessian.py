@@ -3,7 +3,8 @@
 from derive.calculus.hessian import hessian, written_size
 from derive.calculus.naming import structure
 from derive.formula import tree
-from derive.formula.spec import MAX_SIZE, Spec, TooLong
+from derive.formula.spec import MAX_SIZE, Spec
+from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, Statement, say
 from derive.render.means import Means
 from derive.render.phrases import joined
@@ -76,10 +77,33 @@ def _in_several_indices(spec: Spec) -> tuple[Node, list[Statement]]:
     return _with_penalty(spec, Means(spec).averaged(tree.mul(tree.transpose(a), g, a)), letters)
 
 
+def _in_outline(spec: Spec) -> list[Statement]:
+    """Where the second derivatives are too long to write out: H as a mean of AᵀGA, with only A given."""
+    a, g = tree.data(spec.fresh("A F B")), tree.data(spec.fresh("G D E"))
+    indices = structure(spec).indices
+    words = []
+    for index in indices:
+        formula = from_sympy(index.linear + index.offset, spec.order)
+        if formula != index.name:
+            words.append(say(formula=tree.equal(index.name, formula)))
+    total = tree.mul(tree.div(tree.ONE, tree.name(spec.count)), tree.total(tree.mul(tree.transpose(a), g, a)))
+    letters = say(
+        "The loss on one example is a function of ", *joined(index.name for index in indices),
+        ". Row by row, ", a, " holds the factor of each parameter in each of these, and ", g,
+        " holds the loss's second derivatives in them, which are too long to write out.",
+    )  # fmt: skip
+    words.append(letters)
+    if spec.penalty:
+        penalty = tree.name(spec.fresh("P R Q"))
+        words.append(say(penalty, " is the penalty's Hessian."))
+        total = tree.add(total, penalty)
+    return [*words, say("Wherever it exists, the Hessian is", formula=tree.equal(hessian_name(spec), total))]
+
+
 def statements(spec: Spec) -> list[Statement]:
     """Entry by entry for a few parameters, and compactly for more."""
-    if len(spec.parameters) <= _MOST_SPELLED and written_size(spec) > MAX_SIZE:
-        raise TooLong(f"written out in full, the Hessian would have more than {MAX_SIZE:,} symbols.")
+    if written_size(spec) > MAX_SIZE:
+        return _in_outline(spec)
     show, found = Means(spec), hessian(spec)
     spelled = len(spec.parameters) <= _MOST_SPELLED or not found.indices
     one_index = len(found.indices) == 1

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from derive.calculus.update import descent_step
 from derive.fitting.rescaling import rescaled
 from derive.formula import tree
 from derive.formula.spec import Spec
@@ -24,6 +23,7 @@ from numeric.errors import InputError
 from numeric.figures.fits import axis_names
 from numeric.figures.landscape import Landscape
 from numeric.objective import Objective, Vector
+from numeric.step import gradient_step
 
 VIEWS = {
     "model": "The model and the data",
@@ -74,7 +74,7 @@ def _frame(objective: Objective, start: Array, minimum: Vector | None) -> dict[s
     points = [start]
     limit = step_limit(objective.hessian(start)) if objective.quadratic else None
     if limit:  # The longest step that does not diverge must land in view.
-        points.append(descent_step(start, limit, objective.evaluate(start)[1]))
+        points.append(gradient_step(start, limit, objective.evaluate(start)[1]))
     land = Landscape(objective, [np.array(points)], minimum)
     found = None if land.minimum is None else land.minimum.tolist()
     window = land.window(_ASPECT, margin=0.17).tolist()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.fitting import starts
+from derive.fitting.spectrum import spectrum
 from derive.formula import tree
 from derive.formula.parser import parse
 from derive.formula.spec import Spec, constant
@@ -17,7 +18,6 @@ from derive.kernels.summed import Summed
 from derive.render import reports
 from derive.results import Fit, Run
 from derive.site.settings import Settings, unknown
-from derive.site.spectrum import spectrum
 from derive.site.study import Study
 from numeric.data import Array
 from numeric.errors import InputError

@@ -145,9 +145,9 @@ def test_the_total_derivative_and_the_loss_curve_follow_a_program(model):
 
 
 @pytest.mark.parametrize("model", [DOUBLING, LINES])
-def test_a_hessian_too_long_to_read_is_refused(model):
-    with pytest.raises(ValueError, match="the Hessian would have more than"):
-        read(block("show: hessian", model))
+def test_a_hessian_too_long_to_read_is_shown_in_outline(model):
+    page = read(block("show: hessian", model))
+    assert "too long to write out" in page.text and page.tex[-1].startswith("H=")
 
 
 def test_a_model_too_long_for_a_sentence_is_refused():

@@ -6,18 +6,18 @@ import numpy as np
 
 from derive.calculus.derivation import derivation
 from derive.check.symbolic import Point
+from derive.fitting.spectrum import spectrum
 from derive.formula import tree
 from derive.formula.tree import YHAT, Node, say
 from derive.render import reports
 from derive.render.document import Table
 from derive.site.scene import Scene
-from derive.site.spectrum import spectrum
 from derive.site.writer import Items
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.examples import EXAMPLES
 from numeric.rounding import rounded_down
-from numeric.updates import gradient_step
+from numeric.step import gradient_step
 
 _MOST_ROWS = 12
 
