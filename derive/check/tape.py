@@ -1,114 +1,21 @@
-"""Formulas in plain floats, on many rows at once, with a bound on the rounding error of each part."""
+"""A bound on the rounding error of each part of a formula that is worked out in floats."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial, reduce
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from functools import partial
 
 import mpmath
 import numpy as np
-import sympy as sp
 
-from derive.convexity.ranges import template
-from derive.formula import tree
-from derive.formula.functions import FUNCTIONS
-from derive.formula.tree import Node
-from numeric.data import Array
+from derive.formula.floats import HOLDS, Array, Evaluator
 
-HOLDS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=": (-1, 1)}
-"""The signs of left − right for which each comparison holds."""
+__all__ = ["HOLDS", "Tape"]
 
-_OPERATORS: dict[str, Any] = {
-    "add": np.add,
-    "mul": np.multiply,
-    "div": np.divide,
-    "pow": np.power,
-    "neg": np.negative,
-    "compare": np.subtract,
-}
 _NUDGE = 1e-9  # Small enough for a first-order change, and far above float64's own rounding.
 
 
-def _choose(signs: Sequence[int], gap: Array, a: Array, b: Array) -> Array:
-    holds = reduce(np.logical_or, (np.sign(gap) == sign for sign in signs))
-    return np.where(np.isnan(gap), np.nan, np.where(holds, a, b))
-
-
-def _entry_by_entry(name: str) -> Callable[..., Array]:
-    """For a function that NumPy lacks."""
-    function = getattr(math, name, None) or getattr(mpmath, name)
-
-    def value(*args: float) -> float:
-        try:
-            return float(function(*args))
-        except (ArithmeticError, TypeError, ValueError):
-            return math.nan
-
-    return np.vectorize(value, "d")
-
-
-def _in_numpy(name: str) -> Callable[..., Array]:
-    symbols, meaning = template(FUNCTIONS[name])
-    table: dict[str, Any] = {"Select": partial(_choose, HOLDS[">"]), "sqrt": np.sqrt}
-    for used in {type(part).__name__ for part in meaning.atoms(sp.Function)} - set(table):
-        table[used] = getattr(np, used, None) or _entry_by_entry(used)
-    return sp.lambdify(symbols, meaning, [table, "math"])
-
-
-class Step(NamedTuple):
-    operation: Callable[..., Array]
-    args: tuple[int, ...]
-
-
-class Tape:
-    """Each distinct part of the formulas has a slot. The variables come first, then one for each step.
-
-    A comparison's value is its gap, left − right. Whatever is undefined is NaN.
-    """
-
-    def __init__(self, variables: Sequence[Node], definitions: Mapping[Node, Node]) -> None:
-        self._definitions = definitions
-        self._slots = {variable: k for k, variable in enumerate(variables)}
-        self._functions: dict[str, Callable[..., Array]] = {}
-        self.steps: dict[int, Step] = {}
-        self.sources = [{k} for k in range(len(variables))]
-        """For each slot, the slots that it is computed from, and itself."""
-
-    def slot(self, node: Node) -> int:
-        """Where the node's value is found. A new node is added."""
-        if node in self._definitions:
-            return self.slot(self._definitions[node])
-        if node not in self._slots:
-            step = self._step(node)
-            self._slots[node] = slot = len(self.sources)
-            self.steps[slot] = step
-            self.sources.append({slot}.union(*(self.sources[arg] for arg in step.args)))
-        return self._slots[node]
-
-    def _step(self, node: Node) -> Step:
-        if not node.args:
-            number = np.array(math.pi if node == tree.name("pi") else float(node.text))
-            return Step(lambda: number, ())
-        if node.op in ("add", "mul") and len(node.args) > 2:
-            half = len(node.args) // 2
-            join = tree.add if node.op == "add" else tree.mul
-            node = join(join(*node.args[:half]), join(*node.args[half:]))
-        args = tuple(map(self.slot, node.args))
-        if node.op != "call":
-            return Step(_OPERATORS[node.op], args)
-        if node.text == "where":
-            return Step(partial(_choose, HOLDS[node.args[0].text]), args)
-        if node.text not in self._functions:
-            self._functions[node.text] = _in_numpy(node.text)
-        return Step(self._functions[node.text], args)
-
-    def run(self, known: Mapping[int, Array], slots: Iterable[int]) -> dict[int, Array]:
-        """The known values, and those of these slots, which are computed in order."""
-        values = dict(known)
-        for slot in sorted(self.steps.keys() & slots):
-            operation, args = self.steps[slot]
-            values[slot] = operation(*(values[arg] for arg in args))
-        return values
+class Tape(Evaluator):
+    libraries = (math, mpmath)  # mpmath is slow, but a check has few rows and needs every function.
 
     def errors(self, values: Mapping[int, Array]) -> dict[int, Array]:
         """Running error analysis: times the machine's epsilon, these bound each value's rounding error."""

@@ -4,16 +4,28 @@ Trees are judged as written, because SymPy drops a domain as soon as it can canc
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import cache, reduce
+from functools import reduce
 from operator import add, mul, or_
-from typing import TypeVar
+from typing import NamedTuple
 
 import sympy as sp
 
-from derive.convexity.intervals import EXP, NONNEGATIVE, PI, POSITIVE, REALS, Interval, point
-from derive.convexity.lemmas import CASES, RANGES
+from derive.convexity.intervals import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    PI,
+    POSITIVE,
+    REALS,
+    ZERO,
+    E,
+    Interval,
+    image,
+    point,
+)
+from derive.convexity.smoothness import graph_of, in_exp_and_log, singularities
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS, Function
 from derive.formula.parser import fill
@@ -21,16 +33,13 @@ from derive.formula.special import Select
 from derive.formula.tree import Node
 
 Box = Mapping[sp.Expr, Interval]
+"""What is known of some parts of a SymPy expression. A symbol that is left out may be any real number."""
 Known = Mapping[Node, Interval]
-"""What is known of some parts of a formula. A name that is left out may be any real number."""
+"""The same for a tree."""
 
-_Key = TypeVar("_Key")
-_GAPS = {">": POSITIVE, ">=": NONNEGATIVE, "<": -POSITIVE, "<=": -NONNEGATIVE, "=": point(0)}
+_GAPS = {">": POSITIVE, ">=": NONNEGATIVE, "<": NEGATIVE, "<=": NONPOSITIVE, "=": ZERO}
+"""The values of left − right for which each comparison holds."""
 _OPPOSITE = {">": "<=", "<=": ">", "<": ">=", ">=": "<", "=": "!=", "!=": "="}
-
-
-def _narrowed(known: Mapping[_Key, Interval], key: _Key, span: Interval) -> dict[_Key, Interval]:
-    return {**known, key: known.get(key, REALS).meet(span) or span}
 
 
 def enclose(expr: sp.Expr, box: Box) -> Interval:
@@ -39,53 +48,87 @@ def enclose(expr: sp.Expr, box: Box) -> Interval:
         return box[expr]
     if expr.is_Rational:
         return point(Fraction(expr.p, expr.q))
+    if not expr.args:
+        return {sp.pi: PI, sp.E: E}.get(expr, REALS)
     if isinstance(expr, Select):
-        return _select(expr, box)
+        return _enclose_cases(expr, box)
     args = [enclose(arg, box) for arg in expr.args]
-    if expr.is_Add or expr.is_Mul:
-        return reduce(add if expr.is_Add else mul, args)
+    if expr.is_Add:
+        return reduce(add, args)
+    if expr.is_Mul:
+        return reduce(mul, args)
     if expr.is_Pow:
         return args[0] ** args[1]
-    if type(expr) in RANGES:
-        return RANGES[type(expr)](*args)
     if isinstance(expr, sp.Abs):
         return abs(args[0])
-    return PI if expr is sp.pi else EXP(point(1)) if expr is sp.E else REALS
+    if graph := graph_of(expr):
+        return image(graph, args[0])
+    if isinstance(expr, sp.Function) and len(args) == 1:
+        return _enclose_in_exp_and_log(expr.func, args[0])
+    return REALS
 
 
-def _select(expr: Select, box: Box) -> Interval:
-    test, a, b = expr.args
+def _enclose_in_exp_and_log(function: Callable[[sp.Expr], sp.Expr], span: Interval) -> Interval:
+    """SymPy's identities are for complex numbers, so one is used only where all its parts are real."""
+    u = sp.Symbol("_u", real=True)
+    form = in_exp_and_log(function(u))
+    if form is None:
+        return REALS
+    for singularity in singularities(form, {u}):
+        values = enclose(singularity.part, {u: span})
+        if not (values.positive if singularity.needs_positive else values.nonzero):
+            return REALS
+    return enclose(form, {u: span})
+
+
+def _narrowed(box: Box, expr: sp.Expr, span: Interval) -> Box:
+    return {**box, expr: box.get(expr, REALS).meet(span) or span}
+
+
+def _enclose_cases(expr: Select, box: Box) -> Interval:
+    test, above, below = expr.args
     span, found = enclose(test, box), []
-    for branch, other, side in ((a, b, POSITIVE), (b, a, -NONNEGATIVE)):
-        if part := span.meet(side):
-            value = enclose(branch, _narrowed(_narrowed(box, test, part), -test, -part))
-            for sign, gap in ((1, part), (-1, -part)):
-                if test.is_Add and branch - other == sign * test:
-                    value = value.meet(enclose(other, box) + gap) or value
-            found.append(value)
+    for branch, other, side in ((above, below, POSITIVE), (below, above, NONPOSITIVE)):
+        in_force = span.meet(side)
+        if in_force is None:
+            continue
+        values = enclose(branch, _narrowed(_narrowed(box, test, in_force), -test, -in_force))
+        if test.is_Add:  # In max and min the branches differ by the test, so one bounds the other.
+            difference = branch - other
+            if difference == test:
+                values = values.meet(enclose(other, box) + in_force) or values
+            elif difference == -test:
+                values = values.meet(enclose(other, box) - in_force) or values
+        found.append(values)
     return reduce(or_, found)
 
 
-@cache
 def template(function: Function) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
-    """A function's arguments, and its meaning in them."""
-    args = tuple(sp.Symbol(f"_{letter}", real=True) for letter in function.arguments)
-    return args, function.meaning(*args)
+    return function.template
+
+
+def is_call(node: Node, function: str) -> bool:
+    return node.op == "call" and node.text == function
 
 
 def bounds(node: Node, known: Known) -> Interval:
-    """An interval around every value of a tree."""
+    """An interval around every value of a tree.
+
+    >>> from derive.formula.parser import parse
+    >>> bounds(parse("1 - sigmoid(x)"), {}).positive
+    True
+    """
     if node in known:
         return known[node]
     if node.op == "number":
         return point(Fraction(node.text))
     if not node.args:
         return PI if node.text == "pi" else REALS
-    if node.text == CASES:
-        return reduce(or_, (bounds(branch, inner) for branch, inner in _branches(node, known)))
-    if node.op == "mul":
-        powers = ((bounds(factor, known), n) for factor, n in Counter(node.args).items())
-        return reduce(mul, (span ** point(n) if n > 1 else span for span, n in powers))
+    if is_call(node, "where"):
+        return reduce(or_, (bounds(branch, there) for branch, there in _branches(node, known)))
+    if node.op == "mul":  # u·u is never negative, which a product of two intervals would not show.
+        factors = [(bounds(factor, known), n) for factor, n in Counter(node.args).items()]
+        return reduce(mul, (span ** point(n) if n > 1 else span for span, n in factors))
     args = [bounds(arg, known) for arg in node.args]
     match node.op:
         case "add":
@@ -96,7 +139,7 @@ def bounds(node: Node, known: Known) -> Interval:
             return args[0] * args[1].inverse()
         case "pow":
             return args[0] ** args[1]
-    symbols, meaning = template(FUNCTIONS[node.text])
+    symbols, meaning = FUNCTIONS[node.text].template
     return enclose(meaning, dict(zip(symbols, args, strict=True)))
 
 
@@ -114,31 +157,35 @@ def holds(condition: Node, known: Known) -> bool:
     return satisfies(left - right, condition.text)
 
 
-def _given(condition: Node, a: Interval, b: Interval, known: Known) -> Known:
+def assuming(condition: Node, known: Known) -> Known:
+    """What is known where the condition holds."""
+    left, right = (bounds(side, known) for side in condition.args)
+    return _with_sides_narrowed(condition, left, right, known)
+
+
+def _with_sides_narrowed(condition: Node, left: Interval, right: Interval, known: Known) -> Known:
     if condition.text == "!=":
         return known
-    gap = _GAPS[condition.text]
-    sides = zip(condition.args, (a.meet(b + gap), b.meet(a - gap)), strict=True)
-    return {**known, **{side: span for side, span in sides if span and side.names()}}
-
-
-def assuming(condition: Node, known: Known) -> Known:
-    return _given(condition, bounds(condition.args[0], known), bounds(condition.args[1], known), known)
+    gap, narrowed = _GAPS[condition.text], dict(known)
+    for side, span in zip(condition.args, (left.meet(right + gap), right.meet(left - gap)), strict=True):
+        if span and side.names():
+            narrowed[side] = span
+    return narrowed
 
 
 def _branches(node: Node, known: Known) -> list[tuple[Node, Known]]:
     """The branches of a `where` that may be in force, each with what is known there."""
     condition, first, second = node.args
-    a, b = (bounds(side, known) for side in condition.args)
-    cases = ((first, condition), (second, opposite(condition)))
-    return [
-        (part, _given(case, a, b, known))
-        for part, case in cases
-        if not satisfies(a - b, _OPPOSITE[case.text])
-    ]
+    left, right = (bounds(side, known) for side in condition.args)
+    found = []
+    for branch, case in ((first, condition), (second, opposite(condition))):
+        if not satisfies(left - right, opposite(case).text):
+            found.append((branch, _with_sides_narrowed(case, left, right, known)))
+    return found
 
 
 def requirement(node: Node, known: Known) -> Node | None:
+    """The condition under which this one operation is defined, if it needs any."""
     if node.op == "div":
         return tree.compare(node.args[1], "!=", tree.ZERO)
     if node.op == "pow":
@@ -146,19 +193,32 @@ def requirement(node: Node, known: Known) -> Node | None:
         if exponent.value is not None and exponent.value.denominator == 1:
             return tree.compare(node.args[0], "!=", tree.ZERO) if exponent.value < 0 else None
         return tree.compare(node.args[0], ">=" if exponent.positive else ">", tree.ZERO)
-    if node.op == "call" and (function := FUNCTIONS[node.text]).domain:
+    if node.op == "call" and FUNCTIONS[node.text].domain:
+        function = FUNCTIONS[node.text]
         parts = dict(zip(function.arguments, node.args, strict=True))
-        return fill(f"{CASES}({function.domain}, 0, 0)", **parts).args[0]
+        return fill(f"where({function.domain}, 0, 0)", **parts).args[0]  # Conditions parse only in a where.
     return None
 
 
-def doubts(node: Node, known: Known) -> Iterator[tuple[Node, Node, Known]]:
-    """Each part that intervals cannot show to be defined, innermost first.
+class Requirement(NamedTuple):
+    part: Node
+    condition: Node
+    known: Known
+    """What is known where the part stands."""
 
-    With it come the condition that it needs, and what is known where it stands.
-    """
-    parts = [(arg, known) for arg in node.args]
-    for part, inner in [parts[0], *_branches(node, known)] if node.text == CASES and parts else parts:
-        yield from doubts(part, inner)
-    if (condition := requirement(node, known)) and not holds(condition, known):
-        yield node, condition, known
+
+def requirements(node: Node, known: Known) -> Iterator[Requirement]:
+    """Of every part that may be in force, innermost first."""
+    if is_call(node, "where"):
+        parts = [(node.args[0], known), *_branches(node, known)]
+    else:
+        parts = [(arg, known) for arg in node.args]
+    for part, there in parts:
+        yield from requirements(part, there)
+    if condition := requirement(node, known):
+        yield Requirement(node, condition, known)
+
+
+def doubts(node: Node, known: Known) -> Iterator[Requirement]:
+    """The requirements that intervals cannot show to be met."""
+    return (found for found in requirements(node, known) if not holds(found.condition, found.known))

@@ -2,7 +2,7 @@
 
 import sympy as sp
 
-from derive.convexity.algebra import factors
+from derive.convexity.polynomials import factors
 from derive.convexity.ranges import Box
 from derive.convexity.signs import Signs
 
@@ -13,11 +13,11 @@ def rewritten(expr: sp.Expr, box: Box, signs: Signs) -> sp.Expr:
     def logs(argument: sp.Expr) -> sp.Expr:
         terms = []
         for factor, power in factors(argument, signs.budget):
-            sign = signs.of(factor, box, True)
+            sign = signs.of(factor, box, strict=True)
             if not sign.nonzero:
                 return sp.log(argument)
             base, exponent = (factor if sign.positive else -factor).as_base_exp()
-            if exponent != 1 and not signs.of(base, box, True).positive:
+            if exponent != 1 and not signs.of(base, box, strict=True).positive:
                 return sp.log(argument)
             terms.append(power * exponent * sp.log(base))
         return sp.Add(*terms)

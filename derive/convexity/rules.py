@@ -1,11 +1,14 @@
 """The rules that prove a tree convex (sign 1) or concave (sign −1) in a frame's variables.
 
-A rule returns the sentences of a proof, or None for "not by this rule".
+A rule returns the sentences of a proof, or None for "not by this rule". What is linear needs no sentence.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import NamedTuple
+
+import sympy as sp
 
 from derive.convexity import wording
 from derive.convexity.algebra import TooHard
@@ -13,22 +16,12 @@ from derive.convexity.curve import Curve
 from derive.convexity.elimination import semidefinite
 from derive.convexity.frame import Frame
 from derive.convexity.intervals import REALS, Interval
-from derive.convexity.lemmas import (
-    BEYOND_ALGEBRA,
-    CASES,
-    ENVELOPES,
-    EXPONENTIAL,
-    KNOWN_CURVES,
-    LOGARITHM,
-    ROOT,
-    U,
-)
-from derive.convexity.ranges import bounds, opposite
+from derive.convexity.ranges import bounds, is_call, opposite
 from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
-from derive.convexity.wording import SHAPE
+from derive.convexity.wording import NEVER, SHAPE
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS
+from derive.formula.functions import FUNCTIONS, Lemma, entry_for
 from derive.formula.program import degree
 from derive.formula.special import Select
 from derive.formula.symbolic import symbol
@@ -36,46 +29,89 @@ from derive.formula.tree import Node, Statement, say
 
 Proof = list[Statement] | None
 
+CONVEX, CONCAVE = 1, -1
+_ENVELOPES = {CONVEX: "the larger of convex functions", CONCAVE: "the smaller of concave functions"}
+# The most variables in a Hessian. Its entries swell with each pivot, and faster if they hold functions.
+_MAX_VARIABLES, _MAX_VARIABLES_WITH_CALLS = 8, 3
 
-def _every(proofs: Iterable[Proof], *conclusion: str | Node) -> Proof:
+
+class Composition(NamedTuple):
+    """A formula read as outer(u), where u = inner."""
+
+    outer: Node
+    u: Node
+    inner: Node
+
+    @property
+    def whole(self) -> Node:
+        return self.outer.replace({self.u: self.inner})
+
+
+def _all_of(proofs: Iterable[Proof]) -> Proof:
+    """It stops at the first that fails."""
     steps: list[Statement] = []
     for proof in proofs:
         if proof is None:
             return None
         steps += proof
-    return steps + [say(*conclusion)] * bool(conclusion)
+    return steps
+
+
+def _then(proof: Proof, *conclusion: str | Node) -> Proof:
+    return None if proof is None else [*proof, say(*conclusion)]
+
+
+def _lemmas(expr: sp.Expr) -> list[Lemma]:
+    """Those of the functions that it calls."""
+    functions = filter(None, map(entry_for, expr.atoms(sp.Function)))
+    return [lemma for function in functions for lemma in function.lemmas]
 
 
 class Rules:
     def __init__(self, frame: Frame, signs: Signs) -> None:
         self.frame, self.signs, self.budget = frame, signs, signs.budget
-        self.variables = frame.variables
-        self.proofs: dict[tuple[Node, int], Proof] = {}
-        self.curves: dict[tuple[Node, Node, Interval], Curve] = {}
+        self._proofs: dict[tuple[Node, int], Proof] = {}
+        self._curves: dict[tuple[Node, Node, Interval], Curve] = {}
+
+    def prove(self, node: Node, sign: int) -> Proof:
+        self.budget.spend(node.size() // 2)
+        if self.frame.is_linear(node):
+            return []
+        if (node, sign) not in self._proofs:
+            self._proofs[node, sign] = None  # A rule that comes back to the same question fails.
+            self._proofs[node, sign] = self._by_any_rule(node, sign)
+        return self._proofs[node, sign]
+
+    def _by_any_rule(self, node: Node, sign: int) -> Proof:
+        """Those that give the shortest proofs come first."""
+        for rule in (
+            self._multiple,
+            self._second_derivative,
+            self._sum,
+            self._cases,
+            self._envelope,
+            self._norm,
+            self._log_sum_exp,
+            self._split_log,
+            self._composition,
+            self._rewritten,
+            self._hessian,
+        ):
+            with suppress(TooHard):
+                proof = rule(node, sign)
+                if proof is not None:
+                    return proof
+        return None
+
+    def _bounds(self, node: Node) -> Interval:
+        return bounds(node, self.frame.known)
 
     def sign(self, node: Node) -> Interval:
-        span = bounds(node, self.frame.known)
+        """By intervals, and by algebra if they do not tell."""
+        span = self._bounds(node)
         if span.lo < 0 < span.hi and node.args:
             return self.signs.of(self.frame.meaning(node, self.budget), self.frame.box)
         return span
-
-    def shape(self, node: Node, sign: int) -> Proof:
-        self.budget.spend(node.size() // 2)
-        if degree(node, self.variables) < 2:
-            return []
-        if (node, sign) not in self.proofs:
-            self.proofs[node, sign] = None
-            for rule in (
-                self._multiple, self._smooth, self._sum, self._envelope, self._norm, self._log_sum_exp,
-                self._split_log, self._composition, self._rewritten, self._hessian,
-            ):  # fmt: skip
-                try:
-                    if (proof := rule(node, sign)) is not None:
-                        self.proofs[node, sign] = proof
-                        break
-                except TooHard:
-                    continue
-        return self.proofs[node, sign]
 
     def _multiple(self, node: Node, sign: int) -> Proof:
         factor, rest = self.frame.scaled(node)
@@ -84,179 +120,213 @@ class Rules:
         span = self.sign(factor)
         if span.value == 0:
             return [say(node, " is 0.")]
-        for side, word in ((1, "negative"), (-1, "positive")):
+        for side in (1, -1):
             if span.has_sign(side):
-                reason = (", because its factor ", factor, f" is never {word}.") if factor.names() else (".",)
-                return _every([self.shape(rest, side * sign)], "So ", node, f" is {SHAPE[sign]}", *reason)
+                reason = (", because its factor ", factor, f" is {NEVER[side]}") if factor.names() else ()
+                return _then(self.prove(rest, side * sign), "So ", node, f" is {SHAPE[sign]}", *reason, ".")
         return None
 
     def _sum(self, node: Node, sign: int) -> Proof:
-        """Term by term. A term that fails is tried with the others in the same variables."""
         if node.op != "add":
             return None
         terms = list(node.args)
-        if any(self.shape(term, sign) is None for term in terms):
-            terms, pending = [], self.frame.terms(node)
-            while failed := [term for term in pending if self.shape(term, sign) is None]:
-                names = max((set(self.frame.names(term)) for term in failed), key=len)
-                group = [term for term in pending if names.issuperset(self.frame.names(term))]
-                pending = [term for term in pending if term not in group]
-                terms.append(tree.add(*group))
-                if not (pending or terms[1:]) or self.shape(terms[-1], sign) is None:
-                    return None
-            terms += pending
-        return _every(
-            [self._each(terms, sign)], node, f" is a sum of {SHAPE[sign]} terms, so it is {SHAPE[sign]}."
-        )
+        if any(self.prove(term, sign) is None for term in terms):
+            terms = self._regrouped(node, sign)
+            if not terms:
+                return None
+        conclusion = f" is a sum of {SHAPE[sign]} terms, so it is {SHAPE[sign]}."
+        return _then(self._each(terms, sign), node, conclusion)
+
+    def _regrouped(self, node: Node, sign: int) -> list[Node]:
+        """Joins each term that fails with the others in the same variables. Empty if that fails too."""
+        groups: list[Node] = []
+        terms = self.frame.terms(node)
+        while True:
+            failed = [term for term in terms if self.prove(term, sign) is None]
+            if not failed:
+                return groups + terms
+            variables = max((set(self.frame.variables_in(term)) for term in failed), key=len)
+            joined = [term for term in terms if variables.issuperset(self.frame.variables_in(term))]
+            terms = [term for term in terms if term not in joined]
+            is_whole_sum = not terms and not groups
+            if is_whole_sum or self.prove(tree.add(*joined), sign) is None:
+                return []
+            groups.append(tree.add(*joined))
 
     def _each(self, nodes: Iterable[Node], sign: int) -> Proof:
         """Parts that differ only in their variables' names share one proof."""
         alike: dict[Node, list[Node]] = {}
         for node in nodes:
-            renamed = {tree.name(name): tree.name(f"_{k}") for k, name in enumerate(self.frame.names(node))}
-            alike.setdefault(node.replace(renamed), []).append(node)
-        return _every(
-            proof and [*proof, *[say("The same holds for ", *wording.listed(rest), ".")] * bool(rest)]
-            for first, *rest in alike.values()
-            for proof in [self.shape(first, sign)]
+            variables = enumerate(self.frame.variables_in(node))
+            pattern = node.substitute({tree.name(name): tree.name(f"_{k}") for k, name in variables})
+            alike.setdefault(pattern, []).append(node)
+        steps = []
+        for first, *others in alike.values():
+            proof = self.prove(first, sign)
+            if proof is None:
+                return None
+            steps += proof
+            if proof and others:
+                steps.append(say("The same holds for ", *wording.listed(others), "."))
+        return steps
+
+    def _cases(self, node: Node, sign: int) -> Proof:
+        if not is_call(node, "where") or self.frame.variables_in(node.args[0]):
+            return None
+        condition, first, second = node.args
+        proofs = (
+            Rules(self.frame.assuming(case), self.signs).prove(branch, sign)
+            for branch, case in ((first, condition), (second, opposite(condition)))
         )
+        conclusion = f" is {SHAPE[sign]} in both cases, and the parameters do not choose the case."
+        return _then(_all_of(proofs), node, conclusion)
 
     def _envelope(self, node: Node, sign: int) -> Proof:
-        if node.op == "call" and node.text == CASES and not self.frame.names(node.args[0]):
-            reason = f" is {SHAPE[sign]} in both cases, and the parameters do not choose the case."
-            cases = zip(node.args[1:], (node.args[0], opposite(node.args[0])), strict=True)
-            proofs = (Rules(self.frame.assuming(case), self.signs).shape(part, sign) for part, case in cases)
-            return _every(proofs, node, reason)
-        if node.op == "call" and ENVELOPES.get(node.text, (0,))[0] == sign:
-            reason = f" is {SHAPE[sign]}, as {ENVELOPES[node.text][1]} always is."
-            return _every([self._each(node.args, sign)], node, reason)
-        return None
+        if node.op != "call" or FUNCTIONS[node.text].envelope != sign:
+            return None
+        return _then(
+            self._each(node.args, sign), node, f" is {SHAPE[sign]}, as {_ENVELOPES[sign]} always is."
+        )
 
-    def _power(self, node: Node) -> tuple[Node, Fraction | None]:
+    def _as_power(self, node: Node) -> tuple[Node, Fraction | None]:
+        """A base and its exponent, if that is one number."""
         if node.op == "mul" and len(set(node.args)) == 1:
             return node.args[0], Fraction(len(node.args))
         if node.op == "pow":
-            return node.args[0], bounds(node.args[1], self.frame.known).value
-        return (node.args[0], Fraction(1, 2)) if node.op == "call" and node.text == ROOT else (node, None)
+            return node.args[0], self._bounds(node.args[1]).value
+        if is_call(node, "sqrt"):
+            return node.args[0], Fraction(1, 2)
+        return node, None
 
-    def _positive_sum(self, node: Node, part: Callable[[Node], Proof]) -> Proof:
-        """Every term is a constant or a multiple of something that passes `part`, and none is negative."""
+    def _positive_sum(self, node: Node, prove_part: Callable[[Node], Proof]) -> Proof:
+        """Every term is a constant, or a multiple of what passes `prove_part`, and no factor is negative."""
 
-        def term(node: Node) -> Proof:
-            factor, rest = self.frame.scaled(node) if self.frame.names(node) else (node, None)
-            return None if self.sign(factor).lo < 0 else [] if rest is None else part(rest)
+        def prove_term(term: Node) -> Proof:
+            if not self.frame.variables_in(term):
+                return [] if self.sign(term).lo >= 0 else None
+            factor, rest = self.frame.scaled(term)
+            return prove_part(rest) if self.sign(factor).lo >= 0 else None
 
-        return _every(map(term, self.frame.terms(node)))
+        return _all_of(map(prove_term, self.frame.terms(node)))
 
     def _norm(self, node: Node, sign: int) -> Proof:
         """(Σ |u|^q)^(1/p) is convex for q ≥ p ≥ 1, by Minkowski's inequality."""
-        base, root = self._power(node)
-        if sign < 0 or root is None or not 0 < root < 1:
+        base, root = self._as_power(node)
+        if sign != CONVEX or root is None or not 0 < root < 1:
             return None
-
-        def entry(term: Node) -> Proof:
-            u, power = self._power(term)
-            if power is None or power * root < 1:
-                return (
-                    self.shape(tree.power(term, tree.number(root)), 1)
-                    if bounds(term, self.frame.known).lo >= 0
-                    else None
-                )
-            if degree(u, self.variables) < 2 and power % 2 == 0:
-                return []
-            return self.shape(u, 1) if bounds(u, self.frame.known).lo >= 0 else None
-
-        if 2 * root >= 1 and degree(base, self.variables) == 2 and self.sign(base).lo >= 0:
+        if root >= Fraction(1, 2) and degree(base, self.frame.variables) == 2 and self.sign(base).lo >= 0:
             return [
                 say(base, " is quadratic and never negative, so it is a sum of squares of linear functions."),
                 say("Its square root is a norm of those functions, so ", node, " is convex."),
             ]
-        reason = " is convex by the triangle inequality: it is a norm of parts whose sizes are convex."
-        return _every([self._positive_sum(base, entry)], node, reason)
+        proof = self._positive_sum(base, lambda term: self._convex_root(term, root))
+        conclusion = " is convex by the triangle inequality: it is a norm of parts whose sizes are convex."
+        return _then(proof, node, conclusion)
+
+    def _convex_root(self, term: Node, root: Fraction) -> Proof:
+        """That the term is never negative, and that term^root is convex."""
+        base, power = self._as_power(term)
+        if power is None or power * root < 1:
+            if self._bounds(term).lo < 0:
+                return None
+            return self.prove(tree.power(term, tree.number(root)), CONVEX)
+        if self.frame.is_linear(base) and power % 2 == 0:
+            return []
+        return self.prove(base, CONVEX) if self._bounds(base).lo >= 0 else None
 
     def _log_sum_exp(self, node: Node, sign: int) -> Proof:
-        if sign < 0 or node.op != "call" or node.text != LOGARITHM or len(self.frame.terms(node.args[0])) < 2:
+        if sign != CONVEX or not is_call(node, "log") or len(self.frame.terms(node.args[0])) < 2:
             return None
+        conclusion = (
+            " is the log of a sum of exponentials of convex functions, so it is convex (log-sum-exp)."
+        )
+        return _then(self._positive_sum(node.args[0], self._convex_log), node, conclusion)
 
-        def exponent(term: Node) -> Proof:
-            if term.op == "call" and term.text == EXPONENTIAL:
-                return self.shape(term.args[0], 1)
-            return (
-                self.shape(tree.call(LOGARITHM, term), 1) if bounds(term, self.frame.known).positive else None
-            )
+    def _convex_log(self, term: Node) -> Proof:
+        if is_call(term, "exp"):
+            return self.prove(term.args[0], CONVEX)
+        return self.prove(tree.call("log", term), CONVEX) if self._bounds(term).positive else None
 
-        reason = " is the log of a sum of exponentials of convex functions, so it is convex (log-sum-exp)."
-        return _every([self._positive_sum(node.args[0], exponent)], node, reason)
-
-    def _cuts(self, node: Node) -> Iterator[tuple[Node, Node, Node]]:
-        """Ways to read it as outer(inner), with the inner part's letter. The last inner may be linear."""
-        inner, letter = node, tree.name(self.frame.spec.fresh("v p g h"))
-        while degree(inner, self.variables) > 1 or inner.args:
-            inner = next(arg for arg in inner.args if self.frame.names(arg))
+    def _compositions(self, node: Node) -> Iterator[Composition]:
+        """Ways to read it as a function of one quantity, from the outside in. The last may be linear."""
+        inner, letter = node, self.frame.fresh("v p g h")
+        while inner.args:
+            inner = next(arg for arg in inner.args if self.frame.variables_in(arg))
             self.budget.spend(node.size() // 2)
             u = letter if inner.args else inner
             outer = node.replace({inner: u})
-            if inner.op not in ("compare", "neg") and set(self.frame.names(outer)) <= {u.text}:
-                yield outer, u, inner
-                if degree(inner, self.variables) < 2:
-                    return
-                if (
-                    inner.op == "add"
-                    and self.frame.names(inner)[1:]
-                    and bounds(inner, self.frame.known).lo >= 0
-                ):
-                    yield outer.replace({u: tree.power(u, tree.number(2))}), u, tree.call(ROOT, inner)
+            if inner.op in ("compare", "neg") or set(self.frame.variables_in(outer)) - {u.text}:
+                continue
+            yield Composition(outer, u, inner)
+            if self.frame.is_linear(inner):
+                return
+            if inner.op == "add" and len(self.frame.variables_in(inner)) > 1 and self._bounds(inner).lo >= 0:
+                # A function of a sum of squares may be better read as a function of the norm.
+                yield Composition(
+                    outer.replace({u: tree.power(u, tree.number(2))}), u, tree.call("sqrt", inner)
+                )
 
     def curve(self, outer: Node, u: Node, span: Interval = REALS) -> Curve:
-        if (outer, u, span) not in self.curves:
+        if (outer, u, span) not in self._curves:
             expr = self.frame.meaning(outer, self.budget)
-            self.curves[outer, u, span] = Curve(expr, symbol(u), span, self.frame.box, self.signs)
-        return self.curves[outer, u, span]
+            self._curves[outer, u, span] = Curve(expr, symbol(u), span, self.frame.box, self.signs)
+        return self._curves[outer, u, span]
 
-    def _bends(self, outer: Node, curve: Curve, sign: int) -> Proof:
-        side, reason = KNOWN_CURVES.get(curve.expr.xreplace({curve.u: U}), (0, ""))
-        if side == sign:
-            return [say(outer, f" is {SHAPE[sign]}, because {reason}.")]
-        return wording.curvature(outer, curve, sign, self.frame) if curve.curves(sign) else None
+    def _curvature(self, outer: Node, curve: Curve, sign: int) -> Proof:
+        for lemma in _lemmas(curve.expr):
+            if lemma.sign == sign and lemma.curve(curve.u) == curve.expr:
+                return [say(outer, f" is {SHAPE[sign]}, because {lemma.reason}.")]
+        return wording.curvature(outer, curve, sign, self.frame) if curve.has_curvature(sign) else None
 
-    def _of_linear(self, outer: Node, u: Node, inner: Node, sign: int) -> Proof:
-        if (proof := self._bends(outer, self.curve(outer, u), sign)) is None:
+    def _of_linear(self, reading: Composition, sign: int) -> Proof:
+        outer, u, inner = reading
+        proof = self._curvature(outer, self.curve(outer, u), sign)
+        if u == inner:
+            return proof
+        put_in = ("Put in ", tree.equal(u, inner), ", which is linear: ")
+        return _then(proof, *put_in, reading.whole, f" is {SHAPE[sign]}.")
+
+    def _second_derivative(self, node: Node, sign: int) -> Proof:
+        """The textbook's proof, for a smooth function of one linear quantity."""
+        readings = list(self._compositions(node))
+        _, unscaled = self.frame.scaled(node)
+        if not readings or not self.frame.is_linear(readings[-1].inner) or unscaled != node:
             return None
-        ending = ("Put in ", tree.equal(u, inner), ", which is linear: ", outer.replace({u: inner}))
-        return proof + [say(*ending, f" is {SHAPE[sign]}.")] * (u != inner)
-
-    def _smooth(self, node: Node, sign: int) -> Proof:
-        """The textbook's proof, by one second derivative, comes first where algebra can finish it."""
-        cuts = list(self._cuts(node))
-        if not cuts or degree(cuts[-1][2], self.variables) > 1 or self.frame.scaled(node)[1] != node:
+        expr = self.frame.meaning(readings[-1].outer, self.budget)
+        if expr.has(Select) or _lemmas(expr):  # Algebra would spend much, where the other rules spend little.
             return None
-        if self.frame.meaning(cuts[-1][0], self.budget).has(Select, *BEYOND_ALGEBRA):
-            return None
-        return self._of_linear(*cuts[-1], sign)
+        return self._of_linear(readings[-1], sign)
 
-    def _of_curved(self, outer: Node, u: Node, inner: Node, sign: int) -> Proof:
+    def _of_curved(self, reading: Composition, sign: int) -> Proof:
         """A convex function that never falls, of a convex one, is convex; and the mirror images of that."""
-        span = bounds(inner, self.frame.known)
+        outer, u, inner = reading
+        span = self._bounds(inner)
         if span.value is not None:
             return [say(inner, " does not depend on the parameters.")]
         curve = self.curve(outer, u, span)
-        for way, word in ((1, "falls"), (-1, "rises")):
-            if curve.moves(way) and (bends := self._bends(outer, curve, sign)):
-                given = (*wording.where(curve, self.frame), ", and ", tree.equal(u, inner))
-                ending = (f" is {SHAPE[way * sign]}, so ", outer.replace({u: inner}), f" is {SHAPE[sign]}.")
-                return _every([self.shape(inner, way * sign), bends], f"It never {word}", *given, *ending)
+        for direction, never in ((1, "It never falls"), (-1, "It never rises")):
+            if not curve.is_monotone(direction):
+                continue
+            of_outer = self._curvature(outer, curve, sign)
+            if of_outer is None:
+                return None
+            of_inner = self.prove(inner, direction * sign)
+            premises = (never, *wording.where(curve, self.frame), ", and ", tree.equal(u, inner))
+            conclusion = (f" is {SHAPE[direction * sign]}, so ", reading.whole, f" is {SHAPE[sign]}.")
+            return _then(_all_of([of_inner, of_outer]), *premises, *conclusion)
         return None
 
     def _composition(self, node: Node, sign: int) -> Proof:
-        for outer, u, inner in self._cuts(node):
-            rule = self._of_linear if degree(inner, self.variables) < 2 else self._of_curved
+        for reading in self._compositions(node):
+            rule = self._of_linear if self.frame.is_linear(reading.inner) else self._of_curved
             with suppress(TooHard):
-                if proof := rule(outer, u, inner, sign):
+                if proof := rule(reading, sign):
                     return proof
         return None
 
     def _split_log(self, node: Node, sign: int) -> Proof:
-        return self._rewritten(node, sign) if (node.op, node.text) == ("call", LOGARITHM) else None
+        """A log is rewritten before it is read as a composition, which is far more work."""
+        return self._rewritten(node, sign) if is_call(node, "log") else None
 
     def _rewritten(self, node: Node, sign: int) -> Proof:
         expr = self.frame.meaning(node, self.budget)
@@ -265,13 +335,14 @@ class Rules:
         other = self.frame.shown(rewritten(expr, self.frame.box, self.signs))
         if any(part.op == "call" and part.text not in FUNCTIONS for part in other.walk()):
             return None
-        proof = self.shape(other, sign)
-        return None if proof is None else [say("Rewrite:", formula=tree.equal(node, other)), *proof]
+        return _all_of([[say("Rewrite:", formula=tree.equal(node, other))], self.prove(other, sign)])
 
     def _hessian(self, node: Node, sign: int) -> Proof:
-        variables = [symbol(tree.name(name)) for name in self.frame.names(node)]
-        if not 1 < len(variables) <= (8 if all(n.op != "call" for n in node.walk()) else 3):
+        variables = [symbol(tree.name(name)) for name in self.frame.variables_in(node)]
+        has_calls = any(part.op == "call" for part in node.walk())
+        if not 1 < len(variables) <= (_MAX_VARIABLES_WITH_CALLS if has_calls else _MAX_VARIABLES):
             return None
-        expr, box = self.frame.meaning(node, self.budget), self.frame.box
-        found = semidefinite(expr, variables, sign, box, self.signs)
-        return found and wording.pivots(node, variables, *found, sign, self.frame)
+        found = semidefinite(
+            self.frame.meaning(node, self.budget), variables, sign, self.frame.box, self.signs
+        )
+        return wording.pivots(node, found, sign, self.frame) if found else None

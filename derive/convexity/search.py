@@ -1,247 +1,196 @@
-"""The search for a witness. Floats only suggest; `Witness.confirmed` decides.
+"""The search for a witness. Floats only suggest; `Witness.confirmed` decides."""
 
-A trial is a row of numbers: the inputs, y, m, the midpoint, and the step from it to either end.
-"""
-
-import math
-from collections.abc import Callable, Iterator
-from fractions import Fraction
-from functools import cache, reduce
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-import sympy as sp
 from numpy.typing import NDArray
 
-from derive.convexity.lemmas import CASES, ROOT
-from derive.convexity.ranges import template
+from derive.convexity.trials import DIGITS, Trials, rounded
 from derive.convexity.witness import Witness
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Function
+from derive.formula.floats import Array
 from derive.formula.spec import Spec
-from derive.formula.tree import YHAT, Node
 
-Array = NDArray[np.float64]
+Places = tuple[NDArray[np.intp], Array]
+"""Points on lines: which line, and how many steps along it."""
 
-_SIMPLE = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 0.5, -0.5, 5, -5, 10, -10])
+# The work for each stage, in operations on one trial. A longer formula gets fewer trials.
+_BATCH_WORK, _POLISH_WORK, _CONFIRM_WORK = 1_000_000, 200_000, 12_000
+_FEWEST_ROWS, _MOST_ROWS = 50, 4000
+_MOST_POLISHES = 150
+_FEWEST_CHECKS, _CHECKS_PER_BATCH = 3, 6
+_SCORE_DIGITS = 6
+"""Scores are rounded, so that the last bits of a machine's floats do not choose the witness."""
+
+_SIMPLEST = np.array([0, 1, -1, 2, -2, 3, -3], dtype=float)
+_SIMPLE = np.array([*_SIMPLEST, 4, -4, 0.5, -0.5, 5, -5, 10, -10])
 _COUNTS = np.array([1, 2, 10, 100, 1e4, 1e8])
-_DIGITS = 12
-_OPERATIONS: dict[str, Any] = {
-    "add": np.add, "mul": np.multiply, "div": np.divide, "pow": np.power, "compare": np.subtract,
-    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal,
-    "=": np.equal, "!=": np.not_equal,
-}  # fmt: skip
+_DECADES, _LAST_DECADES = (0, 1, 1, 2, 3, 8), 30
+"""Over how many powers of ten each random batch is spread: plain numbers first."""
+_FROM_FORMULA = 0.15
+"""The share of numbers that are taken from the formula, whose thresholds they often are."""
+_DENSITIES = (0.2, 0.6, 1)
+"""The share of a trial's numbers that are not 0."""
+_MANY = 20
+"""From this many numbers on, polishing tries fewer changes to each."""
 
-
-@cache
-def _numeric(function: Function) -> Callable[..., Array]:
-    symbols, meaning = template(function)
-    table: dict[str, Any] = {ROOT: np.sqrt}
-    table["Select"] = lambda t, a, b: np.where(np.isnan(t), t, np.where(t > 0, a, b))
-    for name in {type(part).__name__ for part in meaning.atoms(sp.Function)} - set(table):
-        table[name] = getattr(np, name, None) or np.vectorize(_total(getattr(math, name, None)), "d")
-    return sp.lambdify(symbols, meaning, [table, "math"])
-
-
-def _total(function: Any) -> Callable[..., float]:
-    def value(*args: float) -> float:
-        try:
-            return function(*args)
-        except (ArithmeticError, TypeError, ValueError):
-            return math.nan
-
-    return value
-
-
-def _rounded(values: Array, digits: int | Array) -> Array:
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(values == 0, 1, abs(values)))))
-    return np.round(values * scale) / scale
-
-
-def _length(values: Array) -> Array:
-    """Roughly how much there is to read in each number."""
-    digits = sum(abs(_rounded(values, n) - values) > 1e-14 * abs(values) for n in range(1, _DIGITS))
-    return np.where(values == 0, 0, 1 + 2 * digits + abs(np.log2(abs(values))) / 2 + (values < 0) / 8)
+_OUTWARDS = np.concatenate([np.geomspace(1e-6, 0.1, 20), np.arange(1, 64) / 8, np.geomspace(8, 1e7, 120)])
+_ALONG_LINE = np.concatenate([-_OUTWARDS[::-1], [0], _OUTWARDS])
+_WIDTHS = np.outer(10.0 ** np.arange(1, -11, -1), [1, 0.3]).ravel()
+"""The chords that are tried around a suspect place, from 10 steps down to a few parts in 10¹¹."""
+_ZOOMS, _ZOOM_POINTS = 3, 17
+_CURVATURE_ROUNDING = 1e-13
+"""The relative error allowed for in the costs that make a second difference."""
+_MOST_GAPS = 200
+_BISECTIONS = 44
+"""Enough for 13 digits."""
 
 
 class _Search:
     def __init__(self, spec: Spec) -> None:
-        self.spec = spec
-        self.parts = [
-            spec.valued(part)
-            for part in (spec.model.written_out(tree.YHAT), spec.loss, spec.penalty or tree.ZERO)
-        ]
-        self.counted = spec.count in self.parts[2].names()
-        self.leaves = [*map(tree.data, (*spec.inputs, "y")), *map(tree.name, (spec.count, *spec.parameters))]
-        self.y, self.n = len(spec.inputs), len(spec.parameters)
-        self.middle, self.step = slice(self.y + 2, -self.n), slice(-self.n, None)
-        self.size = sum(part.size() for part in self.parts) + 2 * len(self.leaves)
-        self.rows = max(50, min(4000, 1_000_000 // self.size))
-        self.random = np.random.RandomState(0)  # Its stream is frozen across NumPy's versions.
-        numbers = {float(n.text) for part in self.parts for n in part.walk() if n.op == "number"}
+        self.trials = Trials(spec)
+        self.random = self.trials.random
+        self.rows = max(_FEWEST_ROWS, min(_MOST_ROWS, _BATCH_WORK // self.trials.size))
+        numbers = {float(part.text) for part in self.trials.parts if part.op == "number"}
         self.numbers = np.array(sorted(numbers | {1.0}))
 
-    def evaluate(self, trials: Array, ts: Array, shake: float = 0) -> tuple[Array, dict[Node, Array]]:
-        """J, and each of its parts, at middle + t·step. `shake` exaggerates the rounding errors."""
-        columns = [trials[:, [k]] for k in range(self.y + 2)]
-        columns += [trials[:, [k - self.n]] + ts * trials[:, [k]] for k in range(-self.n, 0)]
-        values = {tree.name("pi"): np.array(np.pi), **dict(zip(self.leaves, columns, strict=True))}
+    def _random_numbers(self, rows: int, decades: int) -> Array:
+        random, shape = self.random, (rows, self.trials.width)
+        if decades == 0:
+            return random.choice(_SIMPLEST[1:], shape)
+        batch = random.choice(_SIMPLE[1:], shape)
+        from_formula = random.rand(*shape) < _FROM_FORMULA
+        batch = np.where(from_formula, np.sign(batch) * random.choice(self.numbers, shape), batch)
+        powers = random.randint(-decades, decades + 1, shape)
+        batch *= 10.0 ** np.where(random.rand(*shape) < 0.5, powers, 0)  # Half keep their size.
+        batch[:, self.trials.step] *= 10.0 ** random.randint(
+            -decades, 2, (rows, 1)
+        )  # Steps tend to be short.
+        return batch
 
-        def value(node: Node) -> Array:
-            if node not in values:
-                values[node] = compute(node, [value(arg) for arg in node.args])
-            return values[node]
+    def _with_zeros(self, batch: Array) -> Array:
+        """With many numbers set to 0. Half of the trials move one parameter only, and each moves some."""
+        random, rows, n = self.random, len(batch), self.trials.n
+        kept = random.rand(*batch.shape) < random.choice(_DENSITIES, (rows, 1))
+        kept[:, self.trials.step] &= random.rand(rows, n) < random.choice([0, 1], (rows, 1))
+        kept[np.arange(rows), random.randint(-n, 0, rows)] = True
+        return np.where(kept, batch, 0)
 
-        def compute(node: Node, args: list[Array]) -> Array:
-            if node.op == "number":
-                return np.array(float(node.text))
-            if node.op == "neg":
-                return -args[0]
-            if node.text == CASES:
-                chosen = np.where(_OPERATIONS[node.args[0].text](args[0], 0), *args[1:])
-                return np.where(np.isnan(args[0]), np.nan, chosen)
-            if node.op == "call":
-                result = _numeric(FUNCTIONS[node.text])(*args)
-            else:
-                result = reduce(_OPERATIONS[node.op], args)
-            if shake and node.op in ("call", "pow", "div"):
-                return result * (1 + shake * self.random.uniform(-1, 1, np.shape(result)))
-            return result
+    def _random_batch(self, rows: int, decades: int) -> Array:
+        trials, domain = self.trials, self.trials.spec.domain
+        batch = self._with_zeros(self._random_numbers(rows, decades))
+        if domain.values:
+            batch[:, trials.y] = self.random.choice(domain.values, rows)
+        elif domain.holds:
+            y = batch[:, trials.y]
+            batch[:, trials.y] = np.where(domain.holds(y), y, np.where(y == 0, 1, abs(y)))
+        batch[:, trials.m] = self.random.choice(_COUNTS, rows) if trials.holds_m else 1
+        return batch
 
-        values[YHAT] = value(self.parts[0])
-        cost = value(self.parts[1]) + value(self.parts[2])
-        return np.broadcast_to(cost, (len(trials), ts.shape[-1])), values
+    def _least_curvature(self, lines: Array) -> Iterator[Places]:
+        """On each line, where the second difference of J is lowest, found ever more closely."""
+        rows, ts = np.arange(len(lines)), np.tile(_ALONG_LINE, (len(lines), 1))
+        for _ in range(_ZOOMS):
+            cost, spacing = self.trials.cost(lines, ts), np.diff(ts)
+            curvature = np.diff(np.diff(cost) / spacing) / (ts[:, 2:] - ts[:, :-2])
+            noise = _CURVATURE_ROUNDING * abs(cost[:, 1:-1]) / spacing[:, 1:] ** 2
+            k = 1 + np.nan_to_num(curvature + noise, nan=np.inf).argmin(axis=1)
+            yield rows, ts[rows, k]
+            ts = np.linspace(ts[rows, k - 1], ts[rows, k + 1], _ZOOM_POINTS, axis=1)
 
-    def promising(self, trials: Array) -> Array:
-        """Those that are allowed, and whose midpoint is above the chord by more than rounding."""
-        allowed, ts = self.spec.domain.holds, np.array([-1.0, 0, 1])
-        trials = trials[np.isfinite(trials).all(1) & (allowed(trials[:, self.y]) if allowed else True)]
-        cost = self.evaluate(trials, ts)[0]
-        gap = cost[:, 1] - (cost[:, 0] + cost[:, 2]) / 2
-        keep = np.flatnonzero(gap > 1e-14 * abs(cost).max(1))[: self.rows]
-        noise = abs(self.evaluate(trials[keep], ts, 1e-14)[0] - cost[keep]).max(1)
-        return trials[keep[gap[keep] > 20 * noise]]
+    def _gaps(self) -> list[int]:
+        """The slots of what is 0 at a kink or a pole: a parameter, sums, comparisons, and ties as in max."""
+        parts = self.trials.parts
+        gaps = [part for part in parts if part.op in ("add", "compare")]
+        gaps += [tree.equal(*part.args) for part in parts if part.op == "call" and len(part.args) == 2]
+        parameter = tree.name(self.trials.spec.parameters[-1])
+        return [self.trials.evaluator.slot(gap) for gap in (parameter, *gaps[:_MOST_GAPS])]
 
-    def flaws(self, trials: Array) -> Array:
-        """Low for short numbers and a curve that stands plainly above its whole chord."""
-        ts = np.linspace(-1, 1, 13)
-        cost = self.evaluate(trials, ts)[0]
-        above = cost - (cost[:, :1] * (1 - ts) + cost[:, -1:] * (1 + ts)) / 2
-        plain = np.minimum(above[:, 6] / np.ptp(cost, axis=1), 0.3)
-        dips = np.clip(-above.min(1) / above[:, 6], 0, 1)
-        faint = np.log10(1 + abs(cost).max(1) / above[:, 6] + 0.1 / above[:, 6] + abs(cost).max(1) / 100)
-        flaw = np.nan_to_num(-3 * np.log2(plain) + 6 * dips + faint, nan=200, posinf=200)
-        middle, step = trials[:, self.middle], trials[:, self.step]
-        shown = np.hstack([trials[:, : self.y + 2], middle - step, middle + step, middle])
-        return flaw + _length(shown).sum(1) / 2 + 2 * (trials[:, : self.y] == 0).all(1)
+    def _crossings(self, lines: Array) -> Places:
+        """Some of the places where a gap changes sign, found by bisection."""
+        gaps = self._gaps()
+        signs = np.sign(self.trials.values(lines, _ALONG_LINE, gaps))
+        before, after = signs[..., :-1], signs[..., 1:]
+        crossings = np.argwhere((before * after <= 0) & (before != 0))
+        gap, rows, k = self.random.permutation(crossings)[: self.rows // 8].T  # Each gives many trials.
+        lo, hi = _ALONG_LINE[k], _ALONG_LINE[k + 1]
+        for _ in range(_BISECTIONS):
+            middle = (lo + hi) / 2
+            values = self.trials.values(lines[rows], middle[:, None], gaps)[gap, np.arange(len(rows)), 0]
+            not_crossed = np.sign(values) == before[gap, rows, k]
+            lo, hi = np.where(not_crossed, middle, lo), np.where(not_crossed, hi, middle)
+        return rows, hi
 
-    def polished(self, trial: Array) -> Array:
-        """Change one number at a time, for as long as that makes the witness plainer."""
-        flaw = self.flaws(trial[None])[0]
-        free = np.array([k for k in range(len(trial)) if k != self.y + 1])
-        for _ in range(min(150, 200_000 // self.size)):
-            ks = free[(trial[free] != 0) | (len(free) < 20)]
-            options = [np.full(len(ks), v) for v in _SIMPLE[: 7 if len(ks) < 20 else 2]]
-            options += [_rounded(trial[ks], n) for n in (1, 3)] + [trial[ks] * 2]
-            trials = np.tile(trial, (len(options) * len(ks) + 3, 1))
-            trials[np.arange(len(trials) - 3), np.tile(ks, len(options))] = np.concatenate(options)
-            trials[-3:, self.step] *= np.array([[0.1], [2], [10]])
-            trials = self.promising(trials)
-            flaws = self.flaws(trials)
-            if not len(trials) or flaws.min() > flaw - 1e-6:
-                break
-            trial, flaw = trials[flaws.round(6).argmin()], flaws.min()
-        return trial
-
-    def drawn(self, rows: int, decades: int) -> Array:
-        """Random trials of simple numbers, spread over some powers of ten. Many numbers are 0."""
-        random, shape = self.random, (rows, self.y + 2 + 2 * self.n)
-        trials = random.choice(_SIMPLE[1 : None if decades else 7], shape)
-        if decades:
-            trials = np.where(
-                random.rand(*shape) < 0.15, np.sign(trials) * random.choice(self.numbers, shape), trials
-            )
-            powers = random.randint(-decades, decades + 1, shape) * (random.rand(*shape) < 0.5)
-            trials *= 10.0**powers
-            trials[:, self.step] *= 10.0 ** random.randint(-decades, 2, (rows, 1))
-        kept = random.rand(*shape) < random.choice([0.2, 0.6, 1], (rows, 1))
-        kept[:, self.step] &= random.rand(rows, self.n) < random.choice([0, 1], (rows, 1))
-        kept[np.arange(rows), random.randint(-self.n, 0, rows)] = True
-        trials = np.where(kept, trials, 0)
-        domain, y = self.spec.domain, trials[:, self.y]
-        if domain.holds:
-            other = random.choice(domain.values, rows) if domain.values else np.where(y == 0, 1, abs(y))
-            trials[:, self.y] = other if domain.values else np.where(domain.holds(y), y, other)
-        trials[:, self.y + 1] = random.choice(_COUNTS, rows) if self.counted else 1
-        return trials
-
-    def marks(self, lines: Array) -> Iterator[tuple[NDArray[np.intp], Array]]:
-        """Places on the lines, as rows and ts: where J bends least, and where a part of it is 0."""
-        half = np.concatenate([np.geomspace(1e-6, 0.1, 20), np.arange(1, 64) / 8, np.geomspace(8, 1e7, 120)])
-        ts = np.concatenate([-half[::-1], [0], half])
-        cost, parts = self.evaluate(lines, ts)
-        rows, grid = np.arange(len(lines)), np.tile(ts, (len(lines), 1))
-        for _ in range(3):
-            bend = np.diff(np.diff(cost) / np.diff(grid)) / (grid[:, 2:] - grid[:, :-2])
-            noise = 1e-13 * abs(cost[:, 1:-1]) / np.diff(grid)[:, 1:] ** 2
-            k = np.nan_to_num(bend + noise, nan=np.inf).argmin(1)
-            yield rows, grid[rows, k + 1]
-            grid = np.linspace(grid[rows, k], grid[rows, k + 2], 17, axis=1)
-            cost = self.evaluate(lines, grid)[0]
-
-        def gaps(values: dict[Node, Array]) -> Array:
-            found = [values[n] for n in parts if n.op in ("add", "compare")]
-            found += [
-                values[n.args[0]] - values[n.args[1]] for n in parts if n.op == "call" and len(n.args) == 2
-            ]
-            return np.stack(np.broadcast_arrays(values[self.leaves[-1]], *found[:200]))
-
-        signs = np.sign(gaps(parts))
-        crossings = np.argwhere((signs[..., :-1] * signs[..., 1:] <= 0) & (signs[..., :-1] != 0))
-        part, rows, k = self.random.permutation(crossings)[: self.rows // 8].T
-        lo, hi, sign = ts[k], ts[k + 1], signs[part, rows, k]
-        for _ in range(44):
-            t = (lo + hi) / 2
-            same = (
-                np.sign(gaps(self.evaluate(lines[rows], t[:, None])[1])[part, np.arange(len(t)), 0]) == sign
-            )
-            lo, hi = np.where(same, t, lo), np.where(same, hi, t)
-        yield rows, hi
+    def _around(self, lines: Array, places: Places) -> Iterator[Array]:
+        """Chords of every width, centred on the places and then beside them."""
+        (rows, ts), middle, step = places, self.trials.middle, self.trials.step
+        batch = lines[rows]
+        batch[:, middle] += ts[:, None] * batch[:, step]
+        short = rounded(batch.round(DIGITS), DIGITS - 2)  # Two digits are left for the step.
+        batch = np.repeat(short, len(_WIDTHS), axis=0)
+        batch[:, step] *= np.tile(_WIDTHS, len(rows))[:, None]
+        yield batch
+        beside = batch.copy()  # A jump shows only from one side.
+        beside[:, middle] += batch[:, step] / 2
+        yield beside
 
     def batches(self) -> Iterator[Array]:
-        for decades in (0, 1, 1, 2, 3, 8):
-            yield self.drawn(self.rows, decades)
-        lines = self.drawn(max(4, self.rows // 50), 0)
-        widths = np.outer(10.0 ** np.arange(1, -11, -1), [1, 0.3]).ravel()
-        for rows, ts in self.marks(lines):
-            trials = lines[rows]
-            trials[:, self.middle] += ts[:, None] * trials[:, self.step]
-            trials = np.repeat(_rounded(trials.round(_DIGITS), _DIGITS - 2), len(widths), axis=0)
-            trials[:, self.step] *= np.tile(widths, len(rows))[:, None]
-            yield trials
-            trials[:, self.middle] += trials[:, self.step] / 2  # A jump shows only from one side.
-            yield trials
-        yield self.drawn(self.rows, 30)
+        for decades in _DECADES:
+            yield self._random_batch(self.rows, decades)
+        lines = self._random_batch(max(4, self.rows // 50), 0)  # Few, as each is followed at many points.
+        for places in self._least_curvature(lines):
+            yield from self._around(lines, places)
+        yield from self._around(lines, self._crossings(lines))
+        yield self._random_batch(self.rows, _LAST_DECADES)
 
-    def witness(self, trial: Array) -> Witness:
-        exact = [Fraction(f"{value:.{_DIGITS}g}") for value in trial]
-        ends = list(zip(self.spec.parameters, exact[self.middle], exact[self.step], strict=True))
-        example = dict(zip((*self.spec.inputs, "y"), exact, strict=False))
-        a, b = sorted([c + side * d for _, c, d in ends] for side in (-1, 1))
-        a_named, b_named = (dict(zip(self.spec.parameters, end, strict=True)) for end in (a, b))
-        return Witness(example, a_named, b_named, int(exact[self.y + 1]) if self.counted else None, self.spec)
+    def _neighbours(self, trial: Array) -> Array:
+        """The trial with one number changed, or with its whole step scaled."""
+        columns = np.delete(np.arange(len(trial)), self.trials.m)
+        if len(columns) >= _MANY:
+            columns = columns[trial[columns] != 0]
+        simple = _SIMPLEST if len(columns) < _MANY else _SIMPLEST[:2]
+        changes = [np.full(len(columns), value) for value in simple]
+        changes += [rounded(trial[columns], 1), rounded(trial[columns], 3), 2 * trial[columns]]
+        changed = np.tile(trial, (len(changes) * len(columns), 1))
+        changed[np.arange(len(changed)), np.tile(columns, len(changes))] = np.concatenate(changes)
+        scales = np.array([[0.1], [2], [10]])
+        scaled = np.tile(trial, (len(scales), 1))
+        scaled[:, self.trials.step] *= scales
+        return np.vstack([changed, scaled])
+
+    def ranked(self, batch: Array) -> tuple[Array, Array]:
+        """The promising trials, plainest first, and their scores."""
+        batch = self.trials.promising(batch, self.rows)
+        scores = self.trials.obscurity(batch).round(_SCORE_DIGITS)
+        order = np.argsort(scores, kind="stable")
+        return batch[order], scores[order]
+
+    def polished(self, trial: Array, score: float) -> Array:
+        """Moves to the plainest neighbour, for as long as that makes the witness plainer."""
+        for _ in range(min(_MOST_POLISHES, _POLISH_WORK // self.trials.size)):
+            neighbours, scores = self.ranked(self._neighbours(trial))
+            if len(neighbours) == 0 or scores[0] >= score:
+                break
+            trial, score = neighbours[0], scores[0]
+        return trial
 
 
 def find_witness(spec: Spec) -> Witness | None:
-    """A confirmed witness, if a fixed amount of searching finds one."""
+    """A confirmed witness, if a fixed amount of searching finds one.
+
+    >>> from derive.formula.spec import specify
+    >>> find_witness(specify("c", "-abs(yhat)")).as_json()
+    {'example': {'y': '0'}, 'a': {'c': '-1'}, 'b': {'c': '1'}}
+    """
     search = _Search(spec)
-    checks = max(3, 12_000 // search.size)
+    checks_left = max(_FEWEST_CHECKS, _CONFIRM_WORK // search.trials.size)
     with np.errstate(all="ignore"):
         for batch in search.batches():
-            trials = search.promising(batch)
-            for k in np.argsort(search.flaws(trials).round(6), kind="stable")[: min(checks, 6)]:
-                checks -= 1
-                if (found := search.witness(trials[k])).confirmed():
-                    plainer = search.witness(search.polished(trials[k]))
+            trials, scores = search.ranked(batch)
+            for k in range(min(len(trials), checks_left, _CHECKS_PER_BATCH)):
+                checks_left -= 1
+                found = search.trials.witness(trials[k])
+                if found.confirmed():
+                    plainer = search.trials.witness(search.polished(trials[k], scores[k]))
                     return plainer if plainer.confirmed() else found
     return None

@@ -4,12 +4,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import inf, nan
+from typing import NamedTuple
 
 from derive.convexity.intervals import Interval, point
-from derive.convexity.ranges import bounds, doubts
+from derive.convexity.ranges import Known, bounds, doubts
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.tree import YHAT, Node, Statement, say
+from derive.formula.tree import Node, Statement, say
+
+_HALF = Fraction(1, 2)
+_SHARPNESS = 1000
+"""Each height must be known this many times more closely than the gap, for its digits to be right."""
+_FEWEST_PLACES = 3
+_VISIBLE_UNITS = 30
+"""Heights are printed to enough places that the gap is this many units of the last."""
+_MOST_PLACES = 40
+_MOST_ZEROS = 4
+_LARGEST_FLOAT = 1e308
+_UNDEFINED = tree.div(tree.ONE, tree.ZERO)
+
+
+class _Heights(NamedTuple):
+    at_a: Interval
+    at_b: Interval
+    at_midpoint: Interval
+    of_chord: Interval
+    """At the midpoint too."""
 
 
 @dataclass(frozen=True)
@@ -24,9 +44,12 @@ class Witness:
     spec: Spec = field(repr=False)
 
     def as_json(self) -> dict[str, object]:
-        parts = {"example": self.example, "a": self.a, "b": self.b}
-        found = {key: {name: str(value) for name, value in part.items()} for key, part in parts.items()}
-        return {**found, **({} if self.m is None else {"m": self.m})}
+        found: dict[str, object] = {}
+        for key, values in (("example", self.example), ("a", self.a), ("b", self.b)):
+            found[key] = {name: str(value) for name, value in values.items()}
+        if self.m is not None:
+            found["m"] = self.m
+        return found
 
     def chord(self, n: int = 101) -> tuple[list[float], list[float]]:
         """n values of t from 0 to 1, and J at a + t(b − a); nan where J is undefined."""
@@ -42,59 +65,72 @@ class Witness:
         known = {tree.data(name): point(value) for name, value in self.example.items()}
         known |= {tree.name(name): point(value) for name, value in self.at(t).items()}
         known[tree.name(spec.count)] = point(self.m or 1)
-        values = []
-        for part in (spec.model.written_out(tree.YHAT), spec.loss, spec.penalty or tree.ZERO):
-            node = spec.valued(part)
-            if any(doubts(node, known)):
-                return None
-            values.append(bounds(node, known))
-            known[YHAT] = values[0]
-        return values[1] + values[2]
+        undefined: dict[Node, Node] = {}  # Such a name does no harm in a case that is not in force.
+        for name, formula in spec.model.definitions.items():
+            value = _value(spec.valued(formula).substitute(undefined), known)
+            if value is None:
+                undefined[name] = _UNDEFINED
+            else:
+                known[name] = value
+        if spec.model.output in undefined:
+            return None
+        cost = tree.add(spec.loss, spec.penalty or tree.ZERO)
+        return _value(spec.valued(cost).substitute(undefined), known)
 
-    def _heights(self) -> list[Interval]:
-        """J at a, at b and at the midpoint, then the chord's height there. Empty if J is undefined."""
-        a, b, middle = (self.cost(Fraction(t, 2)) for t in (0, 2, 1))
-        return [a, b, middle, (a + b) * point(Fraction(1, 2))] if a and b and middle else []
+    def _heights(self) -> _Heights | None:
+        """None unless J is defined at all three points."""
+        at_a, at_b, at_midpoint = self.cost(Fraction(0)), self.cost(Fraction(1)), self.cost(_HALF)
+        if at_a is None or at_b is None or at_midpoint is None:
+            return None
+        return _Heights(at_a, at_b, at_midpoint, (at_a + at_b) * point(_HALF))
 
     def confirmed(self) -> bool:
+        """Whether y is allowed, and interval arithmetic shows J defined and above its chord."""
         allowed = self.spec.domain.holds
         if allowed and not allowed(self.example["y"]):
             return False
         heights = self._heights()
-        if not heights or any(h.lo == -inf or h.hi == inf for h in heights):
+        if heights is None or any(height.lo == -inf or height.hi == inf for height in heights):
             return False
-        gap = heights[2] - heights[3]
-        return gap.positive and all(h.hi - h.lo < gap.lo / 1000 for h in heights)
+        gap = heights.at_midpoint - heights.of_chord
+        return gap.positive and all(height.hi - height.lo < gap.lo / _SHARPNESS for height in heights)
 
     def explanation(self) -> tuple[Statement, ...]:
-        heights = [Fraction(h.lo) for h in self._heights()]
-        exact = [h.value is not None for h in self._heights()]
-        places = 3
-        while (heights[2] - heights[3]) * 10**places < 30:
+        """Of a witness that is confirmed."""
+        heights = self._heights()
+        assert heights is not None
+        places = _FEWEST_PLACES
+        while (heights.at_midpoint.lo - heights.of_chord.lo) * 10**places < _VISIBLE_UNITS:
             places += 1
-        shown = [_decimal(h, places) for h in heights]
-        about = [
-            " is " if sure and (h * 10**places).denominator == 1 else " is about "
-            for h, sure in zip(heights, exact, strict=True)
-        ]
-        cost = tree.name(self.spec.cost_name)
+
+        def stated(height: Interval) -> tuple[str, Node]:
+            is_exact = height.value is not None and (height.value * 10**places).denominator == 1
+            return " is " if is_exact else " is about ", _decimal(Fraction(height.lo), places)
+
+        cost = (", the cost ", tree.name(self.spec.cost_name))
         repeated = f", repeated {self.m} times" if self.m and self.m > 1 else ""
-        points = (("At ", self.a), ("At ", self.b), ("Halfway, at ", self.at(Fraction(1, 2))))
+        conclusion = ". The cost lies above its chord, which a convex function never does."
         return (
-            say("Take the one example ", *_listed(self.example), f"{repeated}."),
-            *(
-                say(opening, *_listed(values), ", the cost ", cost, about[k], shown[k], ".")
-                for k, (opening, values) in enumerate(points)
-            ),
+            say("Take the one example ", *_equations(self.example), f"{repeated}."),
+            say("At ", *_equations(self.a), *cost, *stated(heights.at_a), "."),
+            say("At ", *_equations(self.b), *cost, *stated(heights.at_b), "."),
+            say("Halfway, at ", *_equations(self.at(_HALF)), *cost, *stated(heights.at_midpoint), "."),
             say(
-                "Halfway, the height of the chord between the two points", about[3], shown[3],
-                ". The cost lies above its chord, which a convex function never does.",
+                "Halfway, the height of the chord between the two points",
+                *stated(heights.of_chord),
+                conclusion,
             ),
-        )  # fmt: skip
+        )
+
+
+def _value(formula: Node, known: Known) -> Interval | None:
+    return None if any(doubts(formula, known)) else bounds(formula, known)
 
 
 def _float(span: Interval | None) -> float:
-    return float((span.lo + span.hi) / 2) if span and span.lo > -1e308 and span.hi < 1e308 else nan
+    if span is None or span.lo <= -_LARGEST_FLOAT or span.hi >= _LARGEST_FLOAT:
+        return nan
+    return float((span.lo + span.hi) / 2)
 
 
 def _decimal(value: Fraction, places: int) -> Node:
@@ -103,12 +139,21 @@ def _decimal(value: Fraction, places: int) -> Node:
     return tree.neg(node) if value < 0 and (whole or part) else node
 
 
-def _listed(values: dict[str, Fraction]) -> Iterator[str | Node]:
+def _exactly(value: Fraction) -> Node:
+    """As a decimal if it is one, and else as a fraction."""
+    if 10**_MOST_PLACES % value.denominator == 0:
+        return _decimal(value, _MOST_PLACES)
+    return tree.number(value)
+
+
+def _equations(values: dict[str, Fraction]) -> Iterator[str | Node]:
     """Each name with its value. A long run of zeros is summed up in words."""
     shown = {name: value for name, value in values.items() if value or name == "y"}
-    shown = shown if len(values) - len(shown) > 4 and shown else values
+    if not shown or len(values) - len(shown) <= _MOST_ZEROS:
+        shown = values
     for k, (name, value) in enumerate(shown.items()):
-        places = next((n for n in range(40) if 10**n % value.denominator == 0), None)
-        yield from [", "] * bool(k)
-        yield tree.equal(tree.name(name), _decimal(value, places + 1) if places else tree.number(value))
-    yield from [" and the rest 0"] * (len(shown) < len(values))
+        if k > 0:
+            yield ", "
+        yield tree.equal(tree.name(name), _exactly(value))
+    if len(shown) < len(values):
+        yield " and the rest 0"

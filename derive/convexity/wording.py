@@ -4,26 +4,29 @@ from collections.abc import Iterator, Sequence
 
 import sympy as sp
 
-from derive.convexity.algebra import tidy
-from derive.convexity.curve import Curve
+from derive.convexity.curve import Curve, Joint, Piece
+from derive.convexity.elimination import Elimination
 from derive.convexity.frame import Frame
+from derive.convexity.polynomials import tidy
 from derive.formula import tree
 from derive.formula.tree import Node, Statement, say
 
+Words = tuple[str | Node, ...]
+
 SHAPE = {1: "convex", -1: "concave"}
-_NEVER = {1: "never negative", -1: "never positive"}
+NEVER = {1: "never negative", -1: "never positive"}
+_MOST_LISTED = 6
+_MAX_DENOMINATOR = 10**9
+"""An end with a longer one comes from rounding an irrational number, and is not worth reading."""
 
 
 def listed(nodes: Sequence[Node]) -> Iterator[str | Node]:
     """a, b and c; a long list loses its middle."""
-    shown: list[str | Node] = [*nodes] if len(nodes) < 7 else [*nodes[:3], "…", nodes[-1]]
+    shown: list[str | Node] = [*nodes] if len(nodes) <= _MOST_LISTED else [*nodes[:3], "…", nodes[-1]]
     for k, node in enumerate(shown):
-        yield from [" and " if k == len(shown) - 1 else ", "] * bool(k)
+        if k > 0:
+            yield " and " if k == len(shown) - 1 else ", "
         yield node
-
-
-def _signed(node: Node, sign: int) -> Node:
-    return tree.compare(node, ">=" if sign > 0 else "<=", tree.ZERO) if node != tree.ZERO else node
 
 
 def _stretch(lo: sp.Expr, hi: sp.Expr, u: Node, frame: Frame, below: str = "<", above: str = "<") -> Node:
@@ -33,62 +36,72 @@ def _stretch(lo: sp.Expr, hi: sp.Expr, u: Node, frame: Frame, below: str = "<", 
     return upper if lo == -sp.oo else tree.compare(frame.shown(lo), below, upper)
 
 
-def where(curve: Curve, frame: Frame) -> tuple[str | Node, ...]:
+def where(curve: Curve, frame: Frame) -> Words:
     """The values that the inner part takes, if they are limited."""
     lo, hi, u = curve.pieces[0].lo, curve.pieces[-1].hi, frame.shown(curve.u)
     if (lo, hi) == (-sp.oo, sp.oo):
         return ()
-    if any(end.is_Rational and end.q > 10**9 for end in (lo, hi)):
+    if any(end.is_Rational and end.q > _MAX_DENOMINATOR for end in (lo, hi)):
         return " on the values that ", u, " takes"
-    return " for ", _stretch(
-        lo, hi, u, frame, *("<" if is_open else "<=" for _, is_open in curve.span.ends())
-    )
+    below, above = ("<" if end.is_open else "<=" for end in curve.span.ends())
+    return " for ", _stretch(lo, hi, u, frame, below, above)
+
+
+def _short(expr: sp.Expr, curve: Curve, frame: Frame) -> Node:
+    return frame.shown(tidy(expr, curve.signs.budget))
+
+
+def _with_sign(node: Node, sign: int) -> Node:
+    if node == tree.ZERO:
+        return node
+    return tree.compare(node, ">=" if sign > 0 else "<=", tree.ZERO)
+
+
+def _piece(piece: Piece, second_derivative: Node, u: Node, frame: Frame) -> Statement:
+    place: Words = ("Everywhere",)
+    if (piece.lo, piece.hi) != (-sp.oo, sp.oo):
+        place = ("For ", _stretch(piece.lo, piece.hi, u, frame))
+    formula = frame.shown(piece.expr)
+    if second_derivative == tree.ZERO:
+        return say(*place, " it is ", formula, ", a straight line.")
+    return say(*place, " it is ", formula, ", with second derivative ", second_derivative, ".")
+
+
+def _joint(joint: Joint, curve: Curve, frame: Frame) -> Statement:
+    before, after = _short(joint.slope_before, curve, frame), _short(joint.slope_after, curve, frame)
+    meeting = ("At ", tree.equal(frame.shown(curve.u), frame.shown(joint.place)), " the pieces meet")
+    if before == after:
+        return say(*meeting, " with the same slope, ", before, ".")
+    return say(*meeting, ", and the slope goes from ", before, " to ", after, ".")
 
 
 def curvature(subject: Node, curve: Curve, sign: int, frame: Frame) -> list[Statement]:
     u = frame.shown(curve.u)
-
-    def short(expr: sp.Expr) -> Node:
-        return frame.shown(tidy(expr, curve.signs.budget))
-
-    bends = [_signed(short(bend), sign) for bend in curve.bends]
+    seconds = [_with_sign(_short(second, curve, frame), sign) for second in curve.second_derivatives]
+    conclusion = (f" is {SHAPE[sign]}", *where(curve, frame))
     if not curve.joints:
-        reason = (", because its second derivative in ", u, " is")
-        return [say(subject, f" is {SHAPE[sign]}", *where(curve, frame), *reason, formula=bends[0])]
-    steps, joints = [say("Take ", subject, " piece by piece.")], []
+        return [
+            say(subject, *conclusion, ", because its second derivative in ", u, " is", formula=seconds[0])
+        ]
+    pieces, joints = [], []
     lo = curve.pieces[0].lo
-    for k, (_, hi, expr) in enumerate(curve.pieces):
+    for k, piece in enumerate(curve.pieces):
         if k < len(curve.joints):
-            place, before, after = curve.joints[k]
-            a, b = short(before), short(after)
-            if a == b and curve.pieces[k + 1].expr == expr and expr.is_polynomial(curve.u):
-                continue  # Nothing happens at this break.
-            turn = (" with the same slope, ", a) if a == b else (", and the slope goes from ", a, " to ", b)
-            joints.append(say("At ", tree.equal(u, frame.shown(place)), " the pieces meet", *turn, "."))
-        how = (
-            (", a straight line.",) if bends[k] == tree.ZERO else (", with second derivative ", bends[k], ".")
-        )
-        stretch = ("Everywhere",) if (lo, hi) == (-sp.oo, sp.oo) else ("For ", _stretch(lo, hi, u, frame))
-        steps.append(say(*stretch, " it is ", frame.shown(expr), *how))
-        lo = hi
-    ending = f"The slope never {'falls' if sign > 0 else 'rises'}, so "
-    return [*steps, *joints, say(f"{ending}it is {SHAPE[sign]}", *where(curve, frame), ".")]
+            if curve.pieces[k + 1].expr == piece.expr and piece.expr.is_polynomial(curve.u):
+                continue  # Nothing happens at this break, so the two pieces are told as one.
+            joints.append(_joint(curve.joints[k], curve, frame))
+        pieces.append(_piece(piece._replace(lo=lo), seconds[k], u, frame))
+        lo = piece.hi
+    ending = say(f"The slope never {'falls' if sign > 0 else 'rises'}, so it", *conclusion, ".")
+    return [say("Take ", subject, " piece by piece."), *pieces, *joints, ending]
 
 
-def pivots(
-    subject: Node,
-    variables: Sequence[sp.Symbol],
-    hessian: Sequence[Sequence[sp.Expr]],
-    found: Sequence[sp.Expr],
-    sign: int,
-    frame: Frame,
-) -> list[Statement]:
-    matrix = tree.matrix([[frame.shown(entry) for entry in row] for row in hessian])
-    names, shown = ([frame.shown(expr) for expr in exprs] for exprs in (variables, found))
+def pivots(subject: Node, found: Elimination, sign: int, frame: Frame) -> list[Statement]:
+    matrix = tree.matrix([[frame.shown(entry) for entry in row] for row in found.hessian])
+    variables = listed([frame.shown(variable) for variable in found.variables])
+    shown = listed([frame.shown(pivot) for pivot in found.pivots])
+    conclusion = f". They are {NEVER[sign]}, so the function is {SHAPE[sign]}."
     return [
-        say("The Hessian of ", subject, " in ", *listed(names), " is", formula=matrix),
-        say(
-            "Elimination leaves the pivots ", *listed(shown),
-            f". They are {_NEVER[sign]}, so the function is {SHAPE[sign]}.",
-        ),
-    ]  # fmt: skip
+        say("The Hessian of ", subject, " in ", *variables, " is", formula=matrix),
+        say("Elimination leaves the pivots ", *shown, conclusion),
+    ]

@@ -1,17 +1,49 @@
 """The functions of the formula language. Adding one is one entry in `FUNCTIONS`."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import sympy as sp
+from mpmath import libmp
 from sympy.codegen.cfunctions import log1p
 
 from derive.formula.special import LogPhi, Select, Softplus
 
 
+class Graph(NamedTuple):
+    """What interval arithmetic needs to know of a function that is smooth wherever it is defined."""
+
+    shape: Literal["increasing", "even", "periodic"]
+    """An even one increases from 0 on. Both do so strictly, and are exact in mpmath at 0."""
+    routine: Callable[..., Any]
+    """From `mpmath.libmp`: on intervals for a periodic function, and else on numbers."""
+    lowest: Fraction | float = -math.inf
+    highest: Fraction | float = math.inf
+    """Bounds on its values. Only a periodic function, or an even one at 0, reaches them."""
+    needs_positive: bool = False
+
+
+class Lemma(NamedTuple):
+    """A function of one variable whose second derivative does not show its curvature by algebra."""
+
+    curve: Callable[[sp.Expr], sp.Expr]
+    sign: int
+    """1 if it is convex, −1 if it is concave."""
+    reason: str
+
+
 @dataclass(frozen=True)
 class Function:
+    """Only the first two fields are needed.
+
+    >>> Function(lambda u: u / (1 + u**2), "(1 - u^2)/(1 + u^2)^2*du").template
+    ((_u,), _u/(_u**2 + 1))
+    """
+
     meaning: Callable[..., sp.Expr]
     """The function in SymPy's terms. The numeric code is printed from this."""
     derivative: str
@@ -27,13 +59,37 @@ class Function:
     """The function in terms of exp, where SymPy has a name of its own for it."""
     logarithm: Callable[[sp.Expr], sp.Expr | None] | None = None
     """For an expression in this function whose log needs care in floats, that log. For any other, None."""
+    graph: Graph | None = None
+    """For one of SymPy's own functions. Without it, the prover reads the function in exp and log."""
+    inverse: Callable[[sp.Expr], sp.Expr] | None = None
+    """For finding where a kink such as that of |eᶻ − y| lies."""
+    lemmas: tuple[Lemma, ...] = ()
+    envelope: int = 0
+    """1 if it is the largest of its arguments, and so keeps convexity; −1 if it is the smallest."""
+    tex_name: str = ""
+    """The TeX command that stands before the brackets, if there is one."""
+    javascript: str = ""
+    """What to call in JavaScript, if `Math` lacks it."""
+
+    @cached_property
+    def template(self) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
+        """Symbols for the arguments, and the meaning in them."""
+        symbols = tuple(sp.Symbol(f"_{letter}", real=True) for letter in self.arguments)
+        return symbols, self.meaning(*symbols)
 
     @cached_property
     def copies(self) -> int:
         """How often `meaning` holds its most repeated argument."""
-        symbols = sp.symbols(list(self.arguments), real=True)
-        parts = list(sp.preorder_traversal(self.meaning(*symbols)))
-        return max(map(parts.count, symbols))
+        symbols, meaning = self.template
+        return max(map(meaning.count, symbols))
+
+
+def entry_for(expr: sp.Expr) -> Function | None:
+    """The entry whose meaning is the SymPy function at the top of `expr`."""
+    for function in FUNCTIONS.values():
+        if function.meaning is type(expr):
+            return function
+    return None
 
 
 def _log_cosh(expr: sp.Expr) -> sp.Expr | None:
@@ -53,19 +109,56 @@ def _log_normal_tail(expr: sp.Expr) -> sp.Expr | None:
     return sp.log(2 * constant) + LogPhi(sp.sign(scale) * sp.sqrt(2) * function.args[0])
 
 
+EXP_GRAPH = Graph("increasing", libmp.mpf_exp, lowest=Fraction(0))
+LOG_GRAPH = Graph("increasing", libmp.mpf_log, needs_positive=True)
+"""These two have names because powers are worked out through them."""
+
+_ONE = Fraction(1)
+_ABOVE_HALF_PI = Fraction(math.nextafter(math.pi / 2, math.inf))
+
 FUNCTIONS = {
-    "exp": Function(sp.exp, "exp(u)*du"),
-    "log": Function(sp.log, "1/u*du", domain="u > 0"),
+    "exp": Function(sp.exp, "exp(u)*du", graph=EXP_GRAPH, inverse=sp.log, tex_name=r"\exp"),
+    "log": Function(sp.log, "1/u*du", domain="u > 0", graph=LOG_GRAPH, tex_name=r"\log"),
     "sqrt": Function(sp.sqrt, "1/(2*sqrt(u))*du", r"\sqrt{#}", domain="u >= 0"),
-    "sin": Function(sp.sin, "cos(u)*du"),
-    "cos": Function(sp.cos, "-sin(u)*du"),
-    "tanh": Function(sp.tanh, "(1 - tanh(u)^2)*du", in_exp=lambda u: 2 / (1 + sp.exp(-2 * u)) - 1),
-    "cosh": Function(
-        sp.cosh, "cosh(u)*tanh(u)*du", in_exp=lambda u: (sp.exp(u) + sp.exp(-u)) / 2, logarithm=_log_cosh
+    "sin": Function(
+        sp.sin, "cos(u)*du", graph=Graph("periodic", libmp.mpi_sin, -_ONE, _ONE), tex_name=r"\sin"
     ),
-    "atan": Function(sp.atan, "1/(1 + u^2)*du"),
-    "erf": Function(sp.erf, "2/sqrt(pi)*exp(-u^2)*du", logarithm=_log_normal_tail),
-    "sigmoid": Function(lambda u: 1 / (1 + sp.exp(-u)), "sigmoid(u)*(1 - sigmoid(u))*du"),
+    "cos": Function(
+        sp.cos, "-sin(u)*du", graph=Graph("periodic", libmp.mpi_cos, -_ONE, _ONE), tex_name=r"\cos"
+    ),
+    "tanh": Function(
+        sp.tanh,
+        "(1 - tanh(u)^2)*du",
+        in_exp=lambda u: 2 / (1 + sp.exp(-2 * u)) - 1,
+        graph=Graph("increasing", libmp.mpf_tanh, -_ONE, _ONE),
+        tex_name=r"\tanh",
+    ),
+    "cosh": Function(
+        sp.cosh,
+        "cosh(u)*tanh(u)*du",
+        in_exp=lambda u: (sp.exp(u) + sp.exp(-u)) / 2,
+        logarithm=_log_cosh,
+        graph=Graph("even", libmp.mpf_cosh, lowest=_ONE),
+        tex_name=r"\cosh",
+    ),
+    "atan": Function(
+        sp.atan,
+        "1/(1 + u^2)*du",
+        graph=Graph("increasing", libmp.mpf_atan, -_ABOVE_HALF_PI, _ABOVE_HALF_PI),
+        tex_name=r"\arctan",
+    ),
+    "erf": Function(
+        sp.erf,
+        "2/sqrt(pi)*exp(-u^2)*du",
+        logarithm=_log_normal_tail,
+        graph=Graph("increasing", libmp.mpf_erf, -_ONE, _ONE),
+        lemmas=(
+            Lemma(lambda u: sp.log(1 + sp.erf(u)), -1, "the normal distribution function is log-concave"),
+            Lemma(lambda u: sp.log(1 - sp.erf(u)), -1, "the tail of the normal distribution is log-concave"),
+        ),
+        javascript="special.erf",
+    ),
+    "sigmoid": Function(lambda u: 1 / (1 + sp.exp(-u)), "sigmoid(u)*(1 - sigmoid(u))*du", tex_name=r"\sigma"),
     "softplus": Function(lambda u: sp.log(1 + sp.exp(u)), "sigmoid(u)*du"),
     "abs": Function(
         lambda u: Select(u, u, Select(-u, -u, 0)),
@@ -83,12 +176,16 @@ FUNCTIONS = {
         "where(v <= u, du, dv)",
         kink="Where the arguments of max tie, the slope of the first is used as the subgradient.",
         arguments="uv",
+        envelope=1,
+        tex_name=r"\max",
     ),
     "min": Function(
         lambda u, v: Select(u - v, v, u),
         "where(u <= v, du, dv)",
         kink="Where the arguments of min tie, the slope of the first is used as the subgradient.",
         arguments="uv",
+        envelope=-1,
+        tex_name=r"\min",
     ),
     # A condition c means a number that is positive exactly where it holds.
     "where": Function(

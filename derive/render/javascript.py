@@ -9,21 +9,26 @@ from sympy.printing.jscode import JavascriptCodePrinter
 from derive.calculus.derivation import loss_slopes, model_slopes, penalty_slopes
 from derive.calculus.differentiation import Backward
 from derive.calculus.naming import Index, structure
+from derive.formula.functions import entry_for
 from derive.formula.spec import Spec
 from derive.formula.special import Stable
 from derive.formula.symbolic import symbol
 from derive.kernels.routine import Lowering, Routine, safely
 
-_FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1", "erf": "special.erf"}
+_FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1"}
+"""The stable rewrites bring these in, and SymPy's printer does not know them."""
 
 
 class _Printer(JavascriptCodePrinter):
     def _print_Select(self, e: sp.Expr) -> str:
         return "({} > 0 ? {} : {})".format(*map(self._print, e.args))
 
-    def _print(self, e: object, **options: Any) -> str:
+    def _print(self, e: Any, **options: Any) -> str:
         if isinstance(e, Stable):
             return e.javascript.format(self._print(e.args[0]))
+        function = entry_for(e) if isinstance(e, sp.Function) else None
+        if function and function.javascript:
+            return f"{function.javascript}({', '.join(map(self._print, e.args))})"
         return super()._print(e, **options)
 
 

@@ -16,8 +16,6 @@ _COMMANDS = {letter: f"\\{word} " for word, letter in GREEK.items()}
 _COMMANDS |= {"_": r"\_", "ς": r"\varsigma ", "ŷ": r"\hat{y}", "∇": r"\nabla "}
 _COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True))
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow"}
-_OPERATORS = {"sigmoid": r"\sigma", "atan": r"\arctan"}
-_OPERATORS |= {name: f"\\{name}" for name in ("exp", "log", "sin", "cos", "tanh", "cosh", "max", "min")}
 
 
 def _whole(text: str) -> str:
@@ -114,11 +112,14 @@ class Tex(Notation):
         if self._raises_e(node):
             return f"\\mathrm{{e}}^{{{self.tex(node.args[0])}}}"
         inside = ", ".join(map(self, node.args))
-        if node.text in FUNCTIONS and FUNCTIONS[node.text].tex and not self.has_inner_bars(node):
-            return FUNCTIONS[node.text].tex.replace("#", _whole(inside))
+        function = FUNCTIONS.get(node.text)  # J(w, b) is a call too.
+        if function and function.tex and not self.has_inner_bars(node):
+            return function.tex.replace("#", _whole(inside))
+        if function and function.tex_name:
+            return function.tex_name + self.bracket(inside)
         letter = len(split(node.text)[0]) == 1
         head = name_tex(node.text) if letter else _letters(node.text, "operatorname")
-        return _OPERATORS.get(node.text, head) + self.bracket(inside)
+        return head + self.bracket(inside)
 
     def _cases(self, node: Node) -> str:
         rows = [

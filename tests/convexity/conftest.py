@@ -50,6 +50,7 @@ def _divide(top, bottom):
 
 CALLS = {name: _through(getattr(mp, name)) for name in ("exp", "log", "sqrt", "sin", "cos", "cosh", "atan")}
 CALLS |= {
+    "asinh": _through(mp.asinh),
     "abs": abs,
     "max": max,
     "min": min,

@@ -10,8 +10,12 @@ import pytest
 import sympy as sp
 
 from derive.convexity import Witness, convexity, proved_convex
+from derive.convexity.intervals import REALS
+from derive.convexity.ranges import bounds
 from derive.formula.functions import FUNCTIONS, Function
+from derive.formula.parser import parse
 from derive.formula.spec import specify
+from derive.render.javascript import javascript
 from derive.render.tex import Tex
 from derive.render.text import Text
 
@@ -165,6 +169,57 @@ def test_a_new_function_works_through_its_meaning(monkeypatch):
     assert convexity(specify(loss="airy(yhat - y)")).verdict == "unknown"
 
 
+@pytest.fixture
+def asinh(monkeypatch):
+    monkeypatch.setitem(FUNCTIONS, "asinh", Function(sp.asinh, "1/sqrt(1 + u^2)*du"))
+
+
+def test_a_short_entry_gets_a_witness_and_a_proof(asinh, oracle):
+    problem = ("asinh(w*x + b)", "squared", None, None, {})
+    assert oracle.witnessed(problem, convexity(specify(*problem)).witness.as_json())
+    assert proved_convex(specify(loss="(yhat - y)*asinh(yhat - y)"))
+
+
+def test_a_short_entry_is_typeset_and_printed_to_javascript(asinh):
+    spec = specify("asinh(w*x + b) + erf(c)")
+    assert Tex(spec).tex(parse("asinh(w)")) == r"\operatorname{asinh}(w)"
+    assert "Math.asinh(" in javascript(spec)
+    assert "special.erf(" in javascript(spec)
+
+
+def test_a_function_has_no_value_where_it_is_not_real(monkeypatch):
+    monkeypatch.setitem(FUNCTIONS, "acosh", Function(sp.acosh, ""))  # Its domain is left out.
+    assert bounds(parse("acosh(1/2)"), {}) == REALS
+    assert float(bounds(parse("acosh(2)"), {}).lo) == pytest.approx(math.acosh(2))
+
+
+@pytest.mark.parametrize(
+    ("program", "loss", "written_model", "written_loss", "verdict"),
+    [
+        ("z = w*x + b; yhat = sigmoid(z)", "cross-entropy", "sigmoid(w*x + b)", "cross-entropy", "convex"),
+        ("z = w*x + b; yhat = sigmoid(z)", "squared", "sigmoid(w*x + b)", "squared", "not convex"),
+        ("z = w*x + b; yhat = exp(z)", "yhat - y*z", "exp(w*x + b)", "yhat - y*(w*x + b)", "convex"),
+        ("z = w*x; yhat = z + b", "yhat^2 - z^2", "w*x + b", "yhat^2 - (w*x)^2", "not convex"),
+        ("a = log(w); yhat = where(w > 1, a, 0)", "yhat", "where(w > 1, log(w), 0)", "yhat", "not convex"),
+        ("a = log(w); yhat = exp(a)", "yhat", "exp(log(w))", "yhat", "unknown"),
+    ],
+)
+def test_a_program_gets_the_verdict_of_its_formula(program, loss, written_model, written_loss, verdict):
+    assert convexity(specify(program, loss)).verdict == verdict
+    assert convexity(specify(written_model, written_loss)).verdict == verdict
+
+
+def test_naming_a_linear_part_does_not_lose_what_it_needs():
+    assert "it needs x > 0" in read(("exp(w*x) + exp(2*w*x + 0*log(x))", "yhat"))
+    assert not proved_convex(specify("w*x + b", "yhat^2 + abs(2*w*x + 2*b + 0*log(y))"))
+
+
+def doubling(template):
+    """30 lines, each of which uses the one before it twice."""
+    lines = [f"h{k + 1} = " + template.replace("#", f"h{k}") for k in range(29)]
+    return "; ".join(["h0 = w*x + b", *lines])
+
+
 def nested(template, depth):
     return template.replace("#", nested(template, depth - 1)) if depth else "yhat"
 
@@ -178,8 +233,25 @@ def nested(template, depth):
         ("w*x + b", nested("where(# > 1, yhat, 2*yhat)", 12), "not convex"),
         ("w*x + b", "*".join(f"(yhat - {k})" for k in range(100)), "not convex"),
         ("w*x + b", "where(yhat < 1e12, 3^yhat, 3^yhat + yhat - 1e12)", "unknown"),
+        (nested("tanh(#)", 14).replace("yhat", "w*x + b"), "squared", "not convex"),
+        (nested("abs(#)", 25).replace("yhat", "w*x + b"), "yhat^2", "convex"),
+        (f"max({', '.join(f'w{k}*x + b{k}' for k in range(24))})", "relu(yhat - y)", "convex"),
+        (doubling("tanh(#) + #/2"), "squared", "not convex"),
+        (doubling("# + #"), "squared", "unknown"),
     ],
-    ids=["logistic", "sigmoid", "tower", "conditions", "product", "power"],
+    ids=[
+        "logistic",
+        "sigmoid",
+        "tower",
+        "conditions",
+        "product",
+        "power",
+        "tanh",
+        "abs",
+        "max",
+        "doubling",
+        "linear",
+    ],
 )
 def test_a_large_cost_gets_an_answer(model, loss, verdict):
     assert convexity(specify(model, loss)).verdict == verdict
