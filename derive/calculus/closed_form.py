@@ -12,8 +12,7 @@ from derive.calculus.derivation import loss_slopes, penalty_slopes
 from derive.calculus.exact import Values, value_of
 from derive.calculus.hessian import Hessian, check, hessian, in_parameters, in_penalty, loss_in_indices
 from derive.calculus.means import Mean
-from derive.calculus.naming import is_quadratic as is_quadratic
-from derive.calculus.naming import structure
+from derive.calculus.naming import is_quadratic, structure
 from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import to_sympy
 

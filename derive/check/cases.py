@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from derive.calculus.derivation import derivation
-from derive.check.tape import HOLDS, Tape
-from derive.convexity.ranges import opposite, requirement, template
+from derive.check.tape import Tape
+from derive.convexity.ranges import opposite, requirement
 from derive.formula import tree
+from derive.formula.floats import HOLDS
 from derive.formula.functions import FUNCTIONS
 from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
@@ -61,7 +62,7 @@ def _conditions(call: Node) -> Iterator[Node]:
     if call.text == "where":
         yield call.args[0]
         return
-    symbols, meaning = template(FUNCTIONS[call.text])
+    symbols, meaning = FUNCTIONS[call.text].template
     arguments = {tree.name(symbol.name): arg for symbol, arg in zip(symbols, call.args, strict=True)}
     gaps: list[sp.Expr] = []
     for part in sp.preorder_traversal(meaning):
@@ -81,7 +82,7 @@ def _exponent(node: Node) -> Node | None:
     """The u of an exp(u) that this node holds, openly or as sigmoid and tanh do."""
     if node.op == "pow" and node.args[1].names():
         return tree.mul(node.args[1], tree.call("log", node.args[0]))
-    if node.op == "call" and template(FUNCTIONS[node.text])[1].has(sp.exp, sp.erf, HyperbolicFunction):
+    if node.op == "call" and FUNCTIONS[node.text].template[1].has(sp.exp, sp.erf, HyperbolicFunction):
         return node.args[0]
     return None
 

@@ -7,9 +7,7 @@ from functools import partial
 import mpmath
 import numpy as np
 
-from derive.formula.floats import HOLDS, Array, Evaluator
-
-__all__ = ["HOLDS", "Tape"]
+from derive.formula.floats import Array, Evaluator
 
 _NUDGE = 1e-9  # Small enough for a first-order change, and far above float64's own rounding.
 

@@ -114,7 +114,7 @@ def _obstacle(node: Node, frame: Frame, signs: Signs) -> Statement:
 
 @per_problem
 def attempt(spec: Spec) -> Attempt:
-    if spec.model.size(spec.loss) > MAX_SIZE:
+    if max(map(spec.model.size, (spec.loss, tree.YHAT))) > MAX_SIZE:
         return Attempt((say("Written out, the model is too long for the prover."),))
     signs, obstacle = Signs(_WORK), None
     with suppress(OutOfBudget):

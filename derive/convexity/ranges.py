@@ -27,7 +27,7 @@ from derive.convexity.intervals import (
 )
 from derive.convexity.smoothness import graph_of, in_exp_and_log, singularities
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS, Function
+from derive.formula.functions import FUNCTIONS
 from derive.formula.parser import fill
 from derive.formula.special import Select
 from derive.formula.tree import Node
@@ -101,10 +101,6 @@ def _enclose_cases(expr: Select, box: Box) -> Interval:
                 values = values.meet(enclose(other, box) - in_force) or values
         found.append(values)
     return reduce(or_, found)
-
-
-def template(function: Function) -> tuple[tuple[sp.Symbol, ...], sp.Expr]:
-    return function.template
 
 
 def is_call(node: Node, function: str) -> bool:

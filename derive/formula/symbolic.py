@@ -69,9 +69,9 @@ def combine(node: Node, args: Sequence[sp.Expr]) -> sp.Expr:
     for arg in args:
         if arg.is_number and (size := abs(sp.N(arg, 5))).is_comparable and size > 1e301:
             raise InputError(f"the argument of {node.text} is a number beyond 1e300.")
-        for term in sp.Add.make_args(arg) if node.text != "log" else ():
+        for term in sp.Add.make_args(arg):  # SymPy turns exp(n·log u) into a power.
             coefficient, rest = term.as_coeff_Mul()
-            if isinstance(rest, sp.log) and node.text in ("exp", "sigmoid", "softplus"):
+            if isinstance(rest, sp.log) and FUNCTIONS[node.text].template[1].has(sp.exp):
                 _guard(rest.args[0], coefficient)
     return _without_abs(FUNCTIONS[node.text].meaning(*args))
 

@@ -20,8 +20,9 @@ from derive.formula.symbolic import symbol
 from derive.kernels import shape
 from derive.kernels.code import Averaged, Kernel, kernel
 from derive.kernels.hoisting import Hoister, Square, as_square, linear_part
+from derive.kernels.lowering import Lowering
 from derive.kernels.precise import PreciseKernel
-from derive.kernels.routine import Lowering, Routine, safely
+from derive.kernels.routine import Routine, safely
 
 
 class Pass(NamedTuple):

@@ -14,7 +14,7 @@ from derive.formula.spec import Spec, per_problem
 from derive.formula.special import Select
 from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import YHAT, Node, Y
-from derive.kernels.routine import Lowering
+from derive.kernels.lowering import Lowering
 
 
 def _moving_parts(spec: Spec) -> Iterator[tuple[Node, list[bool]]]:
@@ -58,7 +58,7 @@ def _keeps_polynomials(node: Node, moves: list[bool]) -> bool:
         exponent = to_sympy(node.args[1])
         return bool(exponent.is_Integer and exponent >= 0)
     if node.op == "call":
-        meaning = FUNCTIONS[node.text].meaning(*sp.symbols(f"u:{len(node.args)}", real=True))
+        _, meaning = FUNCTIONS[node.text].template
         return bool(meaning.replace(Select, sp.Add).is_polynomial())
     return True
 

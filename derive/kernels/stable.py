@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
 
 from derive.calculus.algebra import Unknowns, in_case, is_zero, terms_when_expanded
-from derive.formula.functions import FUNCTIONS
+from derive.formula.functions import FUNCTIONS, entry_for
 from derive.formula.special import Select, Sigmoid, Softplus
 
 _SMALL = 200
@@ -25,10 +25,8 @@ def _in_exponentials(expr: sp.Expr) -> sp.Expr:
         return expr.func(*map(_in_exponentials, expr.args))
     if isinstance(expr, Sigmoid):
         return 1 / (1 + sp.exp(-expr.args[0]))
-    for function in FUNCTIONS.values():
-        if function.in_exp and expr.func == function.meaning:
-            return function.in_exp(*expr.args)
-    return expr
+    function = entry_for(expr)
+    return function.in_exp(*expr.args) if function and function.in_exp else expr
 
 
 def _with_named_sigmoids(expr: sp.Expr) -> sp.Expr:
@@ -220,7 +218,7 @@ def _with_sigmoids(expr: sp.Expr) -> sp.Expr:
     constant = expr.as_coeff_Add()[0]
     for term in sp.Add.make_args(expr):
         c, function = term.as_coeff_Mul()
-        if abs(c) == abs(constant) and _in_exponentials(function).func != function.func:
+        if abs(c) == abs(constant) and entry_for(function) and _in_exponentials(function) != function:
             log = _log((constant + term) / constant)
             if log is not None and not _exp(log).has(sp.exp):
                 return expr - constant - term + constant * _exp(log)

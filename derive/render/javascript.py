@@ -13,7 +13,8 @@ from derive.formula.functions import entry_for
 from derive.formula.spec import Spec
 from derive.formula.special import Stable
 from derive.formula.symbolic import symbol
-from derive.kernels.routine import Lowering, Routine, safely
+from derive.kernels.lowering import Lowering
+from derive.kernels.routine import Routine, safely
 
 _FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1"}
 """The stable rewrites bring these in, and SymPy's printer does not know them."""
@@ -64,7 +65,7 @@ class _InParameters:
 
     def hessian(self) -> Routine:
         """The upper triangle by rows. Row j is Hd, for the step d that parameter j gives the indices."""
-        routine = self.lowering.routine(self.slopes.second.derivative, self.slopes.second.outputs)
+        routine = self.lowering.second(self.slopes)
         steps, entries = dict(self.definitions), []
         for j in range(self.features.cols):
             names = dict(zip(map(symbol, self.slopes.direction), self.features[:, j], strict=True))

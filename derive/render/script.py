@@ -14,7 +14,8 @@ from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import Spec
 from derive.formula.special import Sigmoid
 from derive.kernels.code import ArrayPrinter
-from derive.kernels.routine import Lowering, Routine, safely
+from derive.kernels.lowering import Lowering
+from derive.kernels.routine import Routine, safely
 
 _OURS = "np|scipy|cost|gradient|descend|alpha|steps|costs|rng|_.*|d\\w+_d.*"
 _SIGMOID = """def sigmoid(z):
