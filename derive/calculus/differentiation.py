@@ -40,8 +40,10 @@ class Chain:
 
     @cached_property
     def result(self) -> Node:
-        """The last line, checked against the start."""
+        """The last line, checked against the start, unless every step between them has been checked."""
         rule, last = self.lines[-1]
+        if "steps" in vars(self):
+            return tree.unmarked(last)
         if self.verifier.equal(self.verifier.meaning(self.start), self.verifier.meaning(last)) is None:
             self.checked_steps()  # This names the step that went wrong.
             self.verifier.check(self.start, last, rule)

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 
 import sympy as sp
 
 from derive.calculus import sums
 from derive.calculus.algebra import is_zero
 from derive.formula.parser import parse
-from derive.formula.spec import Spec, per_problem, specify
+from derive.formula.spec import Spec, specify
 from derive.formula.symbolic import to_sympy
 from derive.formula.tree import YHAT
 from numeric.errors import CheckError
 
 CHECKED_FEATURES, CHECKED_ROWS = (2, 3), 3
+_LOSS = "(yhat - y)^2/2"
 
 _m, _p = sp.symbols("m p")
 _X, _THETA, _Y = sp.MatrixSymbol("X", _m, _p), sp.MatrixSymbol("theta", _p, 1), sp.MatrixSymbol("y", _m, 1)
@@ -42,7 +44,7 @@ def _obstacle(spec: Spec) -> Obstacle | None:
         return Obstacle.NOT_LINEAR
     if not is_zero(spec.meaning(YHAT).xreplace(dict.fromkeys(spec.symbols, sp.S.Zero))):
         return Obstacle.OFFSET
-    if not is_zero(to_sympy(spec.valued(spec.loss)) - to_sympy(parse("(yhat - y)^2/2"))):
+    if not is_zero(to_sympy(spec.valued(spec.loss)) - to_sympy(parse(_LOSS))):
         return Obstacle.OTHER_LOSS
     if not is_zero(spec.meaning(spec.penalty)):
         return Obstacle.PENALTY
@@ -57,7 +59,7 @@ def _explicit(expr: sp.Expr, known: dict[sp.Expr, sp.Expr]) -> sp.Expr:
 
 def _check(form: MatrixForm, n: int) -> None:
     """Entry by entry for n features, with a symbol for every number in the data."""
-    spec = specify(" + ".join(f"w{j}*x{j}" for j in range(1, n + 1)) + " + b")
+    spec = specify(" + ".join(f"w{j}*x{j}" for j in range(1, n + 1)) + " + b", _LOSS)
     rows = range(1, CHECKED_ROWS + 1)
     known = {
         _m: sp.Integer(CHECKED_ROWS),
@@ -76,14 +78,9 @@ def _check(form: MatrixForm, n: int) -> None:
             raise CheckError(f"the matrix form {formula} disagrees with the derivation at n = {n}.")
 
 
-@per_problem
-def matrix_form(spec: Spec) -> MatrixForm | Obstacle:
-    """
-    >>> matrix_form(specify("w*x + b")).hessian
-    1/m*X.T*X
-    """
-    if obstacle := _obstacle(spec):
-        return obstacle
+@cache
+def _least_squares() -> MatrixForm:
+    """It is the same for every problem, and nothing that a user can redefine goes into it."""
     error = _X * _THETA - _Y
     cost = sp.MatMul(1 / (2 * _m), sp.Transpose(error), error)
     gradient = cost.doit().diff(_THETA)
@@ -91,3 +88,11 @@ def matrix_form(spec: Spec) -> MatrixForm | Obstacle:
     for n in CHECKED_FEATURES:
         _check(form, n)
     return form
+
+
+def matrix_form(spec: Spec) -> MatrixForm | Obstacle:
+    """
+    >>> matrix_form(specify("w*x + b")).hessian
+    1/m*X.T*X
+    """
+    return _obstacle(spec) or _least_squares()

@@ -21,6 +21,11 @@ _MAX_UNFOLDED = 400
 """Past this many operations, algebra is given up for numbers."""
 
 
+def _operations(expr: sp.Expr) -> int:
+    """About what `count_ops` gives, in a fraction of its time."""
+    return max(len(expr.args) - 1, bool(expr.args)) + sum(map(_operations, expr.args))
+
+
 def _derivative(expr: sp.Expr, v: sp.Symbol) -> sp.Expr:
     """Quicker than `diff` on a long sum in which few terms hold v."""
     return sp.Add(*(term.diff(v) for term in sp.Add.make_args(expr) if term.has(v)))
@@ -93,7 +98,7 @@ class Verifier:
                 is_slope = name.name.startswith("∂")
                 if (with_sums or is_slope or not formula.is_Add) and gap.has(name):
                     gap = gap.xreplace({name: formula})
-                    if sp.count_ops(gap) > _MAX_UNFOLDED + sp.count_ops(formula):
+                    if _operations(gap) > _MAX_UNFOLDED + _operations(formula):
                         return
                     yield gap
 

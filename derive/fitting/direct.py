@@ -144,7 +144,7 @@ def _row_reduced(system: NDArray[np.object_]) -> dict[int, list[Fraction]]:
     {0: [Fraction(1, 1), Fraction(2, 1), Fraction(3, 1)]}
     """
     ratios = [[c.as_integer_ratio() for c in row] for row in system]
-    reduced, pivots = DomainMatrix.from_list(ratios, sp.QQ).rref()
+    reduced, pivots = DomainMatrix.from_list(ratios, sp.QQ).rref(method="GJ")
     rows = [[Fraction(int(c.numerator), int(c.denominator)) for c in row] for row in reduced.to_list()]
     return dict(zip(pivots, rows, strict=False))
 

@@ -104,7 +104,7 @@ class Page:
         if key not in self.scenes:
             problem = study_key(given)
             if problem not in self.studies:
-                self.studies[problem] = study(given, self.base)
+                self.studies[problem] = study(given, self.base, self.memory)
             cases = {title: self._scene(case) for title, case in given.get("cases", {}).items()}
             own = {name: value for name, value in given.items() if name != "cases"}
             self.scenes[key] = Scene(self.studies[problem], own, cases, self.commands)

@@ -1,33 +1,36 @@
-"""What outlives a page: finished text, so that `mkdocs serve` answers an edit to prose at once."""
+"""What outlives a page: problems and finished text, so that `mkdocs serve` answers an edit at once."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from copy import deepcopy
-from threading import Lock
+from threading import RLock
+from typing import Any, TypeVar
 
 from derive.formula.functions import FUNCTIONS
 from derive.formula.losses import LOSSES
 
-_MOST_TEXTS = 4096
+_MOST_KEPT = 4096
 """Several times the blocks and values of a large site."""
+
+T = TypeVar("T")
 
 
 class Memory:
-    """Texts, each under a key that holds all it was made from, but for the tables that users may extend."""
+    """Each thing is under a key that holds all it was made from, but for the tables that users may extend."""
 
     def __init__(self) -> None:
-        self._texts: OrderedDict[Hashable, str] = OrderedDict()
+        self._kept: OrderedDict[Hashable, Any] = OrderedDict()
         self._tables: tuple[object, ...] = ()
-        self._lock = Lock()
+        self._lock = RLock()
 
-    def recall(self, key: Hashable, make: Callable[[], str]) -> str:
+    def recall(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
             if self._tables != (FUNCTIONS, LOSSES):
-                self._texts.clear()
+                self._kept.clear()
                 self._tables = dict(FUNCTIONS), deepcopy(LOSSES)  # A loss's constants can change in place.
-            if key not in self._texts:
-                self._texts[key] = make()
-            self._texts.move_to_end(key)
-            if len(self._texts) > _MOST_TEXTS:
-                self._texts.popitem(last=False)
-            return self._texts[key]
+            if key not in self._kept:
+                self._kept[key] = make()
+            self._kept.move_to_end(key)
+            if len(self._kept) > _MOST_KEPT:
+                self._kept.popitem(last=False)
+            return self._kept[key]

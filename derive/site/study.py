@@ -10,6 +10,7 @@ from typing import Any
 from derive.kernels.summed import Summed
 from derive.problem import Problem
 from derive.results import Check
+from derive.site.memory import Memory
 from derive.site.settings import Settings
 from numeric.data import Data, from_arrays
 from numeric.errors import CheckError, InputError
@@ -104,9 +105,10 @@ def _read(problem: Problem, given: Settings, file: Path | None) -> Data:
     return _scaled(data) if given.get("scale") else data
 
 
-def study(settings: Settings, base: Path) -> Study:
+def study(settings: Settings, base: Path, memory: Memory) -> Study:
     file = data_file(settings.get("data"), base)
-    problem = Problem(**_keywords(settings, _PROBLEM))
+    keywords = _keywords(settings, _PROBLEM)
+    problem = memory.recall(json.dumps(keywords), lambda: Problem(**keywords))
     return Study(problem, lambda: _read(problem, settings, file))
 
 

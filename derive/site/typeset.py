@@ -25,6 +25,8 @@ _REPAIRS = [
 ]
 _SIGN = r"[=<>←]|\\(?:le|ge|ne|leftarrow)\b"
 _RELATION = re.compile(rf"{_SIGN}|\\qquad\b")
+_OPENING, _MOST_OPENINGS = re.compile(r"(\\bigg?)l(?=\()"), 12
+"""math-core's time doubles with each that is left open. A plain sized bracket looks much the same."""
 COPY = '<button class="dd-copy" type="button" aria-label="Copy the TeX"></button>'
 
 
@@ -34,6 +36,8 @@ def text(words: str) -> str:
 
 
 def _converted(tex: str, display: bool) -> str:
+    if len(_OPENING.findall(tex)) > _MOST_OPENINGS:
+        tex = _OPENING.sub(r"\1", tex)
     try:
         mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
     except LatexError as error:

@@ -18,6 +18,11 @@ class Marked(list[Cell]):
     """The cells of a line that starts like a comment."""
 
 
+def may_be_in(text: str) -> bool:
+    """Far quicker than a look at each line."""
+    return any(sign in text for sign in ("#", "%", "//", "```"))
+
+
 def is_marked(line: str) -> bool:
     # A spreadsheet shows ##### in place of a number that is too wide for its cell.
     return bool(_COMMENT.match(line)) and not re.match(r"#+[,;\t]\d", line)

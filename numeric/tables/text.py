@@ -45,7 +45,8 @@ def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
                 marked = comments.is_marked(content)
             yield _without_stray_quotes(content, separator) if marked else content
 
-    reader = csv.reader(noting_comments(), delimiter=separator, skipinitialspace=True, strict=strict)
+    source = noting_comments() if comments.may_be_in(text) else lines
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for row in reader:
             cells = list(map(str.strip, row))
@@ -147,11 +148,12 @@ def text_table(content: bytes, wanted: Sequence[str], options: Options) -> Table
     layout = checked(layouts.get(separator), place, options)
 
     def rows() -> Iterator[Row]:
+        start = layout.start
         for line, row in _split(text, separator, strict=True):
             if not isinstance(row, comments.Marked):
-                if line >= layout.start:
+                if line >= start:
                     yield line, row
-            elif line > (layout.header_line or layout.start - 1) and comments.is_example(layout, line, row):
+            elif line > (layout.header_line or start - 1) and comments.is_example(layout, line, row):
                 yield line, row
 
     return Table(layout, rows, place, options.mark, separator, text)
