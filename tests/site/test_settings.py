@@ -4,12 +4,13 @@ import openpyxl
 import pytest
 
 from derive.site import settings
+from derive.site.memory import Memory
 from derive.site.study import study
 from tests.site.reading import block, read
 
 
 def examples(body, base=None):
-    data = study(settings.block(f"show: fit\n{body}"), base).data
+    data = study(settings.block(f"show: fit\n{body}"), base, Memory()).data
     return [column.tolist() for column in [*data.inputs, data.y]]
 
 
