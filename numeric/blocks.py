@@ -28,6 +28,11 @@ def slices(m: int, width: int = 1) -> list[slice]:
     return [slice(start, min(start + size, m)) for start in range(0, m, size)]
 
 
+def spread(m: int, count: int) -> slice:
+    """About `count` of m rows, evenly spaced. The stride is odd, so alternating kinds are both seen."""
+    return slice(0, m, m // count | 1)
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One for each process, because a fork does not copy threads."""

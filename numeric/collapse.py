@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.blocks import add_up, slices
+from numeric.blocks import add_up, slices, spread
 from numeric.data import Array
 
 Columns = Callable[[slice], Sequence[Array | float]]
@@ -79,8 +79,7 @@ def collapse(columns: Columns, m: int) -> Array:
     """
     if m <= _FEW_ROWS:
         return triangular(stack(columns(slice(m)), m).T) / m**0.5
-    stride = m // _FEW_ROWS | 1  # Odd, so that rows of two alternating kinds are both seen.
-    sample = slice(0, m, stride)
+    sample = spread(m, _FEW_ROWS)
     sampled = columns(sample)
     blocks = slices(m, len(sampled))
     centres = list(map(_centre, sampled))

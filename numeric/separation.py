@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from numeric.blocks import slices
+from numeric.blocks import slices, spread
 from numeric.collapse import unit_rows
 from numeric.data import Array
 
@@ -46,7 +46,7 @@ def _proposal(constraints: Constraints, limits: Array, m: int, basis: Array) -> 
     def scaled(table: Array) -> Array:
         return unit_rows(table @ basis)
 
-    sample = scaled(constraints(slice(0, m, m // _ROWS | 1)))
+    sample = scaled(constraints(spread(m, _ROWS)))
     kept = np.concatenate([sample, scaled(limits)])
     if _solve(kept, sample.sum(axis=0)) is None and np.linalg.matrix_rank(sample, 1e-6) == basis.shape[1]:
         return None  # These examples alone block every direction.
@@ -75,7 +75,7 @@ def _proposals(constraints: Constraints, limits: Array, m: int, basis: Array) ->
     yield first
     # An outlier squeezes the other examples together in `basis`, and exact zeros get rounded in it.
     # Neither happens along the parameters' own axes, each scaled by its typical feature.
-    columns = np.abs(constraints(slice(0, m, m // _ROWS | 1))).T
+    columns = np.abs(constraints(spread(m, _ROWS))).T
     typical = [np.median(column[column > 0]) if column.any() else 1.0 for column in columns]
     yield _proposal(constraints, limits, m, np.diag(np.reciprocal(typical)))
 

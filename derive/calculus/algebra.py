@@ -1,11 +1,13 @@
 """The zero test that every check shares, and the way it hides what algebra cannot open."""
 
+from collections import defaultdict
 from contextlib import suppress
 from fractions import Fraction
 from math import prod
 
 import sympy as sp
 
+from derive.calculus.exact import value_of
 from derive.formula.special import Select
 
 _MAX_TERMS = 3000
@@ -66,23 +68,11 @@ def terms_when_expanded(expr: sp.Expr) -> float:
     return 1.0
 
 
-def _at(expr: sp.Expr, values: dict[sp.Symbol, int]) -> Fraction:
-    """A quotient of polynomials at a point. SymPy's own substitution is several times slower."""
-    if expr.is_Add:
-        return sum((_at(term, values) for term in expr.args), Fraction(0))
-    if expr.is_Mul:
-        return prod((_at(factor, values) for factor in expr.args), start=Fraction(1))
-    if expr.is_Pow:
-        return _at(expr.base, values) ** int(expr.exp)
-    if expr.is_Rational:
-        return Fraction(expr.p, expr.q)
-    return Fraction(values.setdefault(expr, 2 * len(values) + 3))
-
-
 def _cancels(expr: sp.Expr) -> bool:
     hidden = Unknowns().hide(expr)
-    with suppress(ZeroDivisionError):
-        if _at(hidden, {}) != 0:
+    point: dict[sp.Symbol, Fraction] = defaultdict(lambda: Fraction(2 * len(point) + 3))
+    with suppress(ArithmeticError):
+        if value_of(hidden, point) != 0:
             return False  # One point is enough to refute it, and far quicker than multiplying out.
     top = hidden.as_numer_denom()[0]
     if top.is_number or terms_when_expanded(top) > _MAX_TERMS:

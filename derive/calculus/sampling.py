@@ -90,9 +90,8 @@ class Sampler:
     def agree(self, a: sp.Expr, b: sp.Expr, digits: int = 30) -> bool | None:
         """None if no point was found at which both are defined."""
         tests = (select.args[0] for select in sp.Tuple(a, b).atoms(Select))
-        has_cases = any(
-            not test.is_nonnegative for test in tests
-        )  # A test such as x² fails only on a border.
+        # A test such as x² fails only on a border, where no point lands.
+        has_cases = any(not test.is_nonnegative for test in tests)
         agreed, enough = 0, _POINTS_WITH_CASES if has_cases else _POINTS
         for close in self._gaps(a, b, Fraction(1, 10**digits)):
             if not close:

@@ -95,7 +95,7 @@ class Verifier:
         yield gap
         for with_sums in (False, True):
             for name, formula in reversed(self.definitions.items()):
-                is_slope = name.name.startswith("∂")
+                is_slope = tree.is_slope_name(name.name)
                 if (with_sums or is_slope or not formula.is_Add) and gap.has(name):
                     gap = gap.xreplace({name: formula})
                     if _operations(gap) > _MAX_UNFOLDED + _operations(formula):

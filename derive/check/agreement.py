@@ -74,7 +74,8 @@ def _slope_rows(objective: Summed, theta: Array, smooth: bool) -> Iterator[Row]:
 
 def _is_on_a_plateau(rows: list[Row]) -> bool:
     """Whether a slope is too slight to change the cost, as in a saturated unit. That tests little."""
-    return any(row.values[2] == 0 and row.values[0] != 0 for row in rows)
+    values = (row.values for row in rows)
+    return any(symbolic != 0 and difference == 0 for symbolic, _, difference, _ in values)
 
 
 def _has_roots(spec: Spec) -> bool:

@@ -97,12 +97,11 @@ class Cases:
         self.y = len(spec.inputs)
         self.m = self.y + 1
         self.theta = slice(self.m + 1, None)
-        variables = [*map(tree.data, (*spec.inputs, "y")), *map(tree.name, (spec.count, *spec.parameters))]
-        self.width = len(variables)
+        self.width = len(spec.variables)
 
         steps = derivation(spec)
         constants = {tree.name(name): value for name, value in spec.constants}
-        self.tape = Tape(variables, {**steps.known.definitions, **spec.model.definitions, **constants})
+        self.tape = Tape(spec.variables, {**steps.known.definitions, **spec.model.definitions, **constants})
         slot = self.tape.slot
         formulas = [*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO]
         self._cost = slot(tree.add(*formulas[-2:]))

@@ -8,7 +8,8 @@ import numpy as np
 
 from derive.check.cases import Cases, Mask
 from derive.check.samples import made_up
-from derive.check.search import Search, extremity, patterns, rounded, visible
+from derive.check.search import Search, extremity, patterns, visible
+from derive.formula.floats import rounded
 from numeric.data import Array, Data
 
 _EVERYDAY = 24

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derive.check.cases import Case, Cases, Mask, Survey
+from derive.formula.floats import rounded
 from numeric.data import Array
 
 Indices = NDArray[np.intp]
@@ -12,16 +13,6 @@ _ROUNDS = 8
 _LINES = 16  # Searched at once for each border.
 _ZOOMS = 14  # Each narrows the interval at least eightfold, so together they give 12 digits.
 _ENOUGH = 100  # Rows inside the domain.
-
-
-def rounded(values: Array, digits: int, shift: int = 0, size: Array | None = None) -> Array:
-    """To this many digits of `size`, by default their own, and then `shift` units in the last one."""
-    size = np.abs(values) if size is None else size
-    places = digits - 1 - np.floor(np.log10(np.where(size > 0, size, 1)))
-    power = 10.0 ** np.abs(places)  # Exact, as a negative power of 10 is not.
-    small = (np.round(values * power) + shift) / power
-    large = (np.round(values / power) + shift) * power
-    return np.where(places > 0, small, large) + 0.0
 
 
 def visible(cases: Cases, survey: Survey) -> Mask:

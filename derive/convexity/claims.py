@@ -277,4 +277,6 @@ def claims(frame: Frame, apart: bool) -> tuple[tuple[Statement, ...], tuple[Stat
         invertible = ("the Hessian ", tree.name(frame.spec.fresh("H K")), " is invertible on the data.")
         unique = unique or ("The cost is quadratic, so a minimum is unique exactly when ", *invertible)
         exists = exists or ("The cost is quadratic, so a minimum exists whenever ", *invertible)
-    return (say(*unique),) if unique else NO_CLAIM_UNIQUE, (say(*exists),) if exists else NO_CLAIM_EXISTS
+    about_unique = (say(*unique),) if unique else NO_CLAIM_UNIQUE
+    about_exists = (say(*exists),) if exists else NO_CLAIM_EXISTS
+    return about_unique, about_exists

@@ -159,7 +159,9 @@ def point(value: int | Fraction) -> Interval:
 
 def between(lo: Number, hi: Number) -> Interval:
     """Without its ends."""
-    return Interval(lo if lo == -inf else Fraction(lo), hi if hi == inf else Fraction(hi), True, True)
+    lower = lo if lo == -inf else Fraction(lo)
+    upper = hi if hi == inf else Fraction(hi)
+    return Interval(lower, upper, open_lo=True, open_hi=True)
 
 
 ZERO = point(0)

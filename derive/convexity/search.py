@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from derive.convexity.trials import DIGITS, Trials, rounded
+from derive.convexity.trials import DIGITS, Trials
 from derive.convexity.witness import Witness
 from derive.formula import tree
-from derive.formula.floats import Array
+from derive.formula.floats import Array, rounded
 from derive.formula.spec import Spec
 
 Places = tuple[NDArray[np.intp], Array]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from derive.convexity.witness import Witness
 from derive.formula import tree
-from derive.formula.floats import Array, Evaluator
+from derive.formula.floats import Array, Evaluator, rounded
 from derive.formula.spec import Spec
 
 DIGITS = 12
@@ -28,11 +28,6 @@ _READABLE_GAP, _READABLE_COST = 0.1, 100
 """A smaller gap, or a larger cost, takes more digits to print."""
 _WORST = 200
 """The score of a curve that is undefined somewhere along its chord."""
-
-
-def rounded(values: Array, digits: int) -> Array:
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(values == 0, 1, abs(values)))))
-    return np.round(values * scale) / scale
 
 
 def _reading_effort(values: Array) -> Array:
@@ -57,12 +52,11 @@ class Trials:
         definitions = spec.model.map(spec.valued).definitions
         cost = spec.valued(tree.add(spec.loss, penalty))
         parts = [part for formula in (*definitions.values(), cost) for part in formula.walk()]
-        variables = [*map(tree.data, (*spec.inputs, "y")), *map(tree.name, (spec.count, *spec.parameters))]
         self.parts = list(dict.fromkeys(parts))
-        self.size = len(parts) + 2 * len(variables)
+        self.size = len(parts) + 2 * len(spec.variables)
         """About the work of evaluating one trial."""
 
-        self.evaluator = Evaluator(variables, definitions)
+        self.evaluator = Evaluator(spec.variables, definitions)
         for name in definitions:  # In order, so that a long program needs no deep recursion.
             self.evaluator.slot(name)
         self._cost = self.evaluator.slot(cost)

@@ -84,9 +84,8 @@ def _may_run_off(objective: Summed, held: int) -> bool:
         sample = objective.thinned(500)
         jacobians = sample.linearised(guesses(sample, 100))[1]
         sizes = np.abs(jacobians).max(axis=2)
-        in_range = ((sizes == 0) | ((sizes > 1 / evidence.HUGE) & (sizes < evidence.HUGE))).all(
-            axis=1
-        )  # Of floats.
+        fits_in_floats = (sizes == 0) | ((sizes > 1 / evidence.HUGE) & (sizes < evidence.HUGE))
+        in_range = fits_in_floats.all(axis=1)
         return held < max(map(evidence.rank, jacobians[in_range]), default=len(objective.names))
     dependent_features_explain_it = held >= np.count_nonzero(objective.whitening[1])
     return not (dependent_features_explain_it or _every_loss_rises(objective))

@@ -26,12 +26,6 @@ def _first_undefined(objective: Summed, theta: Array) -> int | None:
     return None if objective.on(rows).is_defined(theta) else int(rows[0])
 
 
-def _example(objective: Summed, row: int) -> str:
-    pairs = zip(objective.code.spec.columns, objective.columns(slice(row, row + 1)), strict=True)
-    values = ", ".join(f"{name} = {column[0]:.15g}" for name, column in pairs)
-    return f"{objective.data.place(row)}, where {values}"
-
-
 def _a_start(objective: Summed) -> str:
     return option("start", {objective.names[0]: 1})
 
@@ -60,7 +54,7 @@ def missing_link(spec: Spec) -> str:
 def at_start(objective: Summed, theta: Array) -> InputError:
     point = ", ".join(f"{name} = {value:g}" for name, value in zip(objective.names[:8], theta, strict=False))
     row = _first_undefined(objective, theta)
-    place = "" if row is None else f", in {_example(objective, row)}"
+    place = "" if row is None else f", in {objective.describe(row)}"
     where = f"the cost or its gradient is undefined, or overflows, at the start ({point}){place}"
     cause = missing_link(objective.code.spec)
     if cause:
@@ -82,7 +76,7 @@ def everywhere(objective: Summed, points: Array) -> InputError:
         )
     return InputError(
         f"the cost is undefined at every start tried. At the best one, it fails in "
-        f"{_example(objective, row)}.\n"
+        f"{objective.describe(row)}.\n"
         "  Remove that example or change the formula. "
         f"If some parameters do suit it, give them with {option('start')}."
     )

@@ -29,6 +29,16 @@ _OPERATORS: dict[str, Any] = {
 }
 
 
+def rounded(values: Array, digits: int, shift: int = 0, size: Array | None = None) -> Array:
+    """To this many digits of `size`, by default their own, and then `shift` units in the last one."""
+    size = np.abs(values) if size is None else size
+    places = digits - 1 - np.floor(np.log10(np.where(size > 0, size, 1)))
+    power = 10.0 ** np.abs(places)  # Exact, as a negative power of 10 is not.
+    small = (np.round(values * power) + shift) / power
+    large = (np.round(values / power) + shift) * power
+    return np.where(places > 0, small, large) + 0.0
+
+
 def _choose(signs: Sequence[int], gap: Array, a: Array, b: Array) -> Array:
     holds = reduce(np.logical_or, (np.sign(gap) == sign for sign in signs))
     return np.where(np.isnan(gap), np.nan, np.where(holds, a, b))

@@ -50,7 +50,7 @@ class Program:
 
     definitions: Mapping[Node, Node]
 
-    @property
+    @cached_property
     def output(self) -> Node:
         """The name that is defined last."""
         return next(reversed(list(self.definitions)))

@@ -83,6 +83,11 @@ class Spec:
         return tuple(symbol(tree.data(name)) for name in (*self.inputs, "y"))
 
     @cached_property
+    def variables(self) -> tuple[Node, ...]:
+        """All that the cost on one example depends on: the inputs, y, m, then the parameters."""
+        return (*map(tree.data, (*self.inputs, "y")), *map(tree.name, (self.count, *self.parameters)))
+
+    @cached_property
     def m(self) -> sp.Symbol:
         return symbol(tree.name(self.count))
 
@@ -194,7 +199,8 @@ def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
             product = hints.for_product(text[: _position(text, name)], glued[1], glued[2])
             hint = f"{product} If it is one parameter, give it another name."
             raise _refuse("model", text, name, f"{name} looks like a product.", hint)
-        if re.fullmatch("x_[1-9][0-9]*|X[0-9]*" + "|x0" * ("x1" in inputs), name):
+        counted_from_zero = name == "x0" and "x1" in inputs
+        if counted_from_zero or re.fullmatch("x_[1-9][0-9]*|X[0-9]*", name):
             hint = "Inputs are x, or x1, x2, ... If it is a parameter, give it another name."
             raise _refuse("model", text, name, f"{name} looks like an input.", hint)
     if len(parameters) > 1 and not inputs:

@@ -134,6 +134,10 @@ def slope_name(u: Node, v: Node) -> Node:
     return data(f"∂{u.text}/∂{v.text}")
 
 
+def is_slope_name(text: str) -> bool:
+    return text.startswith("∂")
+
+
 def matrix(rows: list[list[Node]]) -> Node:
     return Node("matrix", tuple(Node("row", tuple(row)) for row in rows))
 

@@ -38,11 +38,8 @@ def _require_defined(objective: Summed) -> None:
         values = code.square_columns(*columns) if is_square else code.plain_features(*columns)
         fine = np.isfinite(stack(values, len(columns[0]))).all(axis=0)
         if not fine.all():
-            row = int(fine.argmin())
-            shown = ", ".join(f"{s} = {c[row]:.15g}" for s, c in zip(code.spec.columns, columns, strict=True))
-            raise InputError(
-                f"the cost is undefined or overflows in {data.place(rows.start + row)}, where {shown}."
-            )
+            row = rows.start + int(fine.argmin())
+            raise InputError(f"the cost is undefined or overflows in {objective.describe(row)}.")
 
 
 def bind(spec: Spec, data: Data) -> Summed:

@@ -65,9 +65,11 @@ class Compiled:
 
     # The loss and its derivatives in the indices
 
-    def _first(self, y: int | None) -> Routine:
+    @cached_property
+    def _first(self) -> Routine:
         slopes = loss_slopes(self.spec)
-        return self.lowering.routine(slopes.derivative, [slopes.program.output, *slopes.outputs], y)
+        outputs = [slopes.program.output, *slopes.outputs]
+        return self.lowering.routine(slopes.derivative, outputs, self.mirrored)
 
     @cached_property
     def mirrored(self) -> int | None:
@@ -93,7 +95,7 @@ class Compiled:
     @cached_property
     def linear(self) -> sp.Expr:
         """The c of a term c·z₁ in the loss. It is summed apart from the rest."""
-        routine = self._first(self.mirrored)
+        routine = self._first
         return linear_part(routine.results[0], self.z[0], [*self.z, *routine.steps])
 
     @cached_property
@@ -113,13 +115,13 @@ class Compiled:
     @cached_property
     def first(self) -> Pass:
         """φ and its slope in each index."""
-        return self._pass(self._first(self.mirrored), [])
+        return self._pass(self._first, [])
 
     @cached_property
     def second(self) -> Pass:
         """As `first`, then the entries of Hd. With several indices, `run` takes the entries of d last."""
         slopes = loss_slopes(self.spec)
-        first, second = self._first(self.mirrored), self.lowering.second(slopes, self.mirrored)
+        first, second = self._first, self.lowering.second(slopes, self.mirrored)
         direction = [symbol(name) for name in slopes.direction]
         if len(direction) == 1:
             second, direction = second.map(lambda e: e.xreplace({symbol(slopes.direction[0]): sp.S.One})), []

@@ -89,11 +89,11 @@ class Lowering:
         case = {self.y: sp.Integer(value)}
         if name == self.loss:
             return self.rewritten(expr.xreplace(case), False) + _domain_of_dropped_logs(expr, case)
-        return self.rewritten(sp.signsimp(expr.xreplace(case)), name.text.startswith("∂"))
+        return self.rewritten(sp.signsimp(expr.xreplace(case)), tree.is_slope_name(name.text))
 
     def _line(self, name: Node, own: sp.Expr, opened: sp.Expr, y: int | None) -> sp.Expr:
         """`own` is the formula in the program's names. `opened` has the short ones written out."""
-        is_slope, classes = name.text.startswith("∂"), self.spec.domain.values
+        is_slope, classes = tree.is_slope_name(name.text), self.spec.domain.values
         if y is not None:
             return self.in_class(name, opened, y)
         if self.readable:
@@ -118,8 +118,7 @@ class Lowering:
         it is their stable form that is differentiated again.
         """
         derived = slopes.derivative.needed_for(*slopes.outputs).definitions.values()
-        meanings = [to_sympy(formula) for formula in derived]
-        if any(map(stable.has_tails, meanings)) and any(map(_divides, derived)):
+        if any(map(_divides, derived)) and any(stable.has_tails(to_sympy(formula)) for formula in derived):
             program = _as_program(self.routine(slopes.derivative, slopes.outputs, y), slopes.outputs)
             if program:
                 again = slopes.again(program)
@@ -138,16 +137,16 @@ class Lowering:
         for name, formula in program.definitions.items():
             own = to_sympy(self.spec.valued(formula)).xreplace(offsets)
             opened = own.xreplace(short)
-            is_layer = formula.op == "add" and name != YHAT and not name.text.startswith("∂")
+            is_layer = formula.op == "add" and name != YHAT and not tree.is_slope_name(name.text)
             if not is_layer and sp.count_ops(opened) <= _SHORT and _depth(opened) <= _SHALLOW:
                 short[symbol(name)] = opened
             if symbol(name) in short and not self.readable and name not in outputs:
                 continue  # Later lines hold it written out.
-            line = self._line(name, own, opened, y)
-            if name.text.startswith("∂") and with_zero_powers(opened, moving) != opened:
+            if tree.is_slope_name(name.text) and with_zero_powers(opened, moving) != opened:
                 line = self._line(name, opened, opened, y)
-                line = checked(line, with_zero_powers(line, moving))
-            steps[symbol(name)] = line
+                steps[symbol(name)] = checked(line, with_zero_powers(line, moving))
+            else:
+                steps[symbol(name)] = self._line(name, own, opened, y)
         if self.readable:
             return Routine(steps, [symbol(name) for name in outputs]).pruned()
         return Routine(steps, [steps[symbol(name)] for name in outputs]).pruned()

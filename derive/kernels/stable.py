@@ -124,10 +124,10 @@ def _absorbed(expr: sp.Expr) -> sp.Expr:
         if not isinstance(function, Softplus):
             continue
         u = function.args[0]
-        plain = sp.Add(*(t for t in expr.args if not t.has(Softplus) and t.free_symbols & u.free_symbols))
-        share = _share(-plain / c, u)
         if u.has(Softplus) and set(sp.Add.make_args(-c * u)) <= set(expr.args):  # As in a softmax.
             return expr - term + c * u + c * Softplus(-u)
+        plain = sp.Add(*(t for t in expr.args if not t.has(Softplus) and t.free_symbols & u.free_symbols))
+        share = _share(-plain / c, u)
         if share is not None and (share == 1 or share.free_symbols):
             left = sp.expand_mul(plain + share * c * u)
             return expr - term - plain + left + c * (1 - share) * function + c * share * Softplus(-u)

@@ -74,6 +74,12 @@ class Summed(Objective):
     def columns(self, rows: slice) -> list[Array]:
         return [column[rows] for column in (*self.data.inputs, self.data.y)]
 
+    def describe(self, row: int) -> str:
+        """For a message: where an example stands in the data, and its values."""
+        pairs = zip(self.code.spec.columns, self.columns(slice(row, row + 1)), strict=True)
+        values = ", ".join(f"{name} = {column[0]:.15g}" for name, column in pairs)
+        return f"{self.data.place(row)}, where {values}"
+
     def features(self, rows: slice) -> Sequence[Array]:
         """Those of the first index, then of the next. One that is the same in every row may be a number."""
         return self.code.plain_features(*self.columns(rows))

@@ -25,6 +25,17 @@ def _loss_name(spec: Spec) -> str:
     return spec.fresh("phi psi ell")
 
 
+def _penalty_name(spec: Spec) -> Node:
+    return tree.name(spec.fresh("P R Q"))
+
+
+def _mean_of_products(spec: Spec) -> tuple[Node, Node, Node]:
+    """The names of A and G, and (1/m) Σ AᵀGA."""
+    a, g = tree.data(spec.fresh("A F B")), tree.data(spec.fresh("G D E"))
+    total = tree.total(tree.mul(tree.transpose(a), g, a))
+    return a, g, tree.mul(tree.div(tree.ONE, tree.name(spec.count)), total)
+
+
 def _introduction(spec: Spec) -> Statement:
     """The loss as φ of the quantities that are linear in the parameters."""
     show, found = Means(spec), structure(spec)
@@ -46,7 +57,7 @@ def _with_penalty(spec: Spec, total: Node, letters: Statement) -> tuple[Node, li
     show, penalty = Means(spec), hessian(spec).penalty_hessian
     if not any(penalty):
         return total, [letters]
-    name = tree.name(spec.fresh("P R Q"))
+    name = _penalty_name(spec)
     if penalty.is_diagonal():
         diagonal = show.matrix(penalty.diagonal())
         words = say("The penalty's Hessian ", name, " is 0 but for its diagonal,", formula=diagonal)
@@ -69,24 +80,23 @@ def in_one_index(spec: Spec, weight: Node | None = None) -> tuple[Node, list[Sta
 
 def _in_several_indices(spec: Spec) -> tuple[Node, list[Statement]]:
     """H as a mean of AᵀGA, and what the letters mean."""
-    a, g = tree.data(spec.fresh("A F B")), tree.data(spec.fresh("G D E"))
+    a, g, total = _mean_of_products(spec)
     letters = say(
         "Row by row, ", a, " holds the factor of each parameter in each argument, and ", g,
         " holds the second derivatives of ", tree.name(_loss_name(spec)), " in them.",
     )  # fmt: skip
-    return _with_penalty(spec, Means(spec).averaged(tree.mul(tree.transpose(a), g, a)), letters)
+    return _with_penalty(spec, total, letters)
 
 
 def _in_outline(spec: Spec) -> list[Statement]:
     """Where the second derivatives are too long to write out: H as a mean of AᵀGA, with only A given."""
-    a, g = tree.data(spec.fresh("A F B")), tree.data(spec.fresh("G D E"))
+    a, g, total = _mean_of_products(spec)
     indices = structure(spec).indices
     words = []
     for index in indices:
         formula = from_sympy(index.linear + index.offset, spec.order)
         if formula != index.name:
             words.append(say(formula=tree.equal(index.name, formula)))
-    total = tree.mul(tree.div(tree.ONE, tree.name(spec.count)), tree.total(tree.mul(tree.transpose(a), g, a)))
     letters = say(
         "The loss on one example is a function of ", *joined(index.name for index in indices),
         ". Row by row, ", a, " holds the factor of each parameter in each of these, and ", g,
@@ -94,7 +104,7 @@ def _in_outline(spec: Spec) -> list[Statement]:
     )  # fmt: skip
     words.append(letters)
     if spec.penalty:
-        penalty = tree.name(spec.fresh("P R Q"))
+        penalty = _penalty_name(spec)
         words.append(say(penalty, " is the penalty's Hessian."))
         total = tree.add(total, penalty)
     return [*words, say("Wherever it exists, the Hessian is", formula=tree.equal(hessian_name(spec), total))]

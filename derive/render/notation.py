@@ -66,7 +66,7 @@ class Notation(Printer):
         self.long_names = [stem for stem in stems if len(stem) > 1]
 
     def __call__(self, node: Node) -> str:
-        if node.op == "data" and node.text.startswith("∂"):  # A derivative that is used by its name.
+        if node.op == "data" and tree.is_slope_name(node.text):  # A derivative that is used by its name.
             node = tree.partial(*(tree.data(name) for name in node.text[1:].split("/∂")))
         return super().__call__(node)
 

@@ -26,7 +26,8 @@ def axis_names(data: Data) -> list[str]:
 def _examples(ax: Axes, dots: Array, feet: Array | None) -> None:
     few = len(dots) <= _FEW
     if feet is not None:
-        strokes(ax, np.stack([dots, feet], axis=1), COST, 1 if few else 0.25, 1.6 if few else 0.6)
+        opacity, width = (1, 1.6) if few else (0.25, 0.6)
+        strokes(ax, np.stack([dots, feet], axis=1), COST, opacity, width)
     if few:
         ax.plot(*dots.T, "o", ms=7.5, mfc=DATA, mec=PAPER, mew=0.8, zorder=4)
     else:
