@@ -45,8 +45,9 @@ class Problem:
         target: str | None = None,
         constants: Mapping[str, object] | None = None,
         first_index: int = 1,
+        sizes: Mapping[str, int] | None = None,
     ) -> None:
-        self.spec = specify(model, loss, penalty, target, constants, first_index)
+        self.spec = specify(model, loss, penalty, target, constants, first_index, sizes)
 
     @property
     def parameters(self) -> tuple[str, ...]:

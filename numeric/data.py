@@ -47,7 +47,9 @@ class Data:
     """m examples: one float64 vector for each input, and the target."""
 
     inputs: tuple[Array, ...]
+    """If x is a vector, its entries come first, a column each."""
     y: Array
+    """Of shape (m,), or (m, K) for K outputs or classes. A class is 1 in its column, and 0 in the others."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The column that plays each role: `{"x": "size", "y": "price"}`."""
     skipped: int = 0
@@ -56,6 +58,8 @@ class Data:
     place: Place = field(default_factory=Place)
     sheet: str = ""
     """The sheet that was read, if the source is a workbook."""
+    classes: tuple[str | int | float | bool, ...] = ()
+    """The labels in order, if y was given as labels. Of two for one output, the second is y = 1."""
 
     @property
     def m(self) -> int:
@@ -65,7 +69,7 @@ class Data:
         """These examples, which messages still name by their original rows."""
         place = self.place.take(np.arange(*rows.indices(self.m)) if isinstance(rows, slice) else rows)
         inputs = tuple(x[rows] for x in self.inputs)
-        return Data(inputs, self.y[rows], self.columns, source=self.source, place=place, sheet=self.sheet)
+        return replace(self, inputs=inputs, y=self.y[rows], skipped=0, place=place)
 
     def sample(self, count: int) -> NDArray[np.intp]:
         """One row from each of `count` equal stretches, the same ones each time."""

@@ -1,111 +1,23 @@
 """Finds the structure of a model, and names it: once, for the board, the prover and the kernels.
 
-First come the names that a textbook would use: z for a layer, h for a unit. Then each largest part that is
+It starts from the textbook's names, for a model in scalars. Each largest part that is
 linear in the parameters becomes an *index*. A model with 30 features has one index, so its calculus is done
 in one variable: the gradient is φ′(z)·a and the Hessian φ″(z)·aaᵀ, where a holds the features.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 import sympy as sp
 
 from derive.calculus.algebra import is_zero
+from derive.calculus.textbook import LONG, textbook
 from derive.formula import tree
 from derive.formula.program import Program, degree
 from derive.formula.spec import Spec, per_problem, require_short
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
 from numeric.errors import CheckError
-
-_DEEP = 2
-"""Where functions are nested deeper than this, each gets a name."""
-_LONG = 40
-"""A part of a model with more symbols than this gets a name, unless it is a sum."""
-
-
-def _call_depth(node: Node) -> int:
-    return (node.op == "call") + max(map(_call_depth, node.args), default=0)
-
-
-class _Textbook:
-    """Names the parts of one definition after another, from the inside out."""
-
-    def __init__(self, spec: Spec) -> None:
-        self.spec, self.degrees = spec, spec.model.degrees(spec.parameters)
-        self.parts: dict[Node, Node] = {}
-        """Each part that is named, with a stand-in for its name. The letters are dealt out at the end."""
-        self.definitions: dict[Node, Node] = {}
-        self.layers: list[Node] = []
-
-    def moves(self, node: Node) -> bool:
-        return bool(degree(node, self.spec.parameters, self.degrees))
-
-    def named(self, node: Node) -> Node:
-        if node not in self.parts:
-            name = self.parts[node] = tree.data(f"part'{len(self.parts)}")
-            self.degrees[name] = degree(node, self.spec.parameters, self.degrees)
-            self.definitions[name] = node
-        return self.parts[node]
-
-    def is_layer(self, node: Node) -> bool:
-        """A sum with a parameter as a term, or as a factor of a term."""
-        if node.op != "add":
-            return False
-        tops = [*node.args, *(arg for term in node.args if term.op in ("mul", "neg") for arg in term.args)]
-        return any(top.op == "name" and top.text in self.spec.parameters for top in tops)
-
-    def is_unit(self, node: Node) -> bool:
-        return node.op == "call" and len(node.args) == 1 and node.args[0] in self.layers
-
-    def with_layer(self, argument: Node) -> Node:
-        """Names a function's argument if it is a layer, leaving out its sign and its fixed factors."""
-        if self.is_layer(argument):
-            if argument not in self.parts:
-                self.layers.append(self.named(argument))
-            return self.parts[argument]
-        moving = [arg for arg in argument.args if self.moves(arg)]
-        scaled = argument.op in ("neg", "mul") or (argument.op == "div" and moving == [argument.args[0]])
-        if scaled and len(moving) == 1:
-            return argument.map(lambda arg: self.with_layer(arg) if arg in moving else arg)
-        return argument
-
-    def inside(self, node: Node, whole: Node) -> Node:
-        """`node`, a part of the formula `whole`, with names for its own parts."""
-        node = node.map(lambda arg: self.part(arg, whole))
-        if node.op == "call" and node.text != "where":
-            node = node.map(self.with_layer)
-        return node
-
-    def part(self, node: Node, whole: Node) -> Node:
-        if not node.args or not self.moves(node):
-            return node
-        plain = self.inside(node, whole)
-        # A unit is named unless it is all that moves, as the sigmoid in 2σ(z) − 1 is.
-        unit = self.is_unit(plain) and self.moves(whole.replace({node: tree.ONE}))
-        deep = plain.op == "call" and _call_depth(whole) > _DEEP
-        long = plain.op not in ("add", "compare") and plain.size() > _LONG
-        return self.named(plain) if plain in self.parts or unit or deep or long else plain
-
-    def letters(self) -> dict[Node, Node]:
-        """z for the layers. A unit takes its layer's number, and any other part the next that is free."""
-        z, h = self.spec.fresh("z u s t"), self.spec.fresh("h a g q")
-        numbers = {layer: str(k) if self.layers[1:] else "" for k, layer in enumerate(self.layers, 1)}
-        letters = {layer: tree.data(z + number) for layer, number in numbers.items()}
-        for formula, name in self.parts.items():
-            if self.is_unit(formula) and tree.data(h + numbers[formula.args[0]]) not in letters.values():
-                letters[name] = tree.data(h + numbers[formula.args[0]])
-        free = (tree.data(f"{h}{k}") for k in count(1) if tree.data(f"{h}{k}") not in letters.values())
-        for name in self.parts.values():
-            if name not in letters:
-                letters[name] = next(free)
-        return letters
-
-    def program(self) -> Program:
-        for name, formula in self.spec.model.definitions.items():
-            self.definitions[name] = self.inside(formula, formula)
-        return Program(self.definitions).renamed(self.letters())
 
 
 @dataclass(frozen=True)
@@ -149,7 +61,7 @@ class _Indexer:
         for name, formula in self.linear.needed_for(part).definitions.items():
             if name not in self.whole:
                 whole = formula.substitute(self.whole)
-                if whole.size() > _LONG * formula.size():
+                if whole.size() > LONG * formula.size():
                     require_short(whole.size())
                     whole = from_sympy(sp.expand_mul(to_sympy(whole)), self.spec.order)
                 self.whole[name] = whole
@@ -266,12 +178,11 @@ def structure(spec: Spec) -> Structure:
     >>> [(index.name.text, index.features) for index in found.indices]
     [('z', {w: x, b: 1}), ('a', {a: 1})]
     """
-    textbook = _Textbook(spec).program().then({tree.data(spec.fresh("L F G")): spec.loss})
-    indexer = _Indexer(spec, textbook)
+    indexer = _Indexer(spec, textbook(spec))
     program = indexer.program()
     users = program.without(index.name for index in indexer.indices).users
     lone = [Index.of_parameter(p) for p in spec.symbols if tree.name(p.name) in users]
-    return Structure(spec, textbook, program, (*indexer.indices, *lone))
+    return Structure(spec, indexer.textbook, program, (*indexer.indices, *lone))
 
 
 def is_quadratic(spec: Spec) -> bool:

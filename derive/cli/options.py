@@ -75,7 +75,7 @@ def as_flag(name: str, value: object) -> str:
     >>> as_flag("constants", {"lam": 1}), as_flag("header", False)
     ('--const lam=1', '--no-header')
     """
-    flag = "const" if name == "constants" else name.replace("_", "-")
+    flag = {"constants": "const", "sizes": "size"}.get(name, name.replace("_", "-"))
     if value is None or value is True:
         return f"--{flag}"
     if value is False:

@@ -10,6 +10,8 @@ class Loss:
     formula: str
     target: str = "real"
     constants: Mapping[str, str] = field(default_factory=dict)
+    on_vectors: "Loss | None" = None
+    """What it means if the prediction is a vector, unless that is its sum over the outputs."""
 
 
 LOSSES = {
@@ -21,7 +23,9 @@ LOSSES = {
     ),
     "quantile": Loss("max(tau*(y - yhat), (tau - 1)*(y - yhat))", constants={"tau": "1/2"}),
     "logcosh": Loss("log(cosh(yhat - y))"),
-    "cross-entropy": Loss("-y*log(yhat) - (1 - y)*log(1 - yhat)", "binary"),
+    "cross-entropy": Loss(
+        "-y*log(yhat) - (1 - y)*log(1 - yhat)", "binary", on_vectors=Loss("-sum(y*log(yhat))", "class")
+    ),
     "hinge": Loss("max(0, 1 - y*yhat)", "sign"),
     "poisson": Loss("yhat - y*log(yhat)", "nonnegative"),
 }
@@ -45,4 +49,5 @@ TARGETS = {
     "sign": Target("-1 or 1", (-1, 1), "nonzero", lambda y: abs(y) == 1),
     "nonnegative": Target("0 or more", (), "nonnegative", lambda y: y >= 0),
     "positive": Target("more than 0", (), "positive", lambda y: y > 0),
+    "class": Target("1 for the example's class, and 0 for the others", (), "nonnegative"),
 }

@@ -21,6 +21,10 @@ def spelled(name: str) -> str:
 
 def split(name: str) -> tuple[str, str, str]:
     """The stem, the subscript and the primes: `theta1` and `theta_1` are θ, 1 and none."""
+    if name.endswith("]"):  # An entry of an array that is written out.
+        array, _, position = name[:-1].partition("[")
+        stem, subscript, primes = split(array)
+        return stem, f"{subscript},{position}".lstrip(","), primes
     bare = name.rstrip("'")
     match = re.fullmatch(r"([^_0-9]+)([0-9]+)|([^_]{1,7})_([^_]+)", bare)
     stem, subscript = filter(None, match.groups()) if match else (bare, "")

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from derive.formula import hints, tree
+from derive.formula.arrays import ARRAY_FUNCTIONS
 from derive.formula.functions import FUNCTIONS
 from derive.formula.names import is_input
 from derive.formula.program import Program
+from derive.formula.source import FormulaError, Source
 from derive.formula.tree import Node
 from numeric.errors import InputError
 
@@ -20,7 +22,8 @@ _TOKEN = re.compile(
     r"(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−]?[0-9]+)?)"
     r"|(?P<name>(y\u0302|ŷ|[A-Za-zΑ-ΡΣ-Ωα-ωµϵϑϕ])[A-Za-zΑ-ΡΣ-Ωα-ω0-9_₀-₉]*)"
     r"|(?P<raised>⁻?[⁰¹²³⁴-⁹]+)"
-    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^(),;<>·⋅×∗−–÷≤≥≠])"
+    r"|(?P<transpose>\^T\b|ᵀ|\.T\b)"
+    r"|(?P<sign>\*\*|[<>=!]=|[-+*/^@(),;<>·⋅×∗−–÷≤≥≠])"
     r"|(?P<other>\S)"
 )
 _SAME = dict.fromkeys("·⋅×∗", "*") | dict.fromkeys("−–", "-") | {"**": "^", "÷": "/", "==": "="}
@@ -35,13 +38,7 @@ _HINTS = {
 }
 _DEFINED = re.compile(r"[\w\u0302]+\s*=(?!=)")
 _RAISED = r"(\^|\*\*)\s*"
-_T = r"(T|⊤|\\top|\\intercal|\\[a-z]+\s*\{?T\}?)"
 _MARKS = (
-    (
-        re.compile(rf"{_RAISED}({_T}(?=[xX]?[0-9]*(?!\w))(?![0-9])|[({{\s]+{_T}\s*[)}}])|[ᵀ⊤]|\.T\b"),
-        "this is a transpose, and formulas have no vectors.",
-        "Write the product out, as in w1*x1 + w2*x2. If T is an exponent, give it another name.",
-    ),
     (
         re.compile(rf"{_RAISED}[({{\s]*(\\left)?\(\s*i\s*(\\right)?\)|⁽ⁱ⁾"),
         "this is the mark of an example, not a power.",
@@ -49,17 +46,6 @@ _MARKS = (
     ),
 )
 """Superscripts that would be misread as powers: the pattern, the problem and the hint."""
-
-
-class FormulaError(InputError):
-    """A mistake at one place in a formula."""
-
-    def __init__(self, role: str, text: str, position: int, problem: str, hint: str = "") -> None:
-        start = max(0, position - 50)
-        excerpt = "".join(c if c.isprintable() else " " for c in text[start : position + 25])
-        lines = [f"in the {role}, at character {position + 1}: {problem}", f"  {excerpt}"]
-        lines += [f"  {' ' * (position - start)}^", hint]
-        super().__init__("\n  ".join(lines).rstrip())
 
 
 class Token(NamedTuple):
@@ -83,9 +69,10 @@ def tokens(text: str) -> Iterator[Token]:
 
 
 class _Parser:
-    def __init__(self, text: str, role: str) -> None:
-        self.text, self.role = text, role
-        self.rest = tokens(text)
+    def __init__(self, source: Source, defined: Mapping[str, Node]) -> None:
+        self.text, self.role, self.places = source.text, source.role, source.places
+        self.defined = dict(defined)
+        self.rest = tokens(self.text)
         self.next = self.last = next(self.rest)
         self.depth = 0
 
@@ -127,43 +114,66 @@ class _Parser:
             name = self.advance()
             self.advance()
         formula = self.sum()
+        if name:
+            self.defined[name.text] = tree.data(name.text)
         on_new_line = "\n" in self.text[self.last.position : self.next.position]
         if not (self.take(";") or self.next.kind == "end" or (on_new_line and name)):
             raise self.unexpected("an operator")
         return name, formula
 
+    def placed(self, node: Node, *starts: int) -> Node:
+        if len(starts) == len(node.args):
+            self.places.setdefault(node, starts)
+        return node
+
     def sum(self) -> Node:
-        terms = [self.product()]
+        starts, terms = [self.next.position], [self.product()]
         while self.take("+", "-"):
+            starts.append(self.next.position)
             terms.append(tree.neg(self.product()) if self.last.text == "-" else self.product())
-        return tree.add(*terms)
+        return self.placed(tree.add(*terms), *starts)
 
     def product(self) -> Node:
-        depth = self.depth
+        depth, start = self.depth, self.next.position
         if self.take("-"):
             self.deeper()
             node = tree.neg(self.product())
         else:
-            factors = [self.factor()]
-            while self.take("*", "/"):
-                if self.last.text == "*":
-                    factors.append(self.factor())
+            starts, factors = [start], [self.side_by_side()]
+            while self.take("*", "/", "@"):
+                sign, after = self.last.text, self.next.position
+                if sign == "*":
+                    starts.append(after)
+                    factors.append(self.side_by_side())
                 else:
-                    factors = [tree.div(tree.mul(*factors), self.factor())]
+                    join = tree.div if sign == "/" else tree.matmul
+                    left = self.placed(tree.mul(*factors), *starts)
+                    starts, factors = [start], [self.placed(join(left, self.side_by_side()), start, after)]
                     self.deeper()
-            node = tree.mul(*factors)
+            node = self.placed(tree.mul(*factors), *starts)
         self.depth = depth
         return node
 
+    def side_by_side(self) -> Node:
+        starts, factors = [self.next.position], [self.factor()]
+        while "transpose" in (f.op for f in factors) and (self.next.kind == "name" or self.next.text == "("):
+            starts.append(self.next.position)
+            factors.append(self.factor())
+        return self.placed(Node("beside", tuple(factors)), *starts) if factors[1:] else factors[0]
+
     def factor(self) -> Node:
         self.deeper()
+        start = self.next.position
         if self.take("-", "+"):
             node = tree.neg(self.factor()) if self.last.text == "-" else self.factor()
         else:
             node = self.atom()
+            if self.next.kind == "transpose":
+                node = self.placed(tree.transpose(node), self.advance().position)
             if self.take("^"):
-                exponent = self.factor()
+                after, exponent = self.next.position, self.factor()
                 node = tree.call("exp", exponent) if node == tree.name("e") else tree.power(node, exponent)
+                self.placed(node, start, after)
         self.depth -= 1
         return node
 
@@ -186,23 +196,27 @@ class _Parser:
             return self.call(token)
         if word in FUNCTIONS:
             raise self.error(f"{word} is a function.", f"Give it an argument: {word}(x).", token)
+        if word in self.defined:
+            return self.defined[word]
         return tree.data(word) if is_input(word) or word in ("y", "yhat") else tree.name(word)
 
     def call(self, token: Token) -> Node:
         word = token.text
-        if word not in FUNCTIONS:
+        if word not in FUNCTIONS and word not in ARRAY_FUNCTIONS:
             raise self.error(f"there is no function {word}.", hints.for_function(word), token)
-        wanted = FUNCTIONS[word].arguments
+        wanted = FUNCTIONS[word].arguments if word in FUNCTIONS else "u" * ARRAY_FUNCTIONS[word]
+        starts = [self.next.position]
         args = [self.condition() if wanted[0] == "c" else self.sum()]
         while self.take(","):
+            starts.append(self.next.position)
             args.append(self.sum())
         self.expect(")")
-        while len(wanted) == 2 < len(args):  # max(a, b, c, d) is max(max(a, b), max(c, d)).
+        while wanted == "uv" and len(args) > 2:  # max(a, b, c, d) is max(max(a, b), max(c, d)).
             pairs = [tree.call(word, *pair) for pair in zip(args[::2], args[1::2], strict=False)]
             args = pairs + args[2 * len(pairs) :]
         if len(args) != len(wanted):
             raise self.error(f"{word} takes {len(wanted)} argument(s), not {len(args)}.", at=token)
-        return tree.call(word, *args)
+        return self.placed(tree.call(word, *args), *starts)
 
     def condition(self) -> Node:
         left = self.sum()
@@ -212,7 +226,8 @@ class _Parser:
         return tree.compare(left, sign, self.sum())
 
 
-def _opened(text: str, role: str) -> _Parser:
+def _opened(source: Source, defined: Mapping[str, Node]) -> _Parser:
+    text, role = source.text, source.role
     if not text.strip():
         raise InputError(f"the {role} is empty.")
     if len(text) > MAX_LENGTH:
@@ -220,7 +235,7 @@ def _opened(text: str, role: str) -> _Parser:
     for pattern, problem, hint in _MARKS:
         if mark := pattern.search(text):
             raise FormulaError(role, text, mark.start(), problem, hint)
-    return _Parser(text, role)
+    return _Parser(source, defined)
 
 
 def parse(text: str, role: str = "formula") -> Node:
@@ -229,7 +244,12 @@ def parse(text: str, role: str = "formula") -> Node:
     >>> [term.op for term in parse("w*x - 1").args]
     ['mul', 'neg']
     """
-    parser = _opened(text, role)
+    return read_formula(Source(role, text), {})
+
+
+def read_formula(source: Source, defined: Mapping[str, Node]) -> Node:
+    """`defined` has the quantities that the model names."""
+    parser = _opened(source, defined)
     node = parser.sum()
     if parser.next.kind != "end":
         raise parser.unexpected("an operator")
@@ -242,7 +262,11 @@ def parse_program(text: str, role: str = "model") -> Program:
     >>> [name.text for name in parse_program("z = w*x + b; sigmoid(z)").definitions]
     ['z', 'yhat']
     """
-    parser = _opened(text, role)
+    return read_program(Source(role, text))
+
+
+def read_program(source: Source) -> Program:
+    parser, text, role = _opened(source, {}), source.text, source.role
     if equation := re.match(r"\s*\w+\s*\([\w\s,]*\)\s*=(?!=)", text):
         raise FormulaError(role, text, equation.end() - 1, "this is an equation.", _HINTS["="])
     lines = [parser.definition()]

@@ -6,6 +6,10 @@ from derive.formula.tree import Node
 COMPARE, SUM, PRODUCT, POWER, ATOM = range(5)
 
 
+def _starts_with_matmul(node: Node) -> bool:
+    return node.op == "matmul" or (node.op in ("mul", "div") and _starts_with_matmul(node.args[0]))
+
+
 class Printer:
     """`parse(Printer()(node))` means the same as `node`."""
 
@@ -19,7 +23,11 @@ class Printer:
         if node.op == "mark":
             return self.level(node.args[0])
         loose = {"compare": COMPARE, "add": SUM, "neg": SUM, "pow": POWER, "transpose": POWER}
-        return PRODUCT if node.op in ("mul", "div", "sum", "partial") else loose.get(node.op, ATOM)
+        return (
+            PRODUCT
+            if node.op in ("mul", "div", "matmul", "sum", "over", "partial")
+            else loose.get(node.op, ATOM)
+        )
 
     def bracket(self, text: str) -> str:
         return f"({text})"
@@ -56,7 +64,19 @@ class Printer:
         return self.minus + self.held(node.args[0], PRODUCT)
 
     def mul(self, node: Node) -> str:
-        return "*".join(self.held(factor, PRODUCT) for factor in node.args)
+        """As in Python, * and @ bind alike, from the left."""
+        first, *rest = node.args
+        others = (self.held(f, POWER if _starts_with_matmul(f) else PRODUCT) for f in rest)
+        return "*".join([self.held(first, PRODUCT), *others])
+
+    def matmul(self, node: Node) -> str:
+        return f"{self.held(node.args[0], PRODUCT)} @ {self.held(node.args[1], POWER)}"
+
+    def transpose(self, node: Node) -> str:
+        return f"{self.held(node.args[0], ATOM)}^T"
+
+    def ones(self, node: Node) -> str:
+        return f"ones({node.axes[0]})"
 
     def div(self, node: Node) -> str:
         return f"{self.held(node.args[0], PRODUCT)}/{self.held(node.args[1], POWER)}"

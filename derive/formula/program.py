@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from math import inf
 
+from derive.formula.arrays import is_call, without_root
 from derive.formula.tree import Node
 
 
@@ -20,12 +21,13 @@ def degree(node: Node, variables: Collection[str], named: Mapping[Node, float] |
         if named and node in named:
             return named[node]
         return int(node.op != "number" and node.text in variables)
+    node = without_root(node)
     degrees = [degree(arg, variables, named) for arg in node.args]
     if not any(degrees):
         return 0
-    if node.op == "mul":
+    if node.op in ("mul", "matmul") or is_call(node, "outer"):
         return sum(degrees)
-    if node.op in ("add", "neg"):
+    if node.op in ("add", "neg", "transpose") or is_call(node, "sum"):
         return max(degrees)
     if node.op == "div" and degrees[1] == 0:
         return degrees[0]

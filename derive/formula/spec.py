@@ -10,11 +10,15 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from derive.formula import hints, tree
+from derive.formula.arrays import is_array_operation, shape
 from derive.formula.functions import FUNCTIONS
+from derive.formula.inference import Typed, has_arrays, infer
 from derive.formula.losses import LOSSES, TARGETS, Loss, Target
 from derive.formula.names import GREEK, fresh, is_input, spelled, split
-from derive.formula.parser import FormulaError, parse, parse_program, tokens
+from derive.formula.parser import parse, read_formula, read_program, tokens
 from derive.formula.program import Program
+from derive.formula.sizes import Arrays, checked_sizes
+from derive.formula.source import FormulaError, Source
 from derive.formula.special import Select
 from derive.formula.symbolic import combine, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
@@ -42,6 +46,10 @@ class Spec:
     inputs: tuple[str, ...]
     constants: tuple[tuple[str, Node], ...]
     first_index: int = 1
+    arrays: Arrays | None = None
+    """None if every name is a scalar."""
+    unvalued: tuple[str, ...] = ()
+    """Constants that have no value. Each stands for any positive number, so nothing can be computed."""
     results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out for this problem: see `per_problem`."""
 
@@ -52,11 +60,19 @@ class Spec:
     def domain(self) -> Target:
         return TARGETS[self.target]
 
+    def leaf(self, name: str) -> Node:
+        """A name as the trees hold it, with its axes."""
+        if self.arrays and name in self.arrays.leaves:
+            return self.arrays.leaves[name]
+        is_data = name in (*self.inputs, "y") or tree.data(name) in self.model.definitions
+        return tree.data(name) if is_data else tree.name(name)
+
     @cached_property
     def order(self) -> tuple[str, ...]:
         """Every name that the author used, in the order that results follow."""
         defined = (name.text for name in self.model.definitions)
-        return (*(name for name, _ in self.constants), *self.parameters, *defined, *self.inputs, "y")
+        constants = (name for name, _ in self.constants)
+        return (*constants, *self.unvalued, *self.parameters, *defined, *self.inputs, "y")
 
     def fresh(self, choices: str) -> str:
         """A letter for a result to introduce, which the author has not used, even with a subscript."""
@@ -157,6 +173,9 @@ def _defined(expr: sp.Expr) -> bool:
 
 def _with_kinks_closed(node: Node) -> sp.Expr:
     """In SymPy, with a symbol for each kink whose argument is defined: nested kinks would double its size."""
+    if is_array_operation(node):
+        parts = [_with_kinks_closed(arg) for arg in node.args]
+        return sp.Symbol(f"array {hash(node)}", real=True) if all(map(_defined, parts)) else sp.nan
     expr = combine(node, [_with_kinks_closed(arg) for arg in node.args])
     if node.op == "call" and isinstance(expr, Select) and _defined(expr):
         return sp.Symbol(f"kink {hash(expr)}", real=True)
@@ -232,6 +251,7 @@ def specify(
     target: str | None = None,
     constants: Mapping[str, object] | None = None,
     first_index: int = 1,
+    sizes: Mapping[str, int] | None = None,
 ) -> Spec:
     """Parse and check a problem."""
     if not all(isinstance(text, str) for text in (model, loss, penalty or "", target or "")):
@@ -240,17 +260,18 @@ def specify(
         raise InputError('constants must map names to numbers, as in {"lam": 0.1}.')
     if first_index not in (0, 1):
         raise InputError(f"the first index must be 0 or 1, not {first_index!r}.")
-    given = [(str(name), str(value)) for name, value in (constants or {}).items()]
+    given = [(str(name), value) for name, value in (constants or {}).items()]
     named = _named_loss(loss)
-    target = (target or named.target).lower()
-    if target not in TARGETS:
+    target = target and target.lower()
+    if target and target not in TARGETS:
         raise InputError(f"there is no target {target!r}. Choose from: {', '.join(TARGETS)}.")
     texts = {"model": model, "loss": named.formula} | ({"penalty": penalty} if penalty else {})
-    program = parse_program(model)
-    defined = {tree.name(name.text): name for name in program.definitions}
-    defined[tree.name(program.output.text)] = YHAT  # The loss may call it by the author's name too.
+    sources = {role: Source(role, text) for role, text in texts.items()}
+    program = read_program(sources["model"])
+    defined = {name.text: name for name in program.definitions}
+    defined[program.output.text] = YHAT  # The loss may call it by the author's name too.
     program = program.renamed({program.output: YHAT})
-    trees = {role: parse(texts[role], role).substitute(defined) for role in texts if role != "model"}
+    trees = {role: read_formula(sources[role], defined) for role in texts if role != "model"}
     names = {"model": [n for formula in program.definitions.values() for n in formula.names()]}
     names |= {role: node.names() for role, node in trees.items()}
     own = [name.text for name in program.definitions if name != YHAT]
@@ -263,7 +284,9 @@ def specify(
         raise InputError(
             f"the constant {unused[0]} is not a name that the formulas leave open. Check its spelling."
         )
-    fixed = {n: constant(n, values[spelled(n)]) for n in free.values() if spelled(n) in values}
+    fixed = {n: values[spelled(n)] for n in free.values() if spelled(n) in values}
+    valued = {n: constant(n, value) for n, value in fixed.items() if value is not None}
+    unvalued = tuple(n for n in fixed if n not in valued)
     parameters = [n for n in names["model"] if not is_input(n) and n not in (*fixed, *own)]
     _check_model(model, names["model"], parameters)
 
@@ -277,9 +300,35 @@ def specify(
         raise InputError(
             f"the formulas use both x and {inputs[1]}. Call one input x, and several x1, x2, ..."
         )
+    arrays = None
+    if any(map(has_arrays, (program, *(Program({YHAT: node}) for node in trees.values())))):
+        stems = {spelled(split(name)[0]) for name in used}
+        letters = fresh("n d p", {*stems, fresh("m n N M", used)}), fresh("K C Q", stems)
+        vector = "x" if "x" in inputs and has_arrays(program) else None
+        typed = Typed(program, trees, sources, parameters, vector, letters)
+        shaped = infer(typed, {})
+        if shaped.model.output.axes and named.on_vectors and target in (None, named.on_vectors.target):
+            named = named.on_vectors
+            sources["loss"] = Source("loss", named.formula)
+            trees["loss"] = read_formula(sources["loss"], defined)
+        given_sizes = checked_sizes(sizes or {}, shaped, defined)
+        shaped = infer(typed, given_sizes)
+        program, trees = shaped.model, shaped.others
+        if shape(trees["loss"]):
+            trees["loss"] = tree.call("sum", trees["loss"])
+        if shaped.outputs:
+            arrays = Arrays(typed, given_sizes, shaped.leaves, shaped.outputs)
+    if sizes and not arrays:
+        raise InputError(f"{option('sizes')} is for a model with vectors or matrices, and this has none.")
+    target = target or named.target
+    if target == "class" and not program.output.axes:
+        raise InputError(
+            "a class needs a prediction with an entry for each class, as softmax(W @ x + b) has.\n"
+            f"  For two classes and one output, use {option('target', 'binary')}."
+        )
     spec = Spec(
         program, trees["loss"], trees.get("penalty"), target,
-        tuple(parameters), tuple(inputs), tuple(fixed.items()), int(first_index),
+        tuple(parameters), tuple(inputs), tuple(valued.items()), int(first_index), arrays, unvalued,
     )  # fmt: skip
     for role, allowed in (("loss", [*inputs, *own, "y", "yhat"]), ("penalty", [spec.count])):
         for name in names.get(role, []):

@@ -9,12 +9,19 @@ small tree, and SymPy supplies its meaning (see `symbolic`).
     neg, div, pow
     call              `text` is the function's name
     compare           `text` is <, <=, >, >=, = or !=; chains nest to the right
+    matmul, transpose products of arrays. A name that is an array has `axes`: see `arrays`
+    beside            factors side by side in an array formula, until `inference` says which product it is
 
 These appear in results only:
 
     sum, mean         over the examples
     partial           partial(u, v) is ∂u/∂v, not yet worked out
-    matrix, row, transpose
+    index             a letter that runs along an axis
+    entry, delta      entry(W, j, k) is Wⱼₖ, and delta(j, k) is 1 if j = k, and else 0
+    over              over(j, u) is Σⱼ u
+    ones              a vector of 1s
+    einsum            a product that needs more than two axes; `text` is NumPy's spelling of it
+    matrix, row
     mark              the part of a line that a step changed
 """
 
@@ -22,11 +29,15 @@ from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple
 
+Axes = tuple[str, ...]
+"""A shape in symbols, such as (K, n). A scalar has none."""
+
 
 class Node(NamedTuple):
     op: str
     args: tuple["Node", ...] = ()
     text: str = ""
+    axes: Axes = ()
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -46,7 +57,7 @@ class Node(NamedTuple):
 
     def map(self, change: Callable[["Node"], "Node"]) -> "Node":
         """This node with `change` applied to each argument."""
-        return Node(self.op, tuple(map(change, self.args)), self.text) if self.args else self
+        return Node(self.op, tuple(map(change, self.args)), self.text, self.axes) if self.args else self
 
     def replace(self, table: Mapping["Node", "Node"]) -> "Node":
         return table[self] if self in table else self.map(lambda arg: arg.replace(table))
@@ -55,10 +66,10 @@ class Node(NamedTuple):
         """Like `replace`, for a table of names only, which is much quicker."""
         if not self.args:
             return table.get(self, self)
-        return Node(self.op, tuple([arg.substitute(table) for arg in self.args]), self.text)
+        return Node(self.op, tuple([arg.substitute(table) for arg in self.args]), self.text, self.axes)
 
 
-ZERO, ONE = Node("number", text="0"), Node("number", text="1")
+ZERO, ONE, TWO = (Node("number", text=digit) for digit in "012")
 
 
 def number(value: int | Fraction) -> Node:
@@ -68,12 +79,12 @@ def number(value: int | Fraction) -> Node:
     return top if value.denominator == 1 else div(top, number(value.denominator))
 
 
-def name(text: str) -> Node:
-    return Node("name", text=text)
+def name(text: str, axes: Axes = ()) -> Node:
+    return Node("name", (), text, axes)
 
 
-def data(text: str) -> Node:
-    return Node("data", text=text)
+def data(text: str, axes: Axes = ()) -> Node:
+    return Node("data", (), text, axes)
 
 
 def add(*terms: Node) -> Node:
@@ -131,7 +142,7 @@ def direct(u: Node, v: Node) -> Node:
 
 def slope_name(u: Node, v: Node) -> Node:
     """A name for ∂u/∂v, once it is worked out. No author can spell it."""
-    return data(f"∂{u.text}/∂{v.text}")
+    return data(f"∂{u.text}/∂{v.text}", v.axes)
 
 
 def is_slope_name(text: str) -> bool:
@@ -144,6 +155,30 @@ def matrix(rows: list[list[Node]]) -> Node:
 
 def transpose(u: Node) -> Node:
     return Node("transpose", (u,))
+
+
+def matmul(left: Node, right: Node) -> Node:
+    return Node("matmul", (left, right))
+
+
+def index(letter: str, axis: str) -> Node:
+    return Node("index", (), letter, (axis,))
+
+
+def entry(array: Node, *indices: Node) -> Node:
+    return Node("entry", (array, *indices)) if indices else array
+
+
+def delta(j: Node, k: Node) -> Node:
+    return Node("delta", (j, k))
+
+
+def over(j: Node, term: Node) -> Node:
+    return Node("over", (j, term))
+
+
+def ones(axis: str) -> Node:
+    return Node("ones", axes=(axis,))
 
 
 def unmarked(node: Node) -> Node:

@@ -1,12 +1,13 @@
 """The textbook's notation, as far as TeX and terminal text share it."""
 
 from derive.formula import tree
+from derive.formula.arrays import ARRAY_FUNCTIONS, is_call, shape, varies
 from derive.formula.functions import FUNCTIONS
 from derive.formula.names import fresh, split
 from derive.formula.parser import fill
 from derive.formula.printing import ATOM, COMPARE, POWER, PRODUCT, Printer
 from derive.formula.spec import Spec
-from derive.formula.tree import Node, Statement
+from derive.formula.tree import Node, Statement, unmarked
 
 _SIGN = "where(u > 0, 1, where(u < 0, -1, 0))"
 _FUNCTION_LETTERS = "σfghφψΓΦ"
@@ -15,7 +16,8 @@ _FUNCTION_LETTERS = "σfghφψΓΦ"
 
 def first(node: Node) -> Node:
     """What a product starts with, less any power on it."""
-    return first(node.args[0]) if node.op in ("mul", "pow", "mark", "closed") else node
+    inside = node.op in ("mul", "pow", "mark", "closed", "matmul", "transpose", "entry")
+    return first(node.args[0]) if inside else node
 
 
 def last(node: Node) -> Node:
@@ -29,6 +31,37 @@ def _factors(node: Node) -> list[Node]:
     return [node]
 
 
+def is_simple(node: Node) -> bool:
+    """A name, or an entry of one."""
+    return not node.args or node.op == "entry"
+
+
+def _is_array_product(node: Node) -> bool:
+    node = unmarked(node)
+    return node.op == "matmul" or is_call(node, "outer")
+
+
+def _as_derivative(node: Node) -> Node:
+    """A derivative that is used by its name, or an entry of one, as the ∂u/∂v that it is."""
+    name, *indices = node.args if node.op == "entry" else [node]
+    if name.op != "data" or not tree.is_slope_name(name.text):
+        return node
+    u, v = name.text[1:].split("/∂")
+    return tree.partial(tree.data(u), tree.entry(tree.data(v, name.axes), *indices))
+
+
+def _shows_arrays(spec: Spec) -> bool:
+    """Whether a transpose or a function tells that the model's Wx is no product of two scalars."""
+    for node in (node for formula in spec.model.definitions.values() for node in formula.walk()):
+        if (
+            node.op == "transpose"
+            or is_call(node, *ARRAY_FUNCTIONS)
+            or (node.op == "matmul" and not shape(node))
+        ):
+            return True
+    return False
+
+
 def _looks_like_function(node: Node) -> bool:
     if node.op != "name":
         return False
@@ -39,7 +72,7 @@ def _looks_like_function(node: Node) -> bool:
 def _reaches_right(node: Node) -> bool:
     """Whether a factor written after this one would seem to fall under its Σ or ∂."""
     node = last(node)
-    return node.op == "sum" or (node.op == "partial" and bool(node.args[0].args))
+    return node.op in ("sum", "over") or (node.op == "partial" and not is_simple(node.args[0]))
 
 
 def _with_signs(node: Node) -> Node:
@@ -55,6 +88,8 @@ class Notation(Printer):
     """Inside a Σ, a name that differs from example to example gets its superscript (i)."""
 
     dot = ""
+    entrywise = ""
+    """Between two arrays that multiply entry by entry."""
 
     def __init__(self, spec: Spec) -> None:
         self.letter = fresh("i k j", spec.order)
@@ -64,16 +99,55 @@ class Notation(Printer):
         self.summing = False
         stems = [split(name)[0] for name in (*spec.order, *FUNCTIONS)]
         self.long_names = [stem for stem in stems if len(stem) > 1]
+        self.spec, self.shows_arrays = spec, _shows_arrays(spec)
 
     def __call__(self, node: Node) -> str:
-        if node.op == "data" and tree.is_slope_name(node.text):  # A derivative that is used by its name.
-            node = tree.partial(*(tree.data(name) for name in node.text[1:].split("/∂")))
+        node = _as_derivative(node)
+        if is_call(node, "outer") and varies(node):  # Between parameters, u vᵀx would make u a scalar.
+            return self.product(node.args[0], tree.transpose(node.args[1]))
+        if self.is_stacked(node) and len(node.axes) > 1:
+            node = node._replace(text=self.capital(node.text))
         return super().__call__(node)
 
     def level(self, node: Node) -> int:
+        node = _as_derivative(node)
         if node.op == "number" and "e" in node.text.lower():
             return PRODUCT
-        return POWER if node.op == "data" and self.summing else super().level(node)
+        if is_call(node, "outer") and varies(node):
+            return PRODUCT
+        name = node.args[0] if node.op == "entry" else node
+        return POWER if name.op == "data" and self.summing else super().level(node)
+
+    def is_stacked(self, node: Node) -> bool:
+        """Whether it is a name that holds all the examples, a row each."""
+        return node.op == "data" and node.axes[:1] == (self.spec.count,)
+
+    def capital(self, name: str) -> str:
+        """X for x. If the author has taken the capital, the name is marked instead."""
+        stem, subscript, primes = split(name)
+        capital = "Yhat" if stem == "yhat" else stem[0].upper() + stem[1:]
+        if capital != stem and (capital, subscript, primes) in map(split, self.spec.order):
+            return f"{capital}_all{subscript}"
+        return f"{capital}_{subscript}" if subscript else capital
+
+    def is_gradient(self, node: Node) -> bool:
+        """The cost's derivative in an array is written with ∇."""
+        u, *variables = node.args
+        return u.op == "name" and bool(shape(variables[0]))
+
+    def product(self, left: Node, right: Node) -> str:
+        """Two arrays side by side, as a product of matrices."""
+        chained = unmarked(right).op == "matmul" and len(shape(right.args[0])) == 2
+        shown = self.held(right, PRODUCT if chained or not right.args else POWER)
+        before = self.held(left, PRODUCT if left.op == "matmul" or not left.args else POWER)
+        return before + self.between_arrays(left, right) + shown
+
+    def between_arrays(self, left: Node, right: Node) -> str:
+        raise NotImplementedError
+
+    def matmul(self, node: Node) -> str:
+        left, right = node.args
+        return self.product(tree.transpose(left) if len(shape(left)) == 1 else left, right)
 
     def beside(self, left: Node, right: Node) -> str:
         """What stands between two factors that need no dot."""
@@ -82,7 +156,8 @@ class Notation(Printer):
     def opens_bracket(self, text: str) -> bool:
         raise NotImplementedError
 
-    def sigma(self) -> str:
+    def sigma(self, index: Node | None = None) -> str:
+        """Over an index, or else over the examples."""
         raise NotImplementedError
 
     def inline(self, node: Node) -> str:
@@ -95,6 +170,8 @@ class Notation(Printer):
         """Whether two factors, side by side, could be read as something other than their product."""
         end, start = last(left), first(right)
         if start.op == "number":
+            return True
+        if end.op == "name" and end.text[0].isupper() and not end.axes and shape(right):  # Not a matrix.
             return True
         if start.op == "div" and not end.names():  # 2 ½ is a mixed number.
             return True
@@ -109,10 +186,14 @@ class Notation(Printer):
     def mul(self, node: Node) -> str:
         text, node = "", _with_signs(node)
         spells_name = self._spells_name(node)
+        arrays = [factor for factor in node.args if shape(factor) or _is_array_product(factor)]
         for k, factor in enumerate(node.args):
-            closed = k < len(node.args) - 1
-            shown = self.held(factor, ATOM if closed and _reaches_right(factor) else PRODUCT)
-            if k:
+            closed = k < len(node.args) - 1 and _reaches_right(factor)
+            crowded = _is_array_product(factor) and (len(arrays) > 1 or k < len(node.args) - 1)
+            shown = self.held(factor, ATOM if closed or crowded else PRODUCT)
+            if shape(factor) and any(map(shape, node.args[:k])):
+                text += self.entrywise
+            elif k:
                 before = node.args[k - 1]
                 dotted = spells_name or self.needs_dot(before, factor, shown)
                 text += self.dot if dotted else self.beside(before, factor)
@@ -134,6 +215,16 @@ class Notation(Printer):
 
     def sum(self, node: Node) -> str:
         return self.sigma() + self.apart(_with_signs(node.args[0]), True, PRODUCT)
+
+    def differentiated(self, u: Node) -> str:
+        """What follows ∂/∂v."""
+        return self.held(u, PRODUCT if u.op in ("sum", "over") else POWER)
+
+    def over(self, node: Node) -> str:
+        return self.sigma(node.args[0]) + self.held(_with_signs(node.args[1]), PRODUCT)
+
+    def delta(self, node: Node) -> str:
+        return self(tree.entry(tree.name("delta"), *node.args))
 
     def apart(self, node: Node, summing: bool, level: int = COMPARE) -> str:
         """What stands under a Σ has superscripts, and what stands under a bar has none."""

@@ -13,8 +13,6 @@ from derive.formula.tree import Node, Statement, say
 from derive.render.hessian import features_name, hessian_name, in_one_index
 from derive.render.means import Means
 
-_TWO = tree.number(2)
-
 
 def _both_ways(show: Means, value: InMeans) -> list[Node]:
     """In plain means, and about the means if that says more."""
@@ -43,7 +41,7 @@ def sum_of_squares(spec: Spec, found: SumOfSquares) -> list[Statement]:
             moves.append(_times(show, step, feature))
         if weight != 0:
             penalty.append(show.with_sums(weight * step**2))
-    total = tree.add(show.weighted(found.weight, tree.power(tree.add(*moves), _TWO)), *penalty)
+    total = tree.add(show.weighted(found.weight, tree.power(tree.add(*moves), tree.TWO)), *penalty)
     form = tree.mul(tree.transpose(v), hessian_name(spec), v)
     formula = tree.equal(form, tree.compare(total, ">=", tree.ZERO))
     ending = ("the cost is convex for every ", tree.name(spec.count), " and every data set.")
@@ -114,10 +112,10 @@ def _eigenvalue(show: Means, value: sp.Expr | update.LargerRoot) -> Node:
         return show.with_sums(value)
     under_root = []
     if value.difference != 0:
-        under_root.append(tree.power(show.with_bars(value.difference), _TWO))
+        under_root.append(tree.power(show.with_bars(value.difference), tree.TWO))
     if value.coupling != 0:
         under_root.append(show.with_bars(value.coupling))
-    return tree.div(tree.add(show.with_bars(value.trace), tree.call("sqrt", tree.add(*under_root))), _TWO)
+    return tree.div(tree.add(show.with_bars(value.trace), tree.call("sqrt", tree.add(*under_root))), tree.TWO)
 
 
 def step_bound(spec: Spec) -> list[Statement]:

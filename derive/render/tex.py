@@ -4,10 +4,10 @@ import re
 
 from derive.formula.functions import FUNCTIONS
 from derive.formula.names import GREEK, split
-from derive.formula.printing import ATOM, POWER, PRODUCT
+from derive.formula.printing import ATOM, PRODUCT
 from derive.formula.spec import Spec
-from derive.formula.tree import Node, unmarked
-from derive.render.notation import Notation, first, last
+from derive.formula.tree import Node, is_slope_name, unmarked
+from derive.render.notation import Notation, first, is_simple, last
 
 _BREAK = "\v"  # Where a line may break. It never leaves this module.
 _LONG = 110
@@ -24,19 +24,32 @@ def _whole(text: str) -> str:
 
 def _letters(word: str, style: str) -> str:
     text = "".join(_COMMANDS.get(letter, letter) for letter in word)
-    return text if len(word) == 1 or word.isdigit() else f"\\{style}{{{text}}}"
+    return text if len(word) == 1 or word.replace(",", "").isdigit() else f"\\{style}{{{text}}}"
 
 
-def name_tex(name: str) -> str:
+def _bold(stem: str) -> str:
+    letters = "".join(_COMMANDS.get(letter, letter) for letter in stem).strip()
+    return rf"\boldsymbol{{{letters}}}" if "\\" in letters else rf"\mathbf{{{letters}}}"
+
+
+def name_tex(name: str, bold: bool = False, indices: str = "") -> str:
     stem, subscript, primes = split(name)
-    text = r"\hat{y}" if stem == "yhat" else _letters(stem, "mathit")
-    return text + (f"_{{{_letters(subscript, 'mathrm')}}}" if subscript else "") + primes
+    has_hat = stem in ("yhat", "Yhat")
+    stem = stem[0] if has_hat else stem
+    text = _bold(stem) if bold else _letters(stem, "mathit")
+    if has_hat:
+        text = rf"\hat{{{text}}}"
+    below = [_letters(subscript, "mathrm")] if subscript else []
+    if indices:
+        below.append(indices)
+    return text + (f"_{{{','.join(below)}}}" if below else "") + primes
 
 
 class Tex(Notation):
     """`mark` is a TeX template, with # for the part that a step changed."""
 
     dot = f" {_BREAK}\\cdot "
+    entrywise = f" {_BREAK}\\odot "
 
     def __init__(self, spec: Spec, mark: str = "#") -> None:
         super().__init__(spec)
@@ -76,7 +89,24 @@ class Tex(Notation):
         space = r"\," if worded or barred or right.op == "call" else ""
         return f"{space} {_BREAK if left.args else ''}"
 
-    def sigma(self) -> str:
+    def between_arrays(self, left: Node, right: Node) -> str:
+        return r"\," if first(right).op == "call" else " "
+
+    def ones(self, node: Node) -> str:
+        return r"\mathbf{1}"
+
+    def entry(self, node: Node) -> str:
+        array, *indices = node.args
+        return name_tex(array.text, indices="".join(index.text for index in indices)) + self._example(array)
+
+    def _example(self, name: Node, more: str = "") -> str:
+        """What is raised after a name: the mark of the example, if it is under a Σ, and `more`."""
+        raised = (f"({self.letter})" if self.summing and name.op == "data" else "") + more
+        return f"^{{{raised}}}" if raised else ""
+
+    def sigma(self, index: Node | None = None) -> str:
+        if index:
+            return f"\\sum_{{{index.text}}} "
         return f"\\sum_{{{self.letter}={self.first}}}^{{{self.tex(self.last)}}} "
 
     def number(self, node: Node) -> str:
@@ -86,10 +116,10 @@ class Tex(Notation):
         return ("" if digits == "1" else rf"{digits} \times ") + f"10^{{{int(exponent)}}}"
 
     def name(self, node: Node) -> str:
-        return name_tex(node.text)
+        return name_tex(node.text, bold=bool(node.axes))
 
     def data(self, node: Node) -> str:
-        return self.name(node) + (f"^{{({self.letter})}}" if self.summing else "")
+        return self.name(node) + self._example(node)
 
     def div(self, node: Node) -> str:
         return f"\\frac{{{self.tex(node.args[0])}}}{{{self.tex(node.args[1])}}}"
@@ -112,6 +142,8 @@ class Tex(Notation):
         if self._raises_e(node):
             return f"\\mathrm{{e}}^{{{self.tex(node.args[0])}}}"
         inside = ", ".join(map(self, node.args))
+        if node.text == "norm":
+            return rf"\left\|{_whole(inside)}\right\|"
         function = FUNCTIONS.get(node.text)  # J(w, b) is a call too.
         if function and function.tex and not self.has_inner_bars(node):
             return function.tex.replace("#", _whole(inside))
@@ -133,19 +165,25 @@ class Tex(Notation):
 
     def partial(self, node: Node) -> str:
         u, *variables = node.args
+        if self.is_gradient(node):
+            below = f"_{{{self.tex(variables[0])}}}" if self.spec.parameters[1:] else ""
+            return rf"\nabla{below} {self.tex(u)}"
         order = f"^{{{len(variables)}}}" if len(variables) > 1 else ""
         below = r" \, ".join(rf"\partial {self.tex(v)}" for v in variables)
         if order and len(set(variables)) == 1:
             below = rf"\partial {{{self.tex(variables[0])}}}{order}"
-        if not u.args:
+        if is_simple(u):
             return rf"\frac{{\partial{order} {self.tex(u)}}}{{{below}}}"
-        return rf"\frac{{\partial{order}}}{{{below}}} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
+        return rf"\frac{{\partial{order}}}{{{below}}} {self.differentiated(u)}"
 
     def mean(self, node: Node) -> str:
         return f"\\overline{{{_whole(self.apart(node.args[0], False))}}}"
 
     def transpose(self, node: Node) -> str:
-        return self.held(node.args[0], ATOM) + r"^{\top}"
+        (u,) = node.args
+        if not u.args and u.axes and self.summing and not is_slope_name(u.text):
+            return self.name(u) + self._example(u, r"\top")
+        return self.held(u, ATOM) + r"^{\top}"
 
     def matrix(self, node: Node) -> str:
         rows = [" & ".join(map(self.tex, row.args)) for row in node.args]

@@ -1,12 +1,14 @@
 """Trees to Unicode text that reads well in a terminal."""
 
+from derive.formula import tree
+from derive.formula.arrays import shape
 from derive.formula.names import split
-from derive.formula.printing import ATOM, POWER, PRODUCT
+from derive.formula.printing import ATOM, POWER
 from derive.formula.tree import Node, unmarked
-from derive.render.notation import Notation, first, last
+from derive.render.notation import Notation, first, is_simple, last
 
 _RAISED = str.maketrans("0123456789ijk", "⁰¹²³⁴⁵⁶⁷⁸⁹ⁱʲᵏ")
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LOWERED = str.maketrans("0123456789hjklprstuv", "₀₁₂₃₄₅₆₇₈₉ₕⱼₖₗₚᵣₛₜᵤᵥ")
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 
 
@@ -23,6 +25,7 @@ def _ends_in_caret(node: Node) -> bool:
 class Text(Notation):
     minus = "−"
     dot = "·"
+    entrywise = " ⊙ "
 
     def opens_bracket(self, text: str) -> bool:
         return text.startswith("(")
@@ -48,16 +51,42 @@ class Text(Notation):
         """A fraction among factors: a/b c would be ambiguous."""
         return self.bracket(self(node.args[0]))
 
-    def sigma(self) -> str:
-        return "Σ "
+    def sigma(self, index: Node | None = None) -> str:
+        return f"Σ{index.text.translate(_LOWERED)} " if index else "Σ "
+
+    def between_arrays(self, left: Node, right: Node) -> str:
+        if not self.shows_arrays and left.op == "name" and self.spec.count not in shape(right):
+            return " @ "  # Text has no bold, so nothing else would tell that these are arrays.
+        start = first(right)
+        if left.op == "transpose":
+            return " " if start.op == "call" or tree.is_slope_name(start.text) else ""
+        is_input = start.text in self.spec.inputs or self.is_stacked(left) or left.op == "ones"
+        return "" if is_input and not left.args and not tree.is_slope_name(left.text) else " "
+
+    def ones(self, node: Node) -> str:
+        return "𝟏"
+
+    def entry(self, node: Node) -> str:
+        array, *indices = node.args
+        letters = "".join(index.text for index in indices).translate(_LOWERED)
+        return self.name(array) + ("," if split(array.text)[1] else "") + letters + self._example(array)
+
+    def _example(self, name: Node) -> str:
+        return f"⁽{self.letter.translate(_RAISED)}⁾" if self.summing and name.op == "data" else ""
 
     def name(self, node: Node) -> str:
         stem, subscript, primes = split(node.text)
-        below = subscript.translate(_LOWERED) if subscript.isdigit() else subscript and f"_{subscript}"
-        return ("ŷ" if stem == "yhat" else stem) + below + primes.replace("''", "″").replace("'", "′")
+        below = (
+            subscript.translate(_LOWERED)
+            if subscript.replace(",", "").isdigit()
+            else subscript and f"_{subscript}"
+        )
+        return (
+            {"yhat": "ŷ", "Yhat": "Ŷ"}.get(stem, stem) + below + primes.replace("''", "″").replace("'", "′")
+        )
 
     def data(self, node: Node) -> str:
-        return self.name(node) + (f"⁽{self.letter.translate(_RAISED)}⁾" if self.summing else "")
+        return self.name(node) + self._example(node)
 
     def div(self, node: Node) -> str:
         top, bottom = node.args
@@ -72,6 +101,8 @@ class Text(Notation):
     def call(self, node: Node) -> str:
         if node.text == "abs" and not self.has_inner_bars(node):
             return f"|{self(node.args[0])}|"
+        if node.text == "norm":
+            return f"‖{self(node.args[0])}‖"
         if node.text != "where":
             head = self.name(node) if len(split(node.text)[0]) == 1 else node.text
             return super().call(node._replace(text="σ" if head == "sigmoid" else head))
@@ -85,19 +116,23 @@ class Text(Notation):
 
     def partial(self, node: Node) -> str:
         u, *variables = node.args
+        if self.is_gradient(node):
+            return f"∇_{self(variables[0])} {self(u)}" if self.spec.parameters[1:] else f"∇{self(u)}"
         order = str(len(variables)).translate(_RAISED) if len(variables) > 1 else ""
         below = "".join(f"∂{self(v)}" for v in variables)
         if order and len(set(variables)) == 1:
             below = f"∂{self(variables[0])}{order}"
-        if not u.args:
+        if is_simple(u):
             return f"∂{order}{self(u)}/{below}"
-        return f"∂{order}/{below} {self.held(u, PRODUCT if u.op == 'sum' else POWER)}"
+        return f"∂{order}/{below} {self.differentiated(u)}"
 
     def mean(self, node: Node) -> str:
         return "mean" + self.bracket(self.apart(node.args[0], False))
 
     def transpose(self, node: Node) -> str:
-        return self.held(node.args[0], ATOM) + "ᵀ"
+        (u,) = node.args
+        is_name = not u.args and not tree.is_slope_name(u.text)
+        return (self(u) if is_name and u.axes else self.held(u, ATOM)) + "ᵀ"
 
     def matrix(self, node: Node) -> str:
         return "[" + "; ".join(", ".join(map(self, row.args)) for row in node.args) + "]"

@@ -86,7 +86,7 @@ class _TexWriter(Writer):
         lines = [""]
         for piece in self.tex.pieces(node):
             if lines[-1] and len(lines[-1] + piece) > self.line_length:
-                has_sign = re.match(r"\{\}|[=<>]|\\(cdot|big+r|le|ge|ne|leftarrow)\b", piece)
+                has_sign = re.match(r"\{\}|[=<>]|\\(cdot|odot|big+r|le|ge|ne|leftarrow)\b", piece)
                 lines.append("" if has_sign else r"\cdot")
             lines[-1] += f" {piece.removeprefix('{}') if lines[-1] else piece}"
         return " \\\\\n& \\qquad".join(lines).strip()
