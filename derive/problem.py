@@ -72,9 +72,9 @@ class Problem:
     def show(self, format: str = "text", width: int = 100) -> str:
         """The derivation as "text", "markdown" or "latex", or a standalone NumPy script as "python"."""
         if format == "python":
-            from derive.render.script import Script
+            from derive.render.script import script
 
-            return Script(self.spec).whole()
+            return script(self.spec).whole()
         ways = {
             "text": writers.TextWriter(self.spec, width),
             "markdown": writers.MarkdownWriter(self.spec),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from numbers import Integral, Real
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -72,8 +72,8 @@ class Run:
         return self.path[-1]
 
     @property
-    def parameters(self) -> dict[str, float]:
-        return dict(zip(self.objective.names, self.theta.tolist(), strict=True))
+    def parameters(self) -> dict[str, Any]:
+        return self.objective.layout.parameters(self.theta)
 
     @property
     def cost(self) -> float:

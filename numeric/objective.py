@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from numeric.data import Array, Data
+from numeric.layout import Layout
 
 Vector = Sequence[float] | Array
 
@@ -22,9 +23,9 @@ class Local(NamedTuple):
 
 
 class Objective(ABC):
-    """J(θ) on one data set. θ lists the parameters in the order of `names`."""
+    """J(θ) on one data set. `layout` says how the parameters lie in θ."""
 
-    names: tuple[str, ...]
+    layout: Layout
     data: Data
     quadratic = False
     """Whether the Hessian is the same everywhere."""
@@ -32,6 +33,11 @@ class Objective(ABC):
     """Whether the gradient may jump."""
     one_index = True
     """Whether the loss sees the parameters only through one quantity that is linear in them."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of each entry of θ."""
+        return self.layout.names
 
     @property
     @abstractmethod

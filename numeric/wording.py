@@ -32,3 +32,12 @@ def options_as(spelling: Spelling) -> Iterator[None]:
         yield
     finally:
         _spelling.reset(token)
+
+
+def entry_name(name: str, at: tuple[int, ...]) -> str:
+    """Counted from 1, as on the board.
+
+    >>> entry_name("W", (0, 1)), entry_name("b", ())
+    ('W[1,2]', 'b')
+    """
+    return f"{name}[{','.join(str(k + 1) for k in at)}]" if at else name

@@ -59,7 +59,7 @@ def _minus_at_zero(slopes: list[sp.Expr], variables: Sequence[sp.Symbol]) -> sp.
 @per_problem
 def normal_equations(spec: Spec) -> NormalEquations | None:
     """None unless the cost is quadratic, with a loss that depends on the parameters."""
-    if not is_quadratic(spec) or not structure(spec).indices:
+    if spec.arrays or not is_quadratic(spec) or not structure(spec).indices:
         return None
     check(in_parameters(spec, loss_in_indices(spec)), spec.meaning(spec.loss))
     second, loss, penalty = hessian(spec), loss_slopes(spec), penalty_slopes(spec)

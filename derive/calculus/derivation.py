@@ -6,8 +6,10 @@ from functools import cached_property
 
 import sympy as sp
 
+from derive.calculus.array_backward import ArrayBackward
 from derive.calculus.differentiation import Backward, Chain
 from derive.calculus.naming import structure
+from derive.calculus.textbook import textbook
 from derive.calculus.tidy import factors, product, prune, tidy
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
@@ -34,11 +36,22 @@ def cost_formula(spec: Spec, loss: Node) -> Node:
 
 def _fits_on_one_line(spec: Spec) -> bool:
     """As the straight line does, under a loss with no function in it."""
-    if len(spec.model.definitions) > 1 or spec.model.size(YHAT) > _SHORT:
+    if len(spec.model.definitions) > 1 or spec.model.size(YHAT) > _SHORT or spec.model.output.axes:
         return False
     parts = list(spec.loss.walk())
     plain = parts.count(YHAT) == 1 and not any(part.op == "call" for part in parts)
     return plain and spec.model.degree(YHAT, spec.parameters) == 1
+
+
+def _in_parameters(spec: Spec, program: Program) -> Backward:
+    engine = ArrayBackward if spec.arrays else Backward
+    return engine(spec, program, [spec.leaf(name) for name in spec.parameters])
+
+
+@per_problem
+def parameter_slopes(spec: Spec) -> Backward:
+    """The loss on one example, differentiated in each parameter, whether a scalar or an array."""
+    return _in_parameters(spec, textbook(spec))
 
 
 @dataclass(frozen=True)
@@ -58,7 +71,9 @@ class Derivation:
 
     @cached_property
     def engine(self) -> Backward:
-        return Backward(self.spec, self.program, [tree.name(name) for name in self.spec.parameters])
+        if self.program.definitions:
+            return parameter_slopes(self.spec)
+        return _in_parameters(self.spec, self.program)
 
     @cached_property
     def backward(self) -> tuple[Chain, ...]:
@@ -76,6 +91,8 @@ class Derivation:
     @cached_property
     def known(self) -> Program:
         """Every name that a line may use."""
+        if self.spec.arrays:
+            return parameter_slopes(self.spec).derivative
         return (self.program if self.program.definitions else self.spec.model).then(self.engine.named)
 
     def spelled_out(self, node: Node) -> Node:
@@ -87,6 +104,8 @@ class Derivation:
 
     def example_term(self, name: str) -> Node:
         """The loss's derivative on one example: the term inside (1/m) Σ."""
+        if self.spec.arrays:
+            return parameter_slopes(self.spec).slope(self.spec.leaf(name))
         result = self.gradient[name].result
         terms = result.args if result.op == "add" else [result]
         summed = [term for term in terms if any(part.op == "sum" for part in term.walk())]
@@ -99,10 +118,11 @@ class Derivation:
     def kinks(self) -> list[str]:
         """Which subgradient is used, for each function with a kink that the steps went through."""
         chains = (*self.backward, *self.gradient.values())
+        chains = (*chains, *self.engine.entry_chains.values())
         if not any(rule == "cases" for chain in chains for rule, _ in chain.lines):
             return []
         calls = (n for f in (self.cost, *self.definitions.values()) for n in f.walk() if n.op == "call")
-        moving = (call for call in calls if self.program.degree(call, self.spec.parameters))
+        moving = (c for c in calls if c.text in FUNCTIONS and self.program.degree(c, self.spec.parameters))
         return list(dict.fromkeys(filter(None, (FUNCTIONS[call.text].kink for call in moving))))
 
 
@@ -117,11 +137,11 @@ def derivation(spec: Spec) -> Derivation:
     if _fits_on_one_line(spec):
         program, loss = Program({}), prune(spec.model.written_out(spec.loss))
     else:
-        program = structure(spec).textbook
+        program = textbook(spec)
         loss = program.output
     label = tree.name(spec.cost_name)
     if len(spec.parameters) <= _MOST_LISTED:
-        label = tree.call(spec.cost_name, *map(tree.name, spec.parameters))
+        label = tree.call(spec.cost_name, *map(spec.leaf, spec.parameters))
     return Derivation(spec, program, label, cost_formula(spec, loss))
 
 
@@ -144,7 +164,7 @@ def model_slopes(spec: Spec) -> Backward:
 def penalty_slopes(spec: Spec) -> Backward:
     """The penalty, differentiated in each parameter."""
     program = Program({tree.data("P'"): spec.penalty or tree.ZERO})
-    return Backward(spec, program, [tree.name(name) for name in spec.parameters])
+    return _in_parameters(spec, program)
 
 
 def _matrix(products: list[sp.Expr], direction: list[Node]) -> sp.Matrix:

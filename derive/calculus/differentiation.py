@@ -4,15 +4,16 @@ It goes back from the output along the definitions, so the work grows with their
 the size of the formula written out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from derive.calculus import rules
-from derive.calculus.simplify import simplify
+from derive.calculus.simplify import last_lines
 from derive.calculus.tidy import prune
-from derive.calculus.verify import Checked, Verifier
+from derive.calculus.verify import Checked, Checker, Verifier
 from derive.formula import tree
 from derive.formula.program import Program
 from derive.formula.spec import Spec
@@ -20,6 +21,10 @@ from derive.formula.tree import Node
 
 _LONG = 60
 """A result with more symbols than this is used by its name in later lines, not copied into them."""
+_ROUTINE = ("held constant", "constant factor", "sum", "identity")
+
+Line = tuple[str, Node]
+"""A rule, and what it gives."""
 
 
 class Step(NamedTuple):
@@ -35,8 +40,8 @@ class Chain:
 
     left: Node
     start: Node
-    lines: Sequence[tuple[str, Node]]
-    verifier: Verifier = field(repr=False)
+    lines: Sequence[Line]
+    verifier: Checker = field(repr=False)
 
     @cached_property
     def result(self) -> Node:
@@ -44,7 +49,7 @@ class Chain:
         rule, last = self.lines[-1]
         if "steps" in vars(self):
             return tree.unmarked(last)
-        if self.verifier.equal(self.verifier.meaning(self.start), self.verifier.meaning(last)) is None:
+        if self.verifier.compare(self.start, last) is None:
             self.checked_steps()  # This names the step that went wrong.
             self.verifier.check(self.start, last, rule)
         return tree.unmarked(last)
@@ -69,6 +74,32 @@ def _apply(line: Node, moves: dict[Node, rules.Move], rule: str) -> Node:
     return Node("mark", (result,)) if name == rule else line
 
 
+def applied_rules(
+    line: Node, move: Callable[[Node], rules.Move], first: Sequence[str] = ()
+) -> Iterator[Line]:
+    """Works out every derivative in the line, a rule at a time: the `first` rules, and then from the left."""
+    moves: dict[Node, rules.Move] = {}
+    while pending := [node for node in line.walk() if node.op == "partial"]:
+        moves |= {node: move(node) for node in dict.fromkeys(pending) if node not in moves}
+        names = [moves[node][0] for node in pending]
+        rule = next(r for r in ("held constant", "from above", *first, *names) if r in names)
+        marked = _apply(line, moves, rule)
+        yield rule, marked
+        line = prune(tree.unmarked(marked))
+
+
+def in_fewer_lines(line: Node, move: Callable[[Node], rules.Move]) -> Iterator[Line]:
+    """The same, with each run of routine rules as one line."""
+    for is_routine, group in groupby(
+        applied_rules(line, move, _ROUTINE), key=lambda line: line[0] in _ROUTINE
+    ):
+        run = list(group)
+        if is_routine and len(run) > 1:
+            yield "linearity", prune(tree.unmarked(run[-1][1]))
+        else:
+            yield from run
+
+
 class Backward:
     """The derivatives of a program's output, by the `variables` and by each named quantity on the way.
 
@@ -84,15 +115,25 @@ class Backward:
     def __init__(self, spec: Spec, program: Program, variables: Sequence[Node]) -> None:
         self.spec, self.program, self.variables = spec, program, variables
         self.board = rules.Board(program)
-        self.verifier = Verifier(program, spec.count)
         self.chains: dict[Node, Chain] = {}
         """By the quantity that each is a derivative in, from the output back."""
+        self.entry_chains: dict[Node, Chain] = {}
+        """For the left side of each chain about an array, the chain about one entry that leads to it."""
         self.named: dict[Node, Node] = {}
         """The results that are long, under the names by which later lines use them."""
         moving = program.degrees([v.text for v in variables])
         for name in reversed(list(program.definitions)[:-1]):
             if name in variables or (self._moves(name, moving) and not self._is_unit(name)):
                 self.slope(name)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        return Verifier(self.program, self.spec.count)
+
+    @cached_property
+    def jacobians(self) -> dict[Node, Chain]:
+        """The named quantities whose own derivative has a chain. Among scalars, none needs one."""
+        return {}
 
     def _moves(self, name: Node, degrees: dict[Node, float]) -> bool:
         return bool(degrees[name]) and self.board.depends(self.program.output, name)
@@ -104,23 +145,16 @@ class Backward:
         return (
             name != tree.YHAT
             and layer is not None
-            and layer.op == "add"
+            and layer.op in ("add", "matmul")
             and len(self.program.users[name]) == 1
         )
 
     def chain(self, left: Node, start: Node) -> Chain:
         """Works out every derivative in `start`, one rule a line."""
         lines = [] if left == start else [("definition", start)]
-        line = start
-        while pending := [node for node in line.walk() if node.op == "partial"]:
-            moves = {node: rules.move(node, self.board) for node in pending}
-            names = [rule for rule, _ in moves.values()]
-            rule = next(r for r in ("held constant", "from above", *names) if r in names)
-            lines.append((rule, _apply(line, moves, rule)))
-            line = prune(tree.unmarked(lines[-1][1]))
-        result = simplify(self.spec, line, self.program.definitions, on_one_example=left == start)
-        if result != tree.unmarked(lines[-1][1]):
-            lines.append(("simplify", result))
+        lines += applied_rules(start, lambda pending: rules.move(pending, self.board))
+        last = tree.unmarked(lines[-1][1])
+        lines += last_lines(self.spec, last, self.program.definitions, on_one_example=left == start)
         return Chain(left, start, lines, self.verifier)
 
     def slope(self, v: Node) -> Node:
@@ -128,13 +162,17 @@ class Backward:
         left = tree.partial(self.program.output, v)
         if v not in self.chains:
             self.chains[v] = self.chain(left, left)
-            result = self.chains[v].result
-            self.verifier.learn(v, result)
-            if result.size() > _LONG:
-                name = tree.slope_name(*left.args)
-                self.named[name], result = result, name
-            self.board.results[left] = result
+            self.board.results[left] = self.keep(v, self.chains[v].result)
         return self.board.results[left]
+
+    def keep(self, v: Node, result: Node) -> Node:
+        """Notes the result for ∂L/∂v, and gives what later lines write for it."""
+        self.verifier.learn(v, result)
+        if result.size() <= _LONG:
+            return result
+        name = tree.slope_name(self.program.output, v)
+        self.named[name] = result
+        return name
 
     @cached_property
     def derivative(self) -> Program:
@@ -159,6 +197,10 @@ class Backward:
 
     def again(self, derivative: Program) -> "Backward":
         """`second`, for any program that gives the `outputs`."""
-        product = tree.add(*map(tree.mul, self.outputs, self.direction))
-        along = tree.data(f"{self.program.output.text}'")
-        return Backward(self.spec, derivative.then({along: product}).needed_for(along), self.variables)
+        product = tree.add(*map(self.along, self.outputs, self.direction))
+        name = tree.data(f"{self.program.output.text}'")
+        return type(self)(self.spec, derivative.then({name: product}).needed_for(name), self.variables)
+
+    def along(self, slope: Node, step: Node) -> Node:
+        """One variable's share of the gradient times d."""
+        return tree.mul(slope, step)

@@ -33,8 +33,8 @@ class Values(dict[sp.Symbol, Fraction]):
         self.definitions, self.smooth = definitions, smooth
         self.examples: list[Values] = []
         """Those over which a mean is taken."""
-        self.calls: dict[sp.Expr, Fraction] = {}
-        """Functions and powers are slow to work out, and derivatives repeat them."""
+        self.parts: dict[sp.Expr, Fraction] = {}
+        """The parts worked out so far. Derivatives repeat them."""
 
     def __missing__(self, name: sp.Symbol) -> Fraction:
         self[name] = shortened(value_of(self.definitions[name], self, self.smooth))
@@ -87,10 +87,10 @@ def value_of(e: sp.Expr, values: Mapping[sp.Symbol, Fraction], smooth: bool = Fa
         return Fraction(
             sum(value_of(e.args[0], one, smooth) for one in values.examples), len(values.examples)
         )
-    if (e.is_Function or e.is_Pow) and isinstance(values, Values):
-        if e not in values.calls:
-            values.calls[e] = _applied(e, [value_of(arg, values, smooth) for arg in e.args])
-        return values.calls[e]
+    if isinstance(values, Values):
+        if e not in values.parts:
+            values.parts[e] = _applied(e, [value_of(arg, values, smooth) for arg in e.args])
+        return values.parts[e]
     return _applied(e, [value_of(arg, values, smooth) for arg in e.args])
 
 

@@ -17,7 +17,7 @@ from derive.formula.program import Program, degree
 from derive.formula.spec import Spec, per_problem, require_short
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import YHAT, Node
-from numeric.errors import CheckError
+from numeric.errors import CheckError, InputError
 
 
 @dataclass(frozen=True)
@@ -178,6 +178,8 @@ def structure(spec: Spec) -> Structure:
     >>> [(index.name.text, index.features) for index in found.indices]
     [('z', {w: x, b: 1}), ('a', {a: 1})]
     """
+    if spec.arrays:
+        raise InputError("this is worked out only for a model in scalars, such as w1*x1 + w2*x2 + b.")
     indexer = _Indexer(spec, textbook(spec))
     program = indexer.program()
     users = program.without(index.name for index in indexer.indices).users

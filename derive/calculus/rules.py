@@ -20,11 +20,19 @@ MEANINGS = {
     "sum": "The derivative of a sum is the sum of the derivatives.",
     "product": "(uv)′ = u′v + uv′.",
     "quotient": "(u/v)′ = (u′v − uv′)/v².",
-    "power": "The derivative of vⁿ is n·vⁿ⁻¹; for v itself it is 1.",
+    "identity": "A variable's derivative in itself is 1. For entries it is δ: 1 for the same one, else 0.",
+    "linearity": "Sums go term by term, fixed factors stay, and a variable's derivative in itself is 1.",
+    "power": "The derivative of vⁿ is n·vⁿ⁻¹.",
     "chain": "The outer derivative, times the derivative of what is inside.",
     "known derivative": "The function's derivative, from the table.",
     "cases": "Differentiate each case by itself.",
     "from above": "Use the result of an earlier line.",
+    "cancel": "A factor above the line cancels the same factor below it.",
+    "entries": "Write the arrays out in their entries.",
+    "one term": "δ is 0 unless its two indices are equal, so the sum keeps one term.",
+    "one-hot": "The entries of y add up to 1: one is 1, and the rest are 0.",
+    "collected": "Read the entries as those of one vector or matrix.",
+    "stacked": "Put each example in a row. A sum over the examples is then a product of matrices.",
     "simplify": "Tidy up.",
 }
 
@@ -48,6 +56,8 @@ class Board:
         return set(self.program.needed_for(self.program.output).users)
 
     def depends(self, u: Node, v: Node) -> bool:
+        if v.op == "entry":
+            return self.depends(u, v.args[0])
         if u.args:
             return any(self.depends(arg, v) for arg in u.args)
         return u == v or (u == self._output and v in self._sources)
@@ -141,4 +151,4 @@ def move(pending: Node, board: Board) -> Move:
         return "definition", tree.partial(board.program.definitions[u], v)
     if not board.depends(u, v):
         return "held constant", ZERO
-    return ("power", ONE) if u == v else RULES[u.op](u, v, board)
+    return ("identity", ONE) if u == v else RULES[u.op](u, v, board)

@@ -1,12 +1,14 @@
-"""The last line of a derivation: tidy, then use algebra and the named quantities if that is shorter."""
+"""The last lines of a derivation: use the named quantities, cancel, and use algebra if that is shorter."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 import sympy as sp
 
 from derive.calculus.algebra import Unknowns
-from derive.calculus.tidy import factors, product, tidy
+from derive.calculus.tidy import factors, product, prune, tidy
+from derive.formula import tree
+from derive.formula.arrays import is_array_operation
 from derive.formula.spec import Spec
 from derive.formula.symbolic import combine, from_sympy, to_sympy
 from derive.formula.tree import YHAT, Node
@@ -74,17 +76,74 @@ def _named_in_sums(node: Node, labels: Mapping[Node, Node]) -> Node:
     return node.map(lambda arg: _named_in_sums(arg, labels))
 
 
-def simplify(spec: Spec, node: Node, definitions: Mapping[Node, Node], on_one_example: bool) -> Node:
+def _in_scalars(node: Node, change: Callable[[Node], Node]) -> Node:
+    """Applies scalar algebra, to which each entry, Σ or product of arrays is one unknown."""
+    names: dict[Node, Node] = {}
+
+    def hidden(part: Node) -> Node:
+        if part.op in ("entry", "delta", "over") or is_array_operation(part):
+            return names.setdefault(part, tree.data(f"unknown'{len(names):03}"))
+        return part.map(hidden)
+
+    return change(hidden(node)).substitute({name: part for part, name in names.items()})
+
+
+def factored(spec: Spec, node: Node) -> Node:
+    """As one fraction in lowest terms, in factors."""
+    return _in_scalars(node, lambda line: _spread(next(_by_algebra(spec, line, None))))
+
+
+def _cleared(node: Node) -> Node | None:
+    """Multiplies into a bracket, if that cancels every denominator in it: (a/u + b/v)·uv is av + bu."""
+    coefficient, above, below = factors(node)
+    for k, bracket in enumerate(above):
+        rest = [*above[:k], *above[k + 1 :]]
+        if bracket.op != "add" or below:
+            continue
+        denominators = [factor for part in bracket.args for factor in factors(part)[2]]
+        if denominators and set(denominators) <= set(rest):
+            shared = [factor for factor in rest if factor not in denominators]
+            parts = (product(*factors(tree.mul(part, *dict.fromkeys(denominators)))) for part in bracket.args)
+            if len(shared) + len(set(denominators)) == len(rest):
+                return product(coefficient, [tree.add(*parts), *shared], [])
+    return None
+
+
+def _plus_first(node: Node) -> Node:
+    """−y + ŷ is ŷ − y."""
+    if node.op == "add" and [part.op for part in node.args] in (["neg", "data"], ["neg", "entry"]):
+        return tree.add(*node.args[::-1])
+    return node
+
+
+def _shortest(spec: Spec, line: Node, model: Node | None) -> Node:
+    best = line
+    for candidate in map(_spread, _by_algebra(spec, line, model)):
+        if candidate.size() < 0.75 * best.size():  # Only a clear gain is worth losing the author's order.
+            best = candidate
+    return best
+
+
+def last_lines(
+    spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool
+) -> list[tuple[str, Node]]:
     """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ."""
     labels = {formula: label for label, formula in list(definitions.items())[:-1] if formula.op == "call"}
-    named = node.replace(labels) if on_one_example else _named_in_sums(node, labels)
-    best = _plain_cases(spec, tidy(named))
+    named = prune(line).replace(labels) if on_one_example else _named_in_sums(prune(line), labels)
+    best, lines = tidy(named), []
+    cleared = _cleared(best)
+    if cleared:
+        if named != prune(line):
+            lines.append(("definition", named))
+        lines.append(("cancel", cleared))
+        line = best = cleared
+    best = _in_scalars(best, lambda scalars: _plain_cases(spec, scalars))
     parts = list(best.walk())
     kinds = {part.op for part in parts}
-    if definitions and len(parts) < _SMALL and "div" in kinds and "sum" not in kinds:
+    if definitions and len(parts) < _SMALL and (cleared or "div" in kinds) and "sum" not in kinds:
         model = definitions.get(YHAT) if on_one_example else None
-        for candidate in _by_algebra(spec, best, model):
-            candidate = _spread(candidate)
-            if candidate.size() < 0.75 * best.size():  # Only a clear gain is worth losing the author's order.
-                best = candidate
-    return best
+        if model and any(part.axes for part in model.walk()):
+            model = None
+        best = _in_scalars(best, lambda scalars: _shortest(spec, scalars, model))
+    best = _plus_first(best)
+    return lines if best == line else [*lines, ("simplify", best)]

@@ -25,7 +25,9 @@ class SumOfSquares:
 
 
 def _is_nonnegative(spec: Spec, weight: sp.Expr) -> bool:
-    known = spec.values | {spec.m: sp.Dummy(positive=True)}
+    known = spec.values | {
+        symbol(tree.name(n)): sp.Dummy(positive=True) for n in (spec.count, *spec.unvalued)
+    }
     return bool(weight.xreplace(known).is_nonnegative)
 
 

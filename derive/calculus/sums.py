@@ -5,11 +5,16 @@ from itertools import combinations_with_replacement
 import sympy as sp
 
 from derive.calculus.derivation import derivation, loss_hessian, penalty_hessian, penalty_slopes
+from derive.calculus.entries import Entries, Indices, array_of, indices_of
 from derive.calculus.hessian import features, in_parameters
+from derive.formula.arrays import shape
 from derive.formula.names import fresh
+from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.special import Select
-from derive.formula.symbolic import Datum, to_sympy
+from derive.formula.symbolic import Datum, combine
+from derive.formula.tree import Node
+from numeric.errors import InputError
 
 
 def _is_step(part: sp.Expr) -> bool:
@@ -34,7 +39,9 @@ def _standard(select: Select) -> sp.Expr:
 def _ordinary(expr: sp.Expr, i: sp.Symbol) -> sp.Expr:
     """x becomes x[i]. Symbols lose their assumptions, so that `Symbol("w")` and `subs("w", 1)` match them."""
     names = {}
-    for name in expr.free_symbols:
+    for name in expr.atoms(sp.Symbol):
+        if name.is_integer:  # An index
+            continue
         names[name] = sp.IndexedBase(name.name)[i] if isinstance(name, Datum) else sp.Symbol(name.name)
     return expr.xreplace(names).replace(lambda part: isinstance(part, Select), _standard)
 
@@ -49,8 +56,39 @@ def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
     return factor * total / m + _ordinary(penalty, i)
 
 
+class _InEntries(Entries):
+    """Writes out every product, scalar or not."""
+
+    def of(self, node: Node, at: Indices = ()) -> Node:
+        return self.opened(node, at)
+
+
+def _indexed(spec: Spec, node: Node) -> sp.Expr:
+    """A formula in entries, with x[i, j] and W[j, k] counted as the examples are."""
+    first = spec.first_index
+    if node.op == "index":
+        return sp.Symbol(node.text, integer=True)
+    if node.op in ("entry", "data"):
+        array, indices = array_of(node), [_indexed(spec, index) for index in indices_of(node)]
+        example = [sp.Symbol(fresh("i k j", spec.order), integer=True)] if array.op == "data" else []
+        return sp.IndexedBase(array.text)[*example, *indices]
+    args = [_indexed(spec, arg) for arg in node.args]
+    if node.op == "over":
+        term = args[1].replace(lambda part: isinstance(part, Select), _standard)
+        return sp.Sum(term, (args[0], first, sp.Symbol(node.args[0].axes[0]) - 1 + first))
+    return combine(node, args)
+
+
+def _entry(spec: Spec, node: Node | None, program: Program | None = None) -> sp.Expr:
+    """Written out in SymPy. An array gives its entry at j, or at j and k."""
+    if node is None or not spec.arrays:
+        return spec.meaning(node, program)
+    entries = _InEntries(spec)
+    return _indexed(spec, entries.of(spec.written_out(node, program), entries.indices(shape(node))))
+
+
 def cost(spec: Spec) -> sp.Expr:
-    return _averaged(spec, spec.meaning(spec.loss), spec.meaning(spec.penalty))
+    return _averaged(spec, _entry(spec, spec.loss), _entry(spec, spec.penalty))
 
 
 def gradient(spec: Spec) -> dict[str, sp.Expr]:
@@ -62,13 +100,17 @@ def gradient(spec: Spec) -> dict[str, sp.Expr]:
     steps, penalty = derivation(spec), penalty_slopes(spec)
     slopes = {}
     for name, penalty_slope in zip(spec.parameters, penalty.outputs, strict=True):
-        term = to_sympy(steps.example_gradient(name))
-        slopes[name] = _averaged(spec, term, spec.meaning(penalty_slope, penalty.derivative))
+        term = _entry(spec, steps.example_term(name), steps.known)
+        slopes[name] = _averaged(spec, term, _entry(spec, penalty_slope, penalty.derivative))
     return slopes
 
 
 def hessian(spec: Spec) -> sp.ImmutableMatrix:
     """(1/m) Σ AᵀGA, plus the penalty's Hessian."""
+    if spec.arrays:
+        raise InputError(
+            "the Hessian of a model with arrays is given in numbers: objective(x, y).hessian(θ)."
+        )
     a = features(spec)
     terms = a.T * in_parameters(spec, loss_hessian(spec)) * a
     penalty = penalty_hessian(spec).xreplace(spec.values)

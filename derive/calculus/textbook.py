@@ -1,9 +1,10 @@
 """Gives the parts of a model the names that a textbook would use: z for a layer, h for a unit."""
 
+from collections.abc import Mapping
 from itertools import count
 
 from derive.formula import tree
-from derive.formula.arrays import is_call, shape, varies
+from derive.formula.arrays import is_array_operation, is_call, shape, varies
 from derive.formula.program import Program, degree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Node
@@ -16,6 +17,16 @@ LONG = 40
 
 def _is_activation(node: Node) -> bool:
     return node.op == "call" and not is_call(node, "sum", "norm", "outer")
+
+
+def _with_softmax(node: Node, definitions: Mapping[Node, Node]) -> Node:
+    """exp(z)/sum(exp(z)) by its name, which keeps its derivative short and its floats safe."""
+    node = node.map(lambda arg: _with_softmax(arg, definitions))
+    if node.op == "div" and node.args[1] == tree.call("sum", node.args[0]):
+        powers = definitions.get(node.args[0], node.args[0])
+        if is_call(powers, "exp") and len(shape(powers)) == 1:
+            return tree.call("softmax", powers.args[0])
+    return node
 
 
 def _call_depth(node: Node) -> int:
@@ -70,11 +81,22 @@ class _Textbook:
             return argument.map(lambda arg: self.with_layer(arg) if arg in moving else arg)
         return argument
 
+    def operand(self, node: Node) -> Node:
+        """Products within products are named, as each level adds a Σ to every line. xᵀAx is short enough."""
+        if node.op == "transpose":
+            return node.map(self.operand)
+        parts = [part for arg in node.args for part in arg.walk()]
+        if not self.moves(node) or all(part.op != "matmul" for part in parts):
+            return node
+        return self.layer(node) if self.is_layer(node) else self.named(node)
+
     def inside(self, node: Node, whole: Node) -> Node:
         """`node`, a part of the formula `whole`, with names for its own parts."""
         node = node.map(lambda arg: self.part(arg, whole))
         if is_call(node, "softmax") and node.args[0].args and self.moves(node):
             return node.map(self.layer)
+        if is_array_operation(node):
+            return node.map(self.operand)
         if _is_activation(node) and node.text != "where":
             node = node.map(self.with_layer)
         return node
@@ -113,10 +135,13 @@ class _Textbook:
         return {name: name._replace(text=letter) for name, letter in letters.items()}
 
     def program(self) -> Program:
-        for name, formula in self.spec.model.definitions.items():
+        own = self.spec.model.definitions
+        for name, formula in own.items():
+            formula = _with_softmax(formula, own)
             self.definitions[name] = self.inside(formula, formula)
-        self.definitions[tree.data(self.spec.fresh("L F G"))] = self.with_softmax_named(self.spec.loss)
-        return Program(self.definitions).renamed(self.letters())
+        loss = tree.data(self.spec.fresh("L F G"))
+        self.definitions[loss] = self.with_softmax_named(_with_softmax(self.spec.loss, own))
+        return Program(self.definitions).renamed(self.letters()).needed_for(loss, self.spec.model.output)
 
 
 @per_problem

@@ -1,5 +1,6 @@
 """Checks that two lines are equal, by SymPy's differentiation and never by our rules."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
@@ -15,10 +16,10 @@ from derive.formula.symbolic import combine, symbol
 from derive.formula.tree import Node
 from numeric.errors import CheckError, InputError
 
-Checked = Literal["proved", "numerically"]
+Checked = Literal["proved", "at small sizes", "numerically"]
 
 _MAX_UNFOLDED = 400
-"""Past this many operations, algebra is given up for numbers."""
+"""Once unfolding has added this many operations, algebra is given up for numbers."""
 
 
 def _operations(expr: sp.Expr) -> int:
@@ -26,12 +27,30 @@ def _operations(expr: sp.Expr) -> int:
     return max(len(expr.args) - 1, bool(expr.args)) + sum(map(_operations, expr.args))
 
 
+def _spelled(node: Node) -> str:
+    """For a fault report. It takes any tree, however malformed."""
+    head = node.text or node.op
+    return f"{head}({', '.join(map(_spelled, node.args))})" if node.args else head
+
+
 def _derivative(expr: sp.Expr, v: sp.Symbol) -> sp.Expr:
     """Quicker than `diff` on a long sum in which few terms hold v."""
     return sp.Add(*(term.diff(v) for term in sp.Add.make_args(expr) if term.has(v)))
 
 
-class Verifier:
+class Checker(ABC):
+    @abstractmethod
+    def compare(self, before: Node, after: Node) -> Checked | None:
+        """How the two lines were found equal, or None if they differ."""
+
+    def check(self, before: Node, after: Node, rule: str) -> Checked:
+        checked = self.compare(before, after)
+        if checked is None:
+            raise CheckError(f"the step '{rule}' is wrong: {_spelled(before)} is not {_spelled(after)}")
+        return checked
+
+
+class Verifier(Checker):
     """For lines about a program, with `count` as the number of examples.
 
     >>> from derive.formula.parser import parse
@@ -42,8 +61,22 @@ class Verifier:
     def __init__(self, program: Program, count: str = "m") -> None:
         self.program, self.m = program, symbol(tree.name(count))
         self._meanings: dict[Node, sp.Expr] = {}
-        self.definitions = {symbol(name): self.meaning(f) for name, f in program.definitions.items()}
+        self.formulas = {name: self.meaning(formula) for name, formula in program.definitions.items()}
+        self.definitions = {symbol(name): formula for name, formula in self.formulas.items()}
         """Each uses only those before it. The output's derivatives join them as they are needed."""
+        self.unknowns: set[sp.Symbol] = set()
+        """Names whose values do not matter: lines must agree whatever they are."""
+
+    def copy(self) -> "Verifier":
+        """One that goes on by itself from what is known now."""
+        other = Verifier(Program({}), self.m.name)
+        other.program, other.formulas = self.program, self.formulas
+        other.definitions, other.unknowns = dict(self.definitions), set(self.unknowns)
+        return other
+
+    def forget(self, name: Node) -> None:
+        self.definitions.pop(symbol(name), None)
+        self.unknowns.add(symbol(name))
 
     @cached_property
     def _sampler(self) -> Sampler:
@@ -54,11 +87,9 @@ class Verifier:
         if v == self.program.output:
             return sp.S.One
         name = symbol(tree.slope_name(self.program.output, v))
-        if name not in self.definitions:
+        if name not in self.definitions and name not in self.unknowns:
             users = self.program.users.get(v, [])
-            paths = (
-                self._output_slope(u) * _derivative(self.definitions[symbol(u)], symbol(v)) for u in users
-            )
+            paths = (self._output_slope(u) * _derivative(self.formulas[u], symbol(v)) for u in users)
             self.definitions[name] = sp.Add(*paths)
         return name
 
@@ -82,23 +113,24 @@ class Verifier:
     def _work_out(self, node: Node) -> sp.Expr:
         if node.op == "partial":
             u, v = node.args
-            return self._slope(self.meaning(self.program.definitions[u] if node.text else u), v)
+            return self._slope(self.formulas[u] if node.text else self.meaning(u), v)
         args = [self.meaning(arg) for arg in node.args]
         return self.m * Mean(args[0]) if node.op == "sum" else combine(node, args)
 
     def learn(self, v: Node, result: Node) -> None:
         """Takes a result for ∂L/∂v that has passed its check, in place of the longer chain rule."""
-        self.definitions[self._output_slope(v)] = self.meaning(result)
+        self.definitions[symbol(tree.slope_name(self.program.output, v))] = self.meaning(result)
 
     def _unfolded(self, gap: sp.Expr) -> Iterator[sp.Expr]:
         """With more and more of the names written out, the latest first. The long sums come last."""
         yield gap
+        most = _MAX_UNFOLDED + _operations(gap)
         for with_sums in (False, True):
             for name, formula in reversed(self.definitions.items()):
                 is_slope = tree.is_slope_name(name.name)
                 if (with_sums or is_slope or not formula.is_Add) and gap.has(name):
                     gap = gap.xreplace({name: formula})
-                    if _operations(gap) > _MAX_UNFOLDED + _operations(formula):
+                    if _operations(gap) > most + _operations(formula):
                         return
                     yield gap
 
@@ -114,9 +146,5 @@ class Verifier:
             )
         return "numerically" if agree else None
 
-    def check(self, before: Node, after: Node, rule: str) -> Checked:
-        a, b = self.meaning(before), self.meaning(after)
-        checked = self.equal(a, b)
-        if checked is None:
-            raise CheckError(f"the step '{rule}' is wrong: {a} is not {b}")
-        return checked
+    def compare(self, before: Node, after: Node) -> Checked | None:
+        return self.equal(self.meaning(before), self.meaning(after))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
@@ -37,12 +37,12 @@ class Fit(Shown):
     """Equations that describe every minimum, where there are many."""
 
     @property
-    def parameters(self) -> dict[str, float]:
-        return dict(zip(self.objective.names, self.theta.tolist(), strict=True))
+    def parameters(self) -> dict[str, Any]:
+        return self.objective.layout.parameters(self.theta)
 
     @property
     def spec(self) -> Spec:
-        return self.objective.code.spec
+        return self.objective.spec
 
     def items(self) -> Iterator[Item]:
         return reports.fit(self)
@@ -62,7 +62,7 @@ class Run(Shown, descent.Run):
 
     @property
     def spec(self) -> Spec:
-        return self.objective.code.spec
+        return self.objective.spec
 
     def items(self) -> Iterator[Item]:
         return reports.run(self)

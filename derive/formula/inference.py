@@ -215,7 +215,7 @@ class _Pass:
             return tree.call("outer", left, _column(right))
         if not self.join(a[-1], b[0]):
             raise self.mismatch(left, right, refuse)
-        for operand, axes in ((left, a[:-1]), (right, b[1:])):
+        for operand, axes in ((left, a[:-1]), (right, b[1:] if len(a) == 1 else b[:-1])):
             matrix = operand.args[0] if operand.op == "transpose" else operand
             if axes and not matrix.args:
                 self.set_outputs(matrix.text, axes[0])

@@ -50,6 +50,8 @@ class Spec:
     """None if every name is a scalar."""
     unvalued: tuple[str, ...] = ()
     """Constants that have no value. Each stands for any positive number, so nothing can be computed."""
+    origin: "Spec | None" = None
+    """The problem in arrays that this one writes out, if it does."""
     results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out for this problem: see `per_problem`."""
 

@@ -12,13 +12,10 @@ from derive.formula.arrays import is_call, shape, without_root
 from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.tree import Axes, Node
+from numeric.wording import entry_name
 
 Position = tuple[int, ...]
 """Counted from 0."""
-
-
-def entry_name(name: str, at: Position) -> str:
-    return f"{name}[{','.join(str(k + 1) for k in at)}]" if at else name
 
 
 @dataclass(frozen=True)
@@ -122,4 +119,5 @@ def unrolled(spec: Spec, sizes: Mapping[str, int]) -> Spec:
         parameters=names(*spec.parameters),
         inputs=names(*spec.inputs, "y") if spec.leaf("y").axes else names(*spec.inputs),
         arrays=None,
+        origin=spec,
     )

@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from derive.formula.spec import Spec
+from derive.calculus.naming import structure
+from derive.formula.spec import MAX_PARAMETERS, Spec
+from derive.formula.unrolled import unrolled
+from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.compiled import compiled
+from derive.kernels.layouts import layout, sizes_on
 from derive.kernels.summed import Summed, quietly
 from numeric.blocks import slices
 from numeric.collapse import stack
 from numeric.data import Data, require_finite
 from numeric.errors import InputError
+from numeric.wording import option
 
 
 def _require_target(spec: Spec, data: Data) -> None:
@@ -18,9 +23,10 @@ def _require_target(spec: Spec, data: Data) -> None:
     for rows in slices(data.m):
         fine = spec.domain.holds(data.y[rows])
         if not fine.all():
-            row = rows.start + int(fine.argmin())
+            row, *output = np.argwhere(~fine)[0]
+            row += rows.start
             raise InputError(
-                f"y is {data.y[row]:.15g} in {data.place(row)}, but it must be {spec.domain.words} "
+                f"y is {data.y[row, *output]:.15g} in {data.place(row)}, but it must be {spec.domain.words} "
                 f"(the target is {spec.target}).\n  Recode that column, or choose another loss or target."
             )
 
@@ -42,10 +48,42 @@ def _require_defined(objective: Summed) -> None:
             raise InputError(f"the cost is undefined or overflows in {objective.describe(row)}.")
 
 
-def bind(spec: Spec, data: Data) -> Summed:
+def _with_one_index(spec: Spec, data: Data) -> Spec | None:
+    """A small model such as w @ x + b, written out. Its kernel is then the one product of θ with the features.
+
+    That way it gets all that is known of one index: exact solutions, a single pass over the data, separation.
+    """
+    sizes = sizes_on(spec, data)
+    if data.y.ndim > 1 or len(sizes) > 1 or layout(spec, sizes).size > MAX_PARAMETERS:
+        return None
+    key = (unrolled, *sizes.values())
+    if key not in spec.results:
+        scalar = unrolled(spec, sizes)
+        spec.results[key] = scalar if len(structure(scalar).indices) == 1 else None
+    return spec.results[key]
+
+
+def _in_arrays(spec: Spec, data: Data) -> Summed | Batched:
+    scalar = _with_one_index(spec, data)
+    if scalar:
+        return _in_scalars(scalar, data)
+    roles = [f"x{k + 1}" for k in range(len(data.inputs))]
+    for rows in slices(data.m):
+        require_finite(data, roles, rows)
+    return Batched(spec, data)
+
+
+def bind(spec: Spec, data: Data) -> Summed | Batched:
+    if spec.unvalued:
+        name = spec.unvalued[0]
+        raise InputError(f"{name} has no value. Give it one, as in {option('constants', {name: 1})}.")
+    _require_target(spec, data)
+    return _in_arrays(spec, data) if spec.arrays else _in_scalars(spec, data)
+
+
+def _in_scalars(spec: Spec, data: Data) -> Summed:
     if len(data.inputs) != len(spec.inputs):
         raise InputError(f"the model reads {len(spec.inputs)} input(s), but the data has {len(data.inputs)}.")
-    _require_target(spec, data)
     code = compiled(spec)
     if not code.z:
         raise InputError(

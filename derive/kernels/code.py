@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from sympy.codegen.cfunctions import log1p
+from sympy.core.symbol import Str
 from sympy.printing.numpy import SciPyPrinter
+from sympy.printing.precedence import PRECEDENCE
 
 from derive.formula.special import Select, Sigmoid, Softplus, Stable
 from derive.kernels.routine import Routine
@@ -16,7 +18,34 @@ from derive.kernels.routine import Routine
 Kernel = Callable[..., list[Any]]
 
 
+class Spelled(sp.Function):
+    """An operation on whole arrays, of which SymPy knows only how NumPy spells it."""
+
+    is_real = True
+
+    @property
+    def template(self) -> str:
+        """With {} for each argument."""
+        return self.args[0].name
+
+    @property
+    def precedence(self) -> int:
+        """In Python, a*b @ c is (a*b) @ c. So among factors, a product of matrices needs brackets."""
+        return PRECEDENCE["Mul"] - 1 if " @ " in self.template else PRECEDENCE["Atom"]
+
+
+def spelled(template: str, *args: sp.Expr) -> Spelled:
+    return Spelled(Str(template), *args)
+
+
 class ArrayPrinter(SciPyPrinter):
+    def _with_modules(self, spelling: str) -> str:
+        return re.sub(r"(numpy|scipy)[.\w]+", lambda name: self._module_format(name[0]), spelling)
+
+    def _print_Spelled(self, e: Spelled) -> str:
+        level = 0 if e.template.startswith("numpy") else PRECEDENCE["Pow"]
+        return self._with_modules(e.template).format(*(self.parenthesize(arg, level) for arg in e.args[1:]))
+
     def _print_Integer(self, n: sp.Integer) -> str:
         return str(n) if abs(n) < 2**53 else repr(float(n))  # NumPy takes a huge integer for an object.
 
@@ -32,8 +61,7 @@ class ArrayPrinter(SciPyPrinter):
     def _print(self, e: object, **options: Any) -> str:
         if not isinstance(e, Stable):
             return super()._print(e, **options)
-        spelling = re.sub(r"(numpy|scipy)[.\w]+", lambda name: self._module_format(name[0]), e.numpy)
-        return spelling.format(self._print(e.args[0]))
+        return self._with_modules(e.numpy).format(self._print(e.args[0]))
 
 
 def _select(test: Any, above: Any, below: Any) -> Any:

@@ -1,6 +1,7 @@
 """A derived program, rewritten for floats. The kernels, the script and the JavaScript all print this."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1, log1p
@@ -68,13 +69,27 @@ class Lowering:
     """
 
     def __init__(self, spec: Spec, readable: bool = False, of_penalty: bool = False) -> None:
-        self.spec, self.readable, self.y = spec, readable, spec.columns[-1]
-        found = structure(spec)
-        self.loss = found.program.output
-        indices = [Index.of_parameter(p) for p in spec.symbols] if of_penalty else found.indices
-        self.moving = {index.symbol: list(index.features.values()) for index in indices}
-        self.offsets = {} if readable else {i.symbol: i.symbol + i.offset for i in indices if i.offset != 0}
+        self.spec, self.readable, self.of_penalty, self.y = spec, readable, of_penalty, spec.columns[-1]
         self._rewritten: dict[tuple[sp.Expr, bool], sp.Expr] = {}
+
+    @cached_property
+    def indices(self) -> Sequence[Index]:
+        """The inputs that move with the parameters."""
+        if self.of_penalty:
+            return [Index.of_parameter(p) for p in self.spec.symbols]
+        return structure(self.spec).indices
+
+    @cached_property
+    def loss(self) -> Node | None:
+        return structure(self.spec).program.output
+
+    @cached_property
+    def moving(self) -> dict[sp.Symbol, list[sp.Expr]]:
+        return {index.symbol: list(index.features.values()) for index in self.indices}
+
+    @cached_property
+    def offsets(self) -> dict[sp.Symbol, sp.Expr]:
+        return {} if self.readable else {i.symbol: i.symbol + i.offset for i in self.indices if i.offset != 0}
 
     def rewritten(self, expr: sp.Expr, is_slope: bool) -> sp.Expr:
         if (expr, is_slope) not in self._rewritten:

@@ -163,6 +163,8 @@ def _stable_log(argument: sp.Expr) -> sp.Expr:
     logs = {factor: _log(factor) for factor in sp.Mul.make_args(argument)}
     found = sp.Add(*(log for log in logs.values() if log is not None))
     rest = _stable(sp.Mul(*(factor for factor, log in logs.items() if log is None)))
+    if rest.is_Pow and rest.exp == -1:
+        return _absorbed(found) - sp.log(rest.base)
     if rest.is_Add and rest.as_coeff_Add()[0] == 1:
         return _absorbed(found) + log1p(rest - 1)
     return _absorbed(found) + sp.log(rest)

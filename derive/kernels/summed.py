@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from derive.formula.spec import Spec
 from derive.kernels.compiled import Compiled, Pass
+from derive.kernels.layouts import layout, sizes_on
 from derive.kernels.shape import is_least_squares
 from numeric.blocks import add_up, slices
 from numeric.collapse import collapse, stack, triangular, whiten
 from numeric.data import Array, Data
 from numeric.inputs import input_columns
+from numeric.layout import Layout
 from numeric.objective import Local, Objective, Vector
 
 quietly = np.errstate(all="ignore")
@@ -46,7 +49,7 @@ class Block(NamedTuple):
 
 class Summed(Objective):
     def __init__(self, code: Compiled, data: Data, m: int | None = None) -> None:
-        self.code, self.data, self.names = code, data, code.spec.parameters
+        self.code, self.data = code, data
         self.m = np.float64(m or data.m)
         self.kinked, self.quadratic, self.one_index = code.kinked, code.quadratic, len(code.z) == 1
         self._places, self._ends = code.selectors, code.ends
@@ -54,6 +57,19 @@ class Summed(Objective):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_kept": {}}
+
+    @property
+    def spec(self) -> Spec:
+        """The problem as its author wrote it. `code.spec` may be that problem written out."""
+        return self.code.spec.origin or self.code.spec
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.code.spec.parameters
+
+    @cached_property
+    def layout(self) -> Layout:  # type: ignore[override]
+        return layout(self.spec, sizes_on(self.spec, self.data))
 
     @property
     def least_squares(self) -> bool:

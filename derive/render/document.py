@@ -1,16 +1,19 @@
 """What to say about each result, apart from any notation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.calculus.derivation import derivation
 from derive.calculus.differentiation import Chain
+from derive.calculus.entries import Entries
+from derive.calculus.forms import leading_to, repeats, slopes_in_use, stacked_lines
 from derive.calculus.update import learning_rate
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node, Statement, say
-from derive.render import hessian, quadratic
+from derive.render import hessian, quadratic, shapes
 from derive.render.phrases import joined
 from numeric.step import gradient_step
 
@@ -29,32 +32,71 @@ class Table(NamedTuple):
 
 Item = Heading | Statement | Chain | Table
 
-CHECKED = {"proved": "proved", "numerically": "checked numerically"}
+CHECKED = {
+    "proved": "proved",
+    "at small sizes": "checked at small sizes",
+    "numerically": "checked numerically",
+}
 
 
 def cost(spec: Spec) -> Iterator[Item]:
     steps = derivation(spec)
-    total = tree.equal(steps.label, steps.cost)
+    total = tree.equal(steps.label, Entries(spec).with_sigmas(steps.cost))
     if steps.definitions:
-        first, *others = (tree.equal(name, formula) for name, formula in steps.definitions.items())
+        *model, (name, loss) = steps.definitions.items()
+        first, *others = (tree.equal(*line) for line in (*model, (name, Entries(spec).with_sigmas(loss))))
         yield say("On one example:", formula=first)
         yield from (say(formula=line) for line in others)
         yield say("Over all the examples:", formula=total)
     else:
         yield say(formula=total)
+    if spec.arrays:
+        yield from shapes.statements(spec)
     if spec.constants:
         values = (tree.equal(tree.name(name), value) for name, value in spec.constants)
         yield say("Here ", *joined(values), ".")
+    if spec.unvalued:
+        numbers = " are any positive numbers." if spec.unvalued[1:] else " is any positive number."
+        yield say("Here ", *joined(map(tree.name, spec.unvalued)), numbers)
+
+
+def in_full(spec: Spec, chain: Chain) -> Iterator[Item]:
+    """A derivative with all its steps. One in an array is found entry by entry, and then collected."""
+    yield from leading_to(spec, chain)
+    yield chain
+
+
+def _in_turn(spec: Spec, chains: Iterable[Chain]) -> Iterator[Item]:
+    """Steps that differ only in their names are shown once, so that a layer adds a line or two."""
+    for repeated, group in groupby(chains, key=lambda chain: chain.left.args[1] in repeats(spec)):
+        if repeated:
+            yield say("In the same way:")
+            yield from group
+        else:
+            yield from (item for chain in group for item in in_full(spec, chain))
 
 
 def backward(spec: Spec) -> Iterator[Item]:
-    yield from derivation(spec).backward
+    yield from _in_turn(spec, derivation(spec).backward)
     yield from map(say, derivation(spec).kinks)
+
+
+def partial_derivatives(spec: Spec) -> Iterator[Item]:
+    yield from _in_turn(spec, derivation(spec).gradient.values())
 
 
 def results(spec: Spec) -> Iterator[Item]:
     for chain in derivation(spec).gradient.values():
         yield say(formula=tree.equal(chain.left, chain.result))
+
+
+def stacked(spec: Spec) -> Iterator[Item]:
+    lines = stacked_lines(spec)
+    if lines:
+        yield shapes.stacking(spec, [tree.equal(chain.left, chain.result) for chain in lines])
+        yield from lines
+    else:
+        yield say("Each example has a matrix of its own here, so the examples do not stack into one.")
 
 
 def update(spec: Spec) -> Iterator[Item]:
@@ -63,6 +105,7 @@ def update(spec: Spec) -> Iterator[Item]:
     for name, chain in derivation(spec).gradient.items():
         theta = tree.name(name)
         step = from_sympy(gradient_step(symbol(theta), alpha, symbol(gradient)), (name, alpha.name))
+        theta, step = spec.leaf(name), step.substitute({theta: spec.leaf(name)})
         named, worked_out = (step.substitute({gradient: slope}) for slope in (chain.left, chain.result))
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 
@@ -75,11 +118,16 @@ def whole_derivation(spec: Spec) -> Iterator[Item]:
         yield Heading("Back from the loss, on one example")
         yield from backward(spec)
     yield Heading("The partial derivatives")
-    yield from steps.gradient.values()
+    yield from partial_derivatives(spec)
     if not steps.backward:
         yield from map(say, steps.kinks)
     yield Heading("The gradient")
+    if spec.arrays:
+        yield from (say(formula=tree.equal(chain.left, chain.result)) for chain in slopes_in_use(spec))
     yield from results(spec)
+    if spec.arrays:
+        yield Heading("All the examples at once")
+        yield from stacked(spec)
 
 
 VERDICTS = {

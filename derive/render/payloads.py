@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from derive.calculus.derivation import derivation
 from derive.calculus.differentiation import Chain
+from derive.calculus.forms import leading_to, stacked_lines
 from derive.formula.printing import formula_text
 from derive.formula.spec import Spec, TooLong
 from derive.formula.tree import Statement
@@ -17,9 +18,17 @@ if TYPE_CHECKING:
 def derivation_payload(spec: Spec) -> dict[str, Any]:
     steps, tex = derivation(spec), Tex(spec).tex
 
+    stacked = {chain.left: chain for chain in stacked_lines(spec)} if spec.arrays else {}
+
     def lines(chain: Chain) -> list[dict[str, str]]:
+        """For an array, the left side changes from one entry to the whole, so each step gives its own."""
+        forms = [*leading_to(spec, chain), chain]
+        if chain.left in stacked:
+            forms.append(stacked[chain.left])
         return [
-            {"rule": step.rule, "latex": tex(step.formula), "checked": step.checked} for step in chain.steps
+            {"rule": s.rule, "left": tex(form.left), "latex": tex(s.formula), "checked": s.checked}
+            for form in forms
+            for s in form.steps
         ]
 
     try:
@@ -31,6 +40,7 @@ def derivation_payload(spec: Spec) -> dict[str, Any]:
         ) from None
     return {
         "parameters": spec.parameters,
+        "shapes": {name: spec.leaf(name).axes for name in (*spec.parameters, *spec.inputs, "y")},
         "cost": tex(steps.cost),
         "definitions": {label.text: formula_text(formula) for label, formula in steps.definitions.items()},
         "gradient": gradient,

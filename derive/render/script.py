@@ -3,17 +3,23 @@
 import builtins
 import keyword
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from math import prod
 
 import sympy as sp
 
-from derive.calculus.derivation import loss_slopes, penalty_slopes
+from derive.calculus.derivation import loss_slopes, parameter_slopes, penalty_slopes
+from derive.calculus.differentiation import Backward
 from derive.calculus.naming import structure
 from derive.formula.names import spelled
 from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import Spec
 from derive.formula.special import Sigmoid
+from derive.formula.symbolic import symbol
+from derive.kernels.array_lowering import array_routine, is_zeros, size
 from derive.kernels.code import ArrayPrinter
+from derive.kernels.flattening import PART
 from derive.kernels.lowering import Lowering
 from derive.kernels.routine import Routine, safely
 
@@ -58,64 +64,32 @@ def with_helpers(source: str) -> str:
     return f"{_SIGMOID}\n\n\n{source}" if "sigmoid(" in source else source
 
 
-class Script:
+class Script(ABC):
     def __init__(self, spec: Spec) -> None:
         self.spec, self.print = spec, _Printer(spec).doprint
-        self.indices = structure(spec).indices
         self.names = ", ".join(map(self.print, spec.symbols))
         self.arguments = f"x, y, {self.names}"
         self.slopes = [f"dJ_d{self.print(p)}" for p in spec.symbols]
-        self.loss, self.penalty = Lowering(spec, readable=True), Lowering(spec, of_penalty=True)
 
-    def _times(self, left: str, feature: sp.Expr) -> str:
-        if feature == 1:
-            return left
-        shown = self.print(safely(feature))
-        return f"{left} * ({shown})" if feature.is_Add or shown[0] == "-" else f"{left} * {shown}"
+    @abstractmethod
+    def cost(self) -> str: ...
 
-    def _forward(self, loss: Routine, penalty: Routine) -> Iterator[str]:
-        """The inputs, the indices, and then each step of the two routines."""
-        if self.spec.inputs not in ((), ("x",)):
-            yield f"[{', '.join(self.spec.inputs)}] = x.reshape(len(y), -1).T"
-        if penalty.has(self.spec.m):
-            yield f"{self.spec.count} = len(y)"
-        for index in self.indices:
-            if index.symbol not in self.spec.symbols:
-                terms = [self._times(self.print(p), feature) for p, feature in index.features.items()]
-                if index.offset != 0:
-                    terms.append(self.print(safely(index.offset)))
-                yield f"{self.print(index.symbol)} = {' + '.join(terms)}"
-        for name, formula in (*loss.steps.items(), *penalty.steps.items()):
-            yield f"{self.print(name)} = {self.print(formula)}"
+    @abstractmethod
+    def gradient(self) -> str: ...
 
-    def _mean(self, term: str, penalty: sp.Expr) -> str:
-        return f"np.mean({term})" if penalty == 0 else f"np.mean({term}) + {self.print(penalty)}"
+    @abstractmethod
+    def example(self) -> list[str]:
+        """Lines that make up data and a start."""
+
+    def _made_up_target(self, shape: str) -> str:
+        values = list(map(float, self.spec.domain.values))
+        return f"rng.choice({values}, {shape})" if values else f"rng.uniform(1, 2, {shape})"
 
     def _function(self, head: str, *lines: str) -> str:
         source = "\n    ".join([f"def {head}:", *lines])
         if re.search(r"np.where.*(log|sqrt|/|\*\*)", source):
             return f'@np.errstate(all="ignore")  # np.where works out both cases\n{source}'
         return source
-
-    def cost(self) -> str:
-        body, added = structure(self.spec).body, penalty_slopes(self.spec).program
-        loss, penalty = self.loss.routine(body, [body.output]), self.penalty.routine(added, [added.output])
-        *steps, (_, last) = loss.steps.items()
-        lines = self._forward(Routine(dict(steps), []), penalty)
-        return self._function(
-            f"cost({self.arguments})", *lines, f"return {self._mean(self.print(last), penalty.results[0])}"
-        )
-
-    def gradient(self) -> str:
-        of_loss, of_penalty = loss_slopes(self.spec), penalty_slopes(self.spec)
-        loss = self.loss.routine(of_loss.derivative, of_loss.outputs)
-        penalty = self.penalty.routine(of_penalty.derivative, of_penalty.outputs)
-        lines = list(self._forward(loss, penalty))
-        for name, p, penalty_slope in zip(self.slopes, self.spec.symbols, penalty.results, strict=True):
-            paths = zip(self.indices, map(self.print, loss.results), strict=True)
-            terms = [self._times(slope, index.features[p]) for index, slope in paths if p in index.features]
-            lines.append(f"{name} = {self._mean(' + '.join(terms) or '0', penalty_slope)}")
-        return self._function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
 
     def descend(self) -> str:
         moved = (
@@ -137,17 +111,14 @@ class Script:
 
     def whole(self) -> str:
         spec, functions = self.spec, self.functions()
-        shape = "20" if spec.inputs in ((), ("x",)) else f"(20, {len(spec.inputs)})"
-        y = (
-            f"rng.choice({list(map(float, spec.domain.values))}, 20)"
-            if spec.domain.values
-            else "rng.uniform(1, 2, 20)"
-        )
         shown = f"model: {program_text(spec.model.map(spec.valued))}"
         shown += f"; loss: {formula_text(spec.valued(spec.loss))}"
         if spec.penalty:
             shown += f"; penalty: {formula_text(spec.valued(spec.penalty))}"
-        values = " ".join(f"{{{self.print(p)} = :.6g}}," for p in spec.symbols)
+        values = " ".join(
+            f"{{{self.print(p)} = {'' if spec.leaf(p.name).axes else ':.6g'}}}," for p in spec.symbols
+        )
+        example = "\n    ".join(self.example())
         imports = (
             "import numpy as np\nimport scipy.special" if "scipy." in functions else "import numpy as np"
         )
@@ -161,8 +132,150 @@ class Script:
 
 if __name__ == "__main__":
     rng = np.random.default_rng(0)  # Made-up data: put your own float arrays here.
-    x, y = rng.uniform(0.1, 1, {shape}), {y}
-    [{self.names}] = rng.uniform(0.1, 0.3, {len(spec.symbols)})
+    {example}
     {self.names}, costs = descend({self.arguments}, alpha=0.01, steps=1000)
     print(f"{values} cost = {{costs[-1]:.6g}}")
 '''
+
+
+class _InScalars(Script):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self.indices = structure(spec).indices
+        self.loss, self.penalty = Lowering(spec, readable=True), Lowering(spec, of_penalty=True)
+
+    def _times(self, left: str, feature: sp.Expr) -> str:
+        if feature == 1:
+            return left
+        shown = self.print(safely(feature))
+        return f"{left} * ({shown})" if feature.is_Add or shown[0] == "-" else f"{left} * {shown}"
+
+    def _forward(self, loss: Routine, penalty: Routine) -> Iterator[str]:
+        """The inputs, the indices, and then each step of the two routines."""
+        if self.spec.inputs not in ((), ("x",)):
+            yield f"[{', '.join(map(self.print, self.spec.columns[:-1]))}] = x.reshape(len(y), -1).T"
+        if penalty.has(self.spec.m):
+            yield f"{self.spec.count} = len(y)"
+        for index in self.indices:
+            if index.symbol not in self.spec.symbols:
+                terms = [self._times(self.print(p), feature) for p, feature in index.features.items()]
+                if index.offset != 0:
+                    terms.append(self.print(safely(index.offset)))
+                yield f"{self.print(index.symbol)} = {' + '.join(terms)}"
+        for name, formula in (*loss.steps.items(), *penalty.steps.items()):
+            yield f"{self.print(name)} = {self.print(formula)}"
+
+    def _mean(self, term: str, penalty: sp.Expr) -> str:
+        return f"np.mean({term})" if penalty == 0 else f"np.mean({term}) + {self.print(penalty)}"
+
+    def cost(self) -> str:
+        body, added = structure(self.spec).body, penalty_slopes(self.spec).program
+        loss, penalty = self.loss.routine(body, [body.output]), self.penalty.routine(added, [added.output])
+        *steps, (_, last) = loss.steps.items()
+        lines = self._forward(Routine(dict(steps), []), penalty)
+        return self._function(
+            f"cost({self.arguments})", *lines, f"return {self._mean(self.print(last), penalty.results[0])}"
+        )
+
+    def gradient(self) -> str:
+        of_loss, of_penalty = loss_slopes(self.spec), penalty_slopes(self.spec)
+        loss = self.loss.routine(of_loss.derivative, of_loss.outputs)
+        penalty = self.penalty.routine(of_penalty.derivative, of_penalty.outputs)
+        lines = list(self._forward(loss, penalty))
+        for name, p, penalty_slope in zip(self.slopes, self.spec.symbols, penalty.results, strict=True):
+            paths = zip(self.indices, map(self.print, loss.results), strict=True)
+            terms = [self._times(slope, index.features[p]) for index, slope in paths if p in index.features]
+            lines.append(f"{name} = {self._mean(' + '.join(terms) or '0', penalty_slope)}")
+        return self._function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+
+    def example(self) -> list[str]:
+        spec = self.spec
+        shape = "20" if len(spec.inputs) < 2 else f"(20, {len(spec.inputs)})"
+        return [
+            f"x, y = rng.uniform(0.1, 1, {shape}), {self._made_up_target('20')}",
+            f"[{self.names}] = rng.uniform(0.1, 0.3, {len(spec.symbols)})",
+        ]
+
+
+class _InArrays(Script):
+    """x has a row for each example, and so has each quantity that is computed from it."""
+
+    def _routines(self, slopes: bool) -> tuple[Routine, Routine]:
+        """For the loss, summed over the examples, and for the penalty."""
+
+        def routine(part: Backward, totals: bool) -> Routine:
+            outputs = part.outputs if slopes else [part.program.output]
+            return array_routine(self.spec, part.derivative, outputs, totals, readable=True)
+
+        loss = routine(parameter_slopes(self.spec), totals=True)
+        if not self.spec.penalty:
+            return loss, Routine({}, [sp.S.Zero] * len(loss.results))
+        penalty = routine(penalty_slopes(self.spec), totals=False)
+        return loss, Routine(penalty.steps, [sp.S.Zero if is_zeros(e) else e for e in penalty.results])
+
+    def _size(self, axis: str) -> str:
+        """From an array that has this axis."""
+        spec = self.spec
+        array = next(
+            leaf for leaf in map(spec.leaf, (*spec.parameters, *spec.inputs, "y")) if axis in leaf.axes
+        )
+        return f"{self.print(symbol(array))}.shape[{array.axes.index(axis) + (array.op == 'data')}]"
+
+    def _lines(self, slopes: bool) -> tuple[list[str], list[str]]:
+        """The assignments, and a formula for each result."""
+        spec, (loss, penalty) = self.spec, self._routines(slopes)
+        assert spec.arrays
+        lines = [f"{spec.count} = len(y)"]
+        inputs = [self.print(symbol(spec.leaf(name))) for name in spec.inputs]
+        if spec.arrays.vector and inputs[1:]:
+            others = len(inputs) - 1
+            lines.append(f"{inputs[0]}, [{', '.join(inputs[1:])}] = x[:, :-{others}], x[:, -{others}:].T")
+        elif spec.arrays.vector and inputs != ["x"]:
+            lines.append(f"{inputs[0]} = x")
+        elif not spec.arrays.vector:
+            lines.append(f"[{', '.join(inputs)}] = x.reshape(len(y), -1).T")
+        for axis in spec.arrays.axes:
+            if loss.has(size(axis)) or penalty.has(size(axis)):
+                lines.append(f"{self.print(size(axis))} = {self._size(axis)}")
+        results, fresh = [], sp.numbered_symbols(spec.fresh("t r q"), start=1)
+        for routine in (loss, penalty):
+            numbered = {name: next(fresh) for name in routine.steps if PART in name.name}
+            for name, formula in routine.steps.items():
+                lines.append(
+                    f"{self.print(name.xreplace(numbered))} = {self.print(formula.xreplace(numbered))}"
+                )
+            results.append([result.xreplace(numbered) for result in routine.results])
+        return lines, [self._mean(total, added) for total, added in zip(*results, strict=True)]
+
+    def _mean(self, total: sp.Expr, penalty: sp.Expr) -> str:
+        mean = f"({self.print(total)})" if total.is_Add else self.print(total)
+        mean += f" / {self.spec.count}"
+        return mean if penalty == 0 else f"{mean} + {self.print(penalty)}"
+
+    def cost(self) -> str:
+        lines, (cost,) = self._lines(slopes=False)
+        return self._function(f"cost({self.arguments})", *lines, f"return {cost}")
+
+    def gradient(self) -> str:
+        lines, slopes = self._lines(slopes=True)
+        lines += [f"{name} = {slope}" for name, slope in zip(self.slopes, slopes, strict=True)]
+        return self._function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+
+    def example(self) -> list[str]:
+        spec = self.spec
+        assert spec.arrays
+        sizes = {axis: 3 + k for k, axis in enumerate(spec.arrays.axes)} | spec.arrays.known()
+
+        def shape(name: str, *rows: int) -> tuple[int, ...]:
+            return (*rows, *(sizes[axis] for axis in spec.leaf(name).axes))
+
+        width = sum(prod(shape(name)) for name in spec.inputs)
+        y = self._made_up_target(str(shape("y", 20)))
+        if spec.target == "class":
+            y = "np.eye({0})[rng.integers({0}, size=20)]".format(*shape("y"))
+        starts = (f"{self.print(p)} = rng.uniform(0.1, 0.3, {shape(p.name) or None})" for p in spec.symbols)
+        return [f"x, y = rng.uniform(0.1, 1, (20, {width})), {y}", *starts]
+
+
+def script(spec: Spec) -> Script:
+    return _InArrays(spec) if spec.arrays else _InScalars(spec)

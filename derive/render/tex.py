@@ -15,7 +15,7 @@ _MOST_COLUMNS = 10  # The most that amsmath allows in a bmatrix.
 _COMMANDS = {letter: f"\\{word} " for word, letter in GREEK.items()}
 _COMMANDS |= {"_": r"\_", "ς": r"\varsigma ", "ŷ": r"\hat{y}", "∇": r"\nabla "}
 _COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True))
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow"}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow", "×": r"\times"}
 
 
 def _whole(text: str) -> str:

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterable
 
 from derive.calculus.differentiation import Chain
+from derive.calculus.verify import Checked
+from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
 from derive.render.document import CHECKED, Heading, Item, Table
@@ -45,17 +47,21 @@ class TextWriter(Writer):
         return "\n".join(lines + (self._wrapped(item.formula, "  ", self.width) if item.formula else []))
 
     def chain(self, item: Chain) -> str:
-        notes = [
-            step.rule + ("" if step.checked == "proved" else f" ({CHECKED[step.checked]})")
-            for step in item.steps
-        ]
+        checks = [step.checked for step in item.steps]
+        usual: Checked = "at small sizes" if "at small sizes" in checks else "proved"
+        if len(checks) == 1:
+            (step,) = item.steps
+            lines = self._wrapped(tree.equal(item.left, step.formula), "", self.width)
+            note = f"  {step.rule}; ✓ {CHECKED[step.checked]}"
+            return "\n".join(lines) + (note if len(lines[-1] + note) <= self.width else f"\n{note}")
+        notes = [s.rule + ("" if s.checked == usual else f" ({CHECKED[s.checked]})") for s in item.steps]
         blocks = [self._wrapped(step.formula, "  = ", self.width - 18) for step in item.steps]
         edge = min(self.width - 18, max(len(block[-1]) for block in blocks))
         lines = [self.text(item.left)]
         for (*upper, last), note in zip(blocks, notes, strict=True):
             lines += [*upper, f"{last:<{edge}}  {note}"]
-        proved = sum(step.checked == "proved" for step in item.steps)
-        return "\n".join([*lines, f"  ✓ {proved} of {len(item.steps)} steps proved symbolically"])
+        how = "proved symbolically" if usual == "proved" else CHECKED[usual]
+        return "\n".join([*lines, f"  ✓ {checks.count(usual)} of {len(checks)} steps {how}"])
 
     def table(self, item: Table) -> str:
         rows = [
@@ -127,7 +133,7 @@ class LatexWriter(_TexWriter):
     """A derivation to paste into a document that loads amsmath."""
 
     def words(self, text: str) -> str:
-        return text.replace("−", "$-$")
+        return text.replace("−", "$-$").replace("⊙", r"$\odot$")
 
     def heading(self, item: Heading) -> str:
         return f"\\subsection*{{{item.text}}}"

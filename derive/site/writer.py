@@ -34,6 +34,7 @@ Items = Iterator[Item]
 _NUMBER = re.compile(r"-?[0-9][0-9.,]*(e-?[0-9]+)?")
 _HOW = {
     "proved": "SymPy showed by algebra that this line equals the one before.",
+    "at small sizes": "Written out at small, distinct sizes, this line is proved to equal the one before.",
     "numerically": "This line and the one before agree to 30 digits at random points.",
 }
 

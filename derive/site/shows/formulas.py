@@ -16,7 +16,7 @@ from derive.render import document, quadratic
 from derive.render import hessian as hessian_words
 from derive.render import matrix_form as matrix_words
 from derive.render.document import Heading
-from derive.render.script import Script, with_helpers
+from derive.render.script import script, with_helpers
 from derive.site.scene import Scene
 from derive.site.settings import unknown
 from derive.site.writer import Html, Items
@@ -142,13 +142,13 @@ def listing(source: str) -> Html:
 
 def code(scene: Scene) -> Items:
     """NumPy functions for the cost, the gradient and descent. `of` picks one, or the whole script."""
-    script = Script(scene.spec)
+    source = script(scene.spec)
     parts = {
-        "cost": lambda: with_helpers(script.cost()),
-        "gradient": lambda: with_helpers(script.gradient()),
-        "descend": script.descend,
-        "script": script.whole,
+        "cost": lambda: with_helpers(source.cost()),
+        "gradient": lambda: with_helpers(source.gradient()),
+        "descend": source.descend,
+        "script": source.whole,
     }
     if (name := scene.settings.get("of")) and name not in parts:
         raise unknown("function", name, parts)
-    yield listing(parts.get(name or "", script.functions)())
+    yield listing(parts.get(name or "", source.functions)())
