@@ -50,8 +50,8 @@ class _EntryRules:
         result = self.board.results[tree.partial(self.board.program.output, user)]
         if len(user.axes) == 2 or _always_by_name(result):
             return _always_by_name(result)
-        formula = self.definitions[user]
-        is_layer = not is_call(formula, "softmax") and not is_entrywise(formula, self.variable)
+        products = (part for part in self.definitions[user].walk() if part.op == "matmul")
+        is_layer = bool(user.axes) and any(self.variable in part.leaves() for part in products)
         return is_layer and self.variable in self.definitions
 
     def path(self, output: Node, user: Node, v: Node) -> Node:
@@ -193,7 +193,10 @@ class ArrayBackward(Backward):
         if whole == last:
             return one
         self.entry_chains[left] = one
-        return Chain(left, start, [("collected", whole)], self.checker.copy())
+        lines = [("collected", whole)]
+        if _inside_cases(whole) != whole:
+            lines.append(("simplify", _inside_cases(whole)))
+        return Chain(left, start, lines, self.checker.copy())
 
     def keep(self, v: Node, result: Node) -> Node:
         """Each later line chooses between the formula and the name."""
@@ -218,3 +221,16 @@ class ArrayBackward(Backward):
 
 def _denominators(line: Node) -> int:
     return sum(part.op == "div" and bool(part.args[1].names()) for part in line.walk())
+
+
+def _inside_cases(node: Node) -> Node:
+    """Under Σ, {a if c; 0 otherwise}·x is {a·x if c; 0 otherwise}: an example counts, or it does not."""
+    if node.op != "sum":
+        return node.map(_inside_cases)
+    term = node.args[0]
+    if term.op != "mul" or len(term.args) != 2 or not is_call(term.args[0], "where"):
+        return node
+    (condition, value, otherwise), vector = term.args[0].args, term.args[1]
+    if shape(term.args[0]) or vector.args or otherwise != tree.ZERO:
+        return node
+    return tree.total(tree.call("where", condition, tidy(tree.mul(value, vector)), otherwise))

@@ -1,5 +1,6 @@
 """From entries back to arrays: Σₖ Wₖⱼuₖ is (Wᵀu)ⱼ."""
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -32,6 +33,8 @@ def _einsum(operands: Sequence[tuple[Node, Indices]], result: Indices) -> Node:
 
 def _spread(node: Node, order: Indices) -> Node:
     """As an array over all these indices. Along one that the node lacks, it repeats. A scalar stays one."""
+    if node.op == "neg":
+        return tree.neg(_spread(node.args[0], order))
     own = _own(node, order)
     array = _array(node, own)
     if own == order or not own:
@@ -65,6 +68,8 @@ def _dot(k: Node, one: Term) -> Node:
 def _sum(node: Node, order: Indices) -> Node:
     """Σₖ, as a product of matrices wherever it is one."""
     k, body = node.args
+    if not order and body.op == "over" and term(body.args[1]).above[1:] == []:  # All the entries of a matrix
+        return tree.call("sum", collected(body.args[1], (k, body.args[0])))
     closer = nested(term(body)._replace(bound=(k,)))
     if closer.op != "over" or closer.args[0] != k or set(free_indices(closer)) != set(order):
         return _array(closer, order)
@@ -105,6 +110,11 @@ def _outer(node: Node, order: Indices) -> Node | None:
     return scalar._replace(above=above, below=[_array(factor, ()) for factor in scalar.below]).node
 
 
+def _times(n: int, node: Node) -> Node:
+    one = term(node)
+    return tree.mul(tree.number(n), node) if one.below else one._replace(coefficient=n * one.coefficient).node
+
+
 def _array(node: Node, order: Indices) -> Node:
     """For a node whose free indices are exactly these."""
     if is_array_operation(node):  # A scalar such as wᵀx, which was never written out.
@@ -125,6 +135,8 @@ def _array(node: Node, order: Indices) -> Node:
     array = node.map(lambda arg: _spread(arg, order))
     if array.op == "mul":  # Scalars go in front.
         return tree.mul(*sorted(array.args, key=lambda factor: bool(shape(factor))))
+    if array.op == "add":
+        return tree.add(*(part if n == 1 else _times(n, part) for part, n in Counter(array.args).items()))
     return array
 
 

@@ -61,6 +61,7 @@ def stacked_lines(spec: Spec) -> list[Chain]:
     forward = list(steps.definitions.items())[:-1]
     back = [(tree.slope_name(*chain.left.args), chain.result) for chain in slopes_in_use(spec)]
     lines = [stacked(spec, stacked_name(spec, name), f) for name, f in forward + back if name.op == "data"]
-    lines += [stacked(spec, chain.left, chain.result) for chain in steps.gradient.values()]
+    for chain in steps.gradient.values():  # As it was collected, with no vector moved inside its cases.
+        lines.append(stacked(spec, chain.left, dict(chain.lines).get("collected", chain.result)))
     parts = (part for chain in lines for part in (chain.left, *chain.lines[0][1].walk()))
     return [] if any(part.op == "einsum" or len(part.axes) > 2 for part in parts) else lines

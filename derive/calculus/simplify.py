@@ -67,7 +67,21 @@ def _plain_cases(spec: Spec, node: Node) -> Node:
         gap = from_sympy(sp.expand_mul(to_sympy(node.args[1]) - to_sympy(node.args[0])), spec.order)
         if gap.size() == 4 and gap.op == "add" and gap.args[1].op == "neg":
             return node._replace(args=(gap.args[1].args[0], gap.args[0]))
-    return node.map(_spread) if node.text == "where" else node
+    return _plain_condition(node.map(_spread)) if node.text == "where" else node
+
+
+def _plain_condition(cases: Node) -> Node:
+    """{0 if 1 − u ≤ 0; v otherwise} is {v if u < 1; 0 otherwise}."""
+    condition, first, second = cases.args
+    (gap, zero), sign = condition.args, condition.text
+    if first != tree.ZERO or second.text == "where" or sign != "<=" or zero != tree.ZERO:
+        return cases
+    condition = tree.compare(gap, ">", zero)
+    if gap.op == "neg":
+        condition = tree.compare(gap.args[0], "<", zero)
+    elif gap.op == "add" and len(gap.args) == 2 and gap.args[1].op == "neg":
+        condition = tree.compare(gap.args[1].args[0], "<", gap.args[0])
+    return tree.call("where", condition, second, first)
 
 
 def _named_in_sums(node: Node, labels: Mapping[Node, Node]) -> Node:

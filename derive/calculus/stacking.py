@@ -52,8 +52,8 @@ def stacked(spec: Spec, left: Node, formula: Node) -> Chain:
 
     >>> from derive.formula.spec import specify
     >>> from derive.render.text import Text
-    >>> spec = specify("W @ x + b")
+    >>> spec = specify("tanh(W^T x)")
     >>> Text(spec)(stacked(spec, tree.YHAT, spec.model.definitions[spec.model.output]).result)
-    'XWᵀ + 𝟏bᵀ'
+    'tanh(XW)'
     """
     return Chain(left, formula, [("stacked", _stacked(spec, formula))], Stacks(spec))

@@ -97,10 +97,10 @@ class Flattened:
         if exponent:
             scale, powers, total = self._shifted(exponent)
             return tree.div(powers, total) if is_call(node, "softmax") else tree.mul(scale, total)
-        if is_call(node, "exp") and node.args[0] in self.normalised:
-            return tree.mul(
-                *self._shifted(node.args[0])[:2]
-            )  # Where it is divided by its sum, exp(c) cancels.
+        meant = self.program.definitions.get(node, node)
+        if is_call(meant, "exp") and meant.args[0] in self.normalised:
+            scale, powers, _ = self._shifted(meant.args[0])
+            return tree.mul(scale, powers)  # Where it is divided by its sum, exp(c) cancels.
         if is_call(node, "norm"):
             return tree.call("sqrt", self.entrywise(tree.power(node, tree.TWO)))
         if is_array_operation(node):

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from numeric.data import Array
 from numeric.figures.landscape import Landscape
-from numeric.figures.marks import DASHES, dot, label, padded, steps
+from numeric.figures.marks import DASHES, dot, drawable, label, padded, steps
 from numeric.figures.palette import COST, GRADIENT, INK, MINIMUM, MUTED, PATH
 from numeric.figures.panel import Panel, number
 from numeric.objective import Objective, Vector
@@ -39,6 +39,20 @@ def cost_curve(
     counts = [steps(len(path)) for path in named.values()]
     curves = [land.costs(path) for path in land.paths]
     floor = None if land.minimum is None else land.floor
+    only_rounding = floor is not None and abs(floor) <= 1e-20 * land.rise
+    return _cost_panel(list(named), counts, curves, floor, only_rounding)
+
+
+def recorded_costs(costs: Mapping[str, Array]) -> Panel:
+    """The same from the costs that each descent recorded, for a model too large to survey."""
+    counts = [steps(len(curve)) for curve in costs.values()]
+    curves = [drawable(curve[count]) for curve, count in zip(costs.values(), counts, strict=True)]
+    return _cost_panel(list(costs), counts, curves, None, False)
+
+
+def _cost_panel(
+    named: list[str], counts: list[NDArray[np.intp]], curves: list[Array], floor: float | None, is_zero: bool
+) -> Panel:
     values, logarithmic = _cost_axis(curves, floor)
     last = 1
     for count, curve in zip(counts, curves, strict=True):  # Each is followed one step out of view.
@@ -60,8 +74,7 @@ def cost_curve(
                 k = visible[len(visible) // 2]
                 label(ax, (count[k], curve[k]), name, PATH)
         if floor is not None:
-            only_rounding = abs(floor) <= 1e-20 * land.rise
-            label(ax, (0.75 * last, floor), f"minimum {number(0 if only_rounding else floor)}", MINIMUM)
+            label(ax, (0.75 * last, floor), f"minimum {number(0 if is_zero else floor)}", MINIMUM)
 
     alt = "The cost J at each step of descent."
     for name, count, curve in zip(named, counts, curves, strict=True):

@@ -3,24 +3,16 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from numeric.data import Array, Data
+from numeric.data import Array
+from numeric.figures.classes import members, regions
 from numeric.figures.landscape import mesh
-from numeric.figures.marks import drawable, label, padded
-from numeric.figures.palette import COST, DATA, MODEL, PAPER
+from numeric.figures.marks import axis_names, drawable, label, padded
+from numeric.figures.palette import COST, DATA, INK, MODEL, PAPER
 from numeric.figures.panel import Panel, number, point
 from numeric.figures.space import Space, strokes
 from numeric.objective import Objective, Vector
 
-_MOST_DOTS, _FEW = 400, 60
-
-
-def axis_names(data: Data) -> list[str]:
-    """The inputs' columns, then the target's; their roles where the columns have no names."""
-    count = len(data.inputs)
-    roles = [role for role in data.columns if role != "y"]
-    if len(roles) != count:
-        roles = ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
-    return [data.columns.get(role) or role for role in (*roles, "y")]
+_MOST_DOTS, _FEW, _MOST_NAMED = 400, 60, 6
 
 
 def _examples(ax: Axes, dots: Array, feet: Array | None) -> None:
@@ -35,18 +27,22 @@ def _examples(ax: Axes, dots: Array, feet: Array | None) -> None:
 
 
 def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
-    """A curve for one input and a sheet for two; for more, predicted against observed."""
+    """A curve for one input and a sheet for two; for more, predicted against observed. Or else regions."""
+    has_classes, count = objective.threshold is not None, len(objective.data.inputs)
+    several_outputs = objective.data.y.ndim > 1
+    if has_classes and count and (count > 1 or several_outputs):
+        return regions(objective, theta)
     data = objective.data.thinned(_MOST_DOTS)
     *inputs, target = axis_names(data)
 
     @np.errstate(all="ignore")
     def predict(*columns: Array) -> Array:
-        shape = columns[0].shape if columns else data.y.shape
+        shape = (*columns[0].shape, *data.y.shape[1:]) if columns else data.y.shape
         return drawable(np.broadcast_to(objective.predict(theta, columns), shape))
 
     predicted = predict(*data.inputs)
     # A model that is far off may leave the plot, so that the data stays readable.
-    limits = padded([*data.y, *predicted.clip(*padded(data.y, 1.5))], 0.1)
+    limits = padded([data.y, predicted.clip(*padded(data.y, 1.5))], 0.1)
 
     def curve(ax: Axes) -> None:
         x = data.inputs[0] if inputs else np.arange(1.0, data.m + 1)
@@ -55,7 +51,12 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
         ax.set(xlim=padded(x), ylim=limits)
         ax.plot(along, line.clip(*padded(limits, 50)), color=MODEL, zorder=3)
         feet = np.column_stack([x, predicted.clip(*padded(limits))])
-        _examples(ax, np.column_stack([x, data.y]), feet if residuals else None)
+        if has_classes and not residuals:
+            for k in np.flatnonzero(np.diff(line > objective.threshold))[:_FEW]:  # The decision boundary.
+                ax.plot([along[k : k + 2].mean()] * 2, limits, color=INK, lw=1)
+            members(ax, np.column_stack([x, data.y]), data)
+        else:
+            _examples(ax, np.column_stack([x, data.y]), feet if residuals else None)
         visible = np.flatnonzero((limits[0] < line) & (line < limits[1]))
         if len(visible):
             k = visible[len(visible) * 5 // 6]
@@ -77,21 +78,22 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
     def agreement(ax: Axes) -> None:
         ax.set(xlim=limits, ylim=limits)
         ax.plot(limits, limits, color=MODEL, zorder=3)
-        feet = np.column_stack([predicted, predicted])
-        _examples(ax, np.column_stack([predicted, data.y]), feet if residuals else None)
+        feet = np.column_stack([predicted.ravel(), predicted.ravel()])
+        _examples(ax, np.column_stack([predicted.ravel(), data.y.ravel()]), feet if residuals else None)
         label(ax, [np.interp(0.85, [0, 1], limits)] * 2, "exact", MODEL)
 
-    values = point(objective.names, list(theta))
-    count = f"{data.m} of {objective.data.m:,}" if data.m < objective.data.m else str(data.m)
-    title = values if len(values) <= 40 else "The model and the data"
+    values = point(objective.names, list(theta)) if len(theta) <= _MOST_NAMED else ""
+    shown = f"{data.m} of {objective.data.m:,}" if data.m < objective.data.m else str(data.m)
+    title = values if 0 < len(values) <= 40 else "The model and the data"
     if data.m < objective.data.m:
-        title += f" ({count} shown)"
-    alt = f"{count} examples of {target} against {', '.join(inputs) or 'their number'}, and the model"
-    alt += f" with {values}." if len(theta) <= 6 else "."
+        title += f" ({shown} shown)"
+    against = ", ".join(inputs) if len(inputs) <= _MOST_NAMED else f"{count} inputs"
+    alt = f"{shown} examples of {target} against {against or 'their number'}, and the model"
+    alt += f" with {values}." if values else "."
     if residuals:
         alt += f" The residuals give the cost {number(objective.cost(theta))}."
-    if len(inputs) == 2:
+    if count == 2 and not several_outputs:
         return Panel(title, alt, sheet)
-    if len(inputs) > 2:
+    if count > 2 or several_outputs:
         return Panel(title, f"Observed against predicted: {alt}", agreement, f"predicted {target}", target)
     return Panel(title, alt, curve, inputs[0] if inputs else "example", target)

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from numeric.data import Array
+from numeric.errors import InputError
 from numeric.figures.marks import drawable, steps
 from numeric.figures.panel import ASPECT, point
 from numeric.newton import last, newton_steps
@@ -14,6 +15,8 @@ from numeric.objective import Objective, Vector
 from numeric.survey import survey
 
 _MOST_ROWS = 2000
+_MOST_PARAMETERS = 100
+"""Two of so many say little of the cost, and finding the minimum needs a Hessian at each step."""
 
 
 def lowest(objective: Objective, theta: Array) -> Array | None:
@@ -39,6 +42,11 @@ class Landscape:
         minimum: Vector | None = None,
         pair: Sequence[int] = (0, 1),
     ) -> None:
+        if objective.layout.size > _MOST_PARAMETERS:
+            raise InputError(
+                f"the cost's landscape is drawn for at most {_MOST_PARAMETERS} parameters, "
+                f"and this model has {objective.layout.size:,}."
+            )
         self.objective = objective
         self.pair = list(pair)[: len(objective.names)]
         self.names = [objective.names[k] for k in self.pair]

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from numeric.data import Array
+from numeric.data import Array, Data
 from numeric.figures.palette import MINIMUM, PAPER, PATH
 from numeric.figures.panel import FONT
 
@@ -19,6 +19,15 @@ def steps(count: int) -> NDArray[np.intp]:
     """Which of so many rows to draw: the first ones, then ever sparser pairs, so that a zigzag shows."""
     late = np.geomspace(1, count, 80).round().astype(np.intp) - 1
     return np.unique(np.concatenate([np.arange(min(count, 120)), late, (late - 1).clip(0)]))
+
+
+def axis_names(data: Data) -> list[str]:
+    """The inputs' columns, then the target's; their roles where the columns have no names."""
+    count = len(data.inputs)
+    roles = list(data.columns)[:count]
+    if len(data.columns) <= count:
+        roles = ["x"] if count == 1 else [f"x{k + 1}" for k in range(count)]
+    return [data.columns.get(role) or role for role in (*roles, "y")]
 
 
 def drawable(values: Array) -> Array:

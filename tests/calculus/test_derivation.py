@@ -34,7 +34,7 @@ def test_the_line_reads_as_in_the_textbook_and_every_step_is_proved():
         "constant factor",
         "sum",
         "chain",
-        "power",
+        "identity",
         "held constant",
     }
     assert {step.rule for step in chain.steps} <= set(rules.MEANINGS)
