@@ -53,6 +53,7 @@ nav:
       - Flashcards: lesson/flashcards.md
   - Manual:
       - Your own model: manual/models.md
+      - Vectors and matrices: manual/arrays.md
       - Your own data: manual/data.md
       - Descent and fit: manual/fitting.md
       - Check your gradient: manual/gradients.md

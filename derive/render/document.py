@@ -85,6 +85,12 @@ def partial_derivatives(spec: Spec) -> Iterator[Item]:
     yield from _in_turn(spec, derivation(spec).gradient.values())
 
 
+def named_slopes(spec: Spec) -> Iterator[Item]:
+    """Those on one example that the results use by name."""
+    for chain in slopes_in_use(spec):
+        yield say(formula=tree.equal(chain.left, chain.result))
+
+
 def results(spec: Spec) -> Iterator[Item]:
     for chain in derivation(spec).gradient.values():
         yield say(formula=tree.equal(chain.left, chain.result))
@@ -122,8 +128,7 @@ def whole_derivation(spec: Spec) -> Iterator[Item]:
     if not steps.backward:
         yield from map(say, steps.kinks)
     yield Heading("The gradient")
-    if spec.arrays:
-        yield from (say(formula=tree.equal(chain.left, chain.result)) for chain in slopes_in_use(spec))
+    yield from named_slopes(spec)
     yield from results(spec)
     if spec.arrays:
         yield Heading("All the examples at once")

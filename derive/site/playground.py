@@ -57,7 +57,7 @@ _SLIDER = """<div class="dd-slider"><span>{1} = <output name="{0}" aria-hidden="
 
 
 def applies(spec: Spec) -> bool:
-    return len(spec.parameters) == 2 and len(spec.inputs) == 1
+    return not spec.arrays and len(spec.parameters) == 2 and len(spec.inputs) == 1
 
 
 def assets() -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from derive.calculus.differentiation import Chain
+from derive.calculus.differentiation import Chain, Step
 from derive.calculus.rules import MEANINGS
 from derive.formula import tree
 from derive.formula.spec import Spec
@@ -37,10 +37,17 @@ _HOW = {
     "at small sizes": "Written out at small, distinct sizes, this line is proved to equal the one before.",
     "numerically": "This line and the one before agree to 30 digits at random points.",
 }
+_SHORT = CHECKED | {"at small sizes": "at small sizes"}
+
+
+def _is_one_step(item: Item) -> bool:
+    return isinstance(item, Chain) and len(item.lines) == 1
 
 
 def _joins(before: Item, item: Item) -> bool:
     """Panels that follow one another share a row, and formulas with no words between them a display."""
+    if _is_one_step(before) and _is_one_step(item):
+        return True
     if isinstance(before, Statement) and isinstance(item, Statement):
         return bool(before.formula and not item.words)
     return isinstance(before, figures.Panel) and isinstance(item, figures.Panel)
@@ -87,19 +94,34 @@ class HtmlWriter:
         lines = (typeset.line(self.tex.pieces(formula), self.tex.tex(formula)) for formula in formulas)
         return f"<p>{''.join(parts)}{typeset.display(*lines)}</p>"
 
-    def chain(self, item: Chain) -> str:
+    def _row(self, line: str, step: Step, seen: set[str]) -> str:
+        meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if step.rule not in seen else ""
+        seen.add(step.rule)
+        return (
+            f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
+            f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {_SHORT[step.checked]}</span> '
+            f"{meaning}</span></div>"
+        )
+
+    def _single_steps(self, chains: Sequence[Chain]) -> str:
+        """Each on one row, with its left side."""
+        rows, seen = [], set[str]()
+        for chain in chains:
+            (step,) = chain.steps
+            equation = tree.equal(chain.left, tree.unmarked(step.formula))
+            line = typeset.line(self.tex.pieces(equation), self.tex.tex(equation))
+            rows.append(self._row(typeset.display(line), step, seen))
+        return f'<div class="dd-chain dd-single">{"".join(rows)}</div>'
+
+    def chain(self, item: Chain, *more: Chain) -> str:
+        if _is_one_step(item):
+            return self._single_steps([item, *more])
         left = self.tex.tex(item.left)
-        rows, seen = [f'<div class="dd-step">{typeset.line([left], left)}</div>'], set()
+        rows, seen = [f'<div class="dd-step">{typeset.line([left], left)}</div>'], set[str]()
         for step in item.steps:
             first, *rest = self.marked.pieces(step.formula)
             line = typeset.line([f"= {first}", *rest], f"= {self.tex.tex(tree.unmarked(step.formula))}")
-            meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if step.rule not in seen else ""
-            seen.add(step.rule)
-            rows.append(
-                f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
-                f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {CHECKED[step.checked]}</span> '
-                f"{meaning}</span></div>"
-            )
+            rows.append(self._row(line, step, seen))
         return f'<div class="dd-chain">{"".join(rows)}{typeset.COPY}</div>'
 
     def _cell(self, tag: str, cell: str | Node, numeric: bool) -> str:

@@ -27,6 +27,7 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "gradient": formulas.gradient,
     "backward": formulas.backward,
     "partials": formulas.partials,
+    "stacked": formulas.stacked,
     "total-derivative": formulas.total_derivative,
     "update": formulas.update,
     "hessian": formulas.hessian,

@@ -37,9 +37,18 @@ def gradient(scene: Scene) -> Items:
     """The cost and each partial derivative, one checked rule a line. With `of`, only that derivative."""
     chains = list(derivation(scene.spec).gradient.values())
     if "of" in scene.settings:
-        yield chains[scene.position()]
-    else:
-        yield from (*cost(scene), *backward(scene), *chains)
+        yield from document.in_full(scene.spec, chains[scene.position()])
+        return
+    yield from (*cost(scene), *backward(scene), *document.partial_derivatives(scene.spec))
+    if scene.spec.arrays:
+        yield from stacked(scene)
+
+
+def stacked(scene: Scene) -> Items:
+    """A model with arrays and its gradient, for all the examples at once."""
+    if not scene.spec.arrays:
+        raise InputError("only a model with vectors or matrices is stacked, such as w @ x + b.")
+    yield from document.stacked(scene.spec)
 
 
 def backward(scene: Scene) -> Items:
@@ -50,7 +59,10 @@ def backward(scene: Scene) -> Items:
 def partials(scene: Scene) -> Items:
     """The partial derivatives without their steps. With `of`, only that one."""
     found = list(document.results(scene.spec))
-    yield from [found[scene.position()]] if "of" in scene.settings else found
+    if "of" in scene.settings:
+        yield found[scene.position()]
+    else:
+        yield from (*document.named_slopes(scene.spec), *found)
 
 
 def total_derivative(scene: Scene) -> Items:
