@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from derive.calculus import sums
+from derive.formula.names import is_input
 from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import specify
 from derive.render import document, writers
@@ -19,22 +20,23 @@ if TYPE_CHECKING:
     import sympy as sp
     from numpy.typing import ArrayLike
 
+    from derive.choosing import Choice
     from derive.kernels.summed import Summed
     from derive.results import Check, Convexity, Fit, Run
     from numeric.data import Data
     from numeric.descent import Progress
 
     Inputs = ArrayLike | Data | None
-    Start = Mapping[str, float] | None
+    Start = Mapping[str, Any] | None
     Gradient = Callable[..., Any] | Mapping[str, str]
 
 
 class Problem:
     """The cost J = (1/m) Σ loss + penalty of a model.
 
-    Wherever data is taken, x has the shape (m,) or (m, n) and y the shape (m,). Lists, NumPy arrays
-    and pandas objects all work, and so does the result of `read` in place of both. Bad input raises
-    `InputError`, a `ValueError`.
+    Wherever data is taken, x has the shape (m,) or (m, n) and y the shape (m,) or (m, K). Lists, NumPy
+    arrays and pandas objects all work, and so does the result of `read` in place of both. Bad input
+    raises `InputError`, a `ValueError`.
     """
 
     def __init__(
@@ -46,8 +48,13 @@ class Problem:
         constants: Mapping[str, object] | None = None,
         first_index: int = 1,
         sizes: Mapping[str, int] | None = None,
+        inputs: Sequence[str] | None = None,
+        *,
+        columns: Sequence[str] | None = None,
     ) -> None:
-        self.spec = specify(model, loss, penalty, target, constants, first_index, sizes)
+        """`inputs` names the inputs, if they are not x. Or the data's `columns` tell which names they are."""
+        inputs = [inputs] if isinstance(inputs, str) else inputs
+        self.spec = specify(model, loss, penalty, target, constants, first_index, sizes, inputs, columns)
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -94,7 +101,7 @@ class Problem:
         self,
         file: str | Path | None = None,
         x: Sequence[str] = (),
-        y: str | None = None,
+        y: str | Sequence[str] | None = None,
         sheet: str | int | None = None,
         header: bool | None = None,
         decimal: str | None = None,
@@ -106,37 +113,17 @@ class Problem:
         of numbers is the `header`, whether the `decimal` mark is a "point" or a "comma", and whether to keep
         a row that looks like totals.
         """
-        from derive.check.samples import made_up
-        from numeric.examples import EXAMPLES, example
-        from numeric.tables import Options, read_table
+        from derive.choosing import Choice, listed
+        from numeric.tables import Options
 
-        spec, columns = self.spec, [x] if isinstance(x, str) else list(map(str, x))
-        y = None if y is None else str(y)
         options = Options(None if sheet is None else str(sheet), header, decimal, keep_totals)
-        is_example = str(file) in EXAMPLES and not Path(str(file)).exists()
-        if file is not None and not is_example:
-            return read_table(file, spec.inputs, columns, y, options)
-        if sheet is not None:
-            raise InputError(f"there is no sheet {sheet!r}, as no workbook is given.")
-        if is_example:
-            return example(str(file), spec.inputs, columns, y)
-        if spec.domain.values and len(spec.inputs) < 2:
-            data = example("exams", spec.inputs, columns, y)
-            return replace(data, y=data.y + (1 - data.y) * spec.domain.values[0])
-        if not spec.domain.values and len(spec.inputs) < 3:
-            return example("houses-rooms" if len(spec.inputs) == 2 else "houses", spec.inputs, columns, y)
-        if columns or y:
-            raise InputError(f"{option('x')} and {option('y')} choose columns of a file, and none is given.")
-        return made_up(spec, 20 * len(spec.parameters), 0)
+        return Choice(file, listed(x), listed(y), options).data(self.spec)
 
     def _data(self, x: Inputs, y: ArrayLike | None) -> Data:
+        from derive.check.samples import roles_of
         from numeric.data import Data, from_arrays
 
-        if isinstance(x, Data):
-            return x
-        if y is None:
-            raise InputError("give both x and y.")
-        return from_arrays(x, y, self.spec.inputs)
+        return x if isinstance(x, Data) else from_arrays(x, y, roles_of(self.spec))
 
     def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed:
         """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, x)`."""
@@ -198,3 +185,13 @@ class Problem:
 
     def _repr_markdown_(self) -> str:
         return writers.MarkdownWriter(self.spec)([*document.cost(self.spec), *document.results(self.spec)])
+
+
+def problem_for(choice: Choice, keywords: Mapping[str, Any], make: Callable[..., Problem] = Problem) -> Problem:
+    """Where the data is known beforehand. Its header is read only if the formulas leave a name in doubt."""
+    with suppress(InputError):  # A fault that no column mends is met again below.
+        problem = make(**keywords)
+        inputs = problem.spec.inputs
+        if keywords.get("inputs") or not inputs or any(map(is_input, inputs)):
+            return problem
+    return make(**keywords, columns=choice.columns(keywords.get("model", ""), keywords.get("loss", "")))

@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from numeric import labels
 from numeric.errors import InputError
+from numeric.labels import Label, Labelled
+from numeric.roles import VECTOR_HINT, Roles
 
 Array = NDArray[np.float64]
 _TIMES = (date, timedelta, np.datetime64, np.timedelta64)
@@ -58,8 +61,10 @@ class Data:
     place: Place = field(default_factory=Place)
     sheet: str = ""
     """The sheet that was read, if the source is a workbook."""
-    classes: tuple[str | int | float | bool, ...] = ()
-    """The labels in order, if y was given as labels. Of two for one output, the second is y = 1."""
+    classes: tuple[Label, ...] = ()
+    """The labels in order, if y is a class or was given as labels. Of two for one output, the second is 1."""
+    left_out: tuple[str, ...] = ()
+    """The columns that a vector did not take, when it took all the others: text, and row numbers."""
 
     @property
     def m(self) -> int:
@@ -133,36 +138,131 @@ def _require_one_index(x: Any, y: Any) -> None:
         )
 
 
-def from_arrays(x: ArrayLike | None, y: ArrayLike, roles: Sequence[str]) -> Data:
-    """Check the shapes of x, (m,) or (m, n), and y, (m,) or (m, 1). Float64 input is not copied."""
+def with_target(data: Data, y: Array | Labelled, roles: Roles) -> Data:
+    """`y` is a column of labels, or has a column for each of the target's. `data.y` is not read."""
+    if not isinstance(y, Labelled) and roles.classes and y.shape[1] == 1:
+        y = labels.from_values(y[:, 0], data.place)
+    if isinstance(y, Labelled):
+        name = f"the column {data.columns['y']!r}" if "y" in data.columns else "y"
+        numbers, classes = labels.encoded(y, roles, name, data.place)
+        return replace(data, y=numbers.reshape(len(numbers), -1) if roles.outputs else numbers, classes=classes)
+    if roles.classes:
+        labels.require_one_hot(y, data.place)
+        names = tuple(data.columns.get(role, k) for k, role in enumerate(roles.targets(y.shape[1])))
+        return replace(data, y=y, classes=names)
+    return replace(data, y=y if roles.outputs else y[:, 0])
+
+
+def _is_label(value: object) -> bool:
+    """Whether it is a boolean, or text that is no number."""
+    if not isinstance(value, str | bytes):
+        return isinstance(value, bool | np.bool_)
+    try:
+        float(value)
+    except ValueError:
+        return True
+    return False
+
+
+def _labels(y: Any, roles: Roles) -> Labelled | None:
+    """None if y is to be read as numbers."""
+    # Left to itself, NumPy would turn a NaN among text into the label "nan".
+    values = np.array(y, object) if isinstance(y, list | tuple) else np.asanyarray(y)
+    if not values.size or values.shape[1:] not in ((), (1,)) or not values.ndim:
+        return None
+    values = values.reshape(-1)
+    if roles.classes or (values.dtype.kind in "bOSTU" and _is_label(values[0])):
+        return labels.from_values(values, Place())
+    return None
+
+
+def _target(y: Any, roles: Roles) -> Array | Labelled:
+    if roles.takes_labels and (found := _labels(y, roles)):
+        return found
     target = _floats("y", y)
-    if target.ndim == 2 and target.shape[1] == 1:
-        target = target[:, 0]
-    if target.ndim != 1 or not len(target):
-        raise InputError(f"y must hold one number for each example, but its shape is {target.shape}.")
-    if not roles:
-        return Data((), target)
-    if set(getattr(x, "columns", ())) == set(roles):  # A data frame may list x1 and x2 in any order.
-        x = cast(Any, x)[list(roles)]
+    given = target.shape
+    if target.ndim == 1:
+        target = target[:, None]
+    if target.ndim != 2 or not target.size or (target.shape[1] > 1 and not roles.outputs):
+        each = "one row" if roles.outputs else "one number"
+        raise InputError(f"y must hold {each} for each example, but its shape is {given}.")
+    if roles.pair and roles.outputs and np.asarray(y).dtype == bool:
+        return np.where(target, roles.pair[1], float(roles.pair[0]))
+    return target
+
+
+def _in_order(x: Any, roles: Roles) -> Any:
+    """A data frame's columns, with each one that is named after a scalar input in that input's place."""
+    names = list(getattr(x, "columns", ()))
+    others = [name for name in names if name not in roles.scalars]
+    unnamed = [role for role in roles.scalars if role not in names]
+    if roles.vector and names and unnamed:
+        raise InputError(f"x has no column {unnamed[0]!r}, which the formulas read.")
+    if not unnamed:
+        order = [*others, *roles.scalars] if roles.vector else list(roles.scalars)
+    elif len(unnamed) == len(others) and roles.named:
+        order = [role if role in names else others.pop(0) for role in roles.scalars]
+    else:
+        return x
+    return x if order == names or not names else x[order]
+
+
+def _input_table(x: Any, m: int, roles: Roles) -> Array:
     table = _floats("x", x)
-    given = table.shape
+    given, count = table.shape, len(roles.scalars)
     if table.ndim == 1:
         table = table[:, None]
-    if table.shape != (len(target), len(roles)):
-        raise InputError(
-            f"x has shape {given}, but y has {len(target)} values and the model reads {', '.join(roles)}.\n"
-            f"  Give x the shape ({len(target)}, {len(roles)}): a row for each example."
-        )
+    if table.ndim == 2 and len(table) == m:
+        fits = table.shape[1] > count if roles.vector else table.shape[1] == count
+        if fits:
+            return table
+    names, width = list(roles.scalars), str(count)
+    if roles.vector:
+        names, width = [f"the vector {roles.vector}", *names], f"n + {count}" if count else "n"
+    is_wide = count == 1 and not roles.vector and table.ndim == 2 and len(table) == m
+    raise InputError(
+        f"x has shape {given}, but y has {m} values and the model reads {', '.join(names)}.\n"
+        f"  Give x the shape ({m}, {width}): a row for each example.{f' {VECTOR_HINT}' if is_wide else ''}"
+    )
+
+
+def _names(values: Any) -> list[Any]:
+    """Of a data frame's columns, or of a series."""
+    return list(getattr(values, "columns", [getattr(values, "name", None)]))
+
+
+def from_arrays(x: ArrayLike | None, y: ArrayLike | None, roles: Roles | Sequence[str]) -> Data:
+    """x is (m,) or (m, n), and y is (m,) or (m, K). Float64 input is not copied.
+
+    >>> data = from_arrays([[1, 2], [3, 4]], ["dog", "cat"], Roles((), "x", outputs=True, classes=True))
+    >>> data.classes, data.y.tolist()
+    (('cat', 'dog'), [[0.0, 1.0], [1.0, 0.0]])
+    """
+    roles = Roles.of(roles)
+    x = _in_order(x, roles) if roles.scalars else x
+    if y is None and roles.reconstructs and not roles.scalars:
+        y = x
+    if y is None:
+        raise InputError("give both x and y.")
+    target = _target(y, roles)
+    m, count = (len(target.codes), 1) if isinstance(target, Labelled) else target.shape
+    if not roles.scalars and not roles.vector:
+        return with_target(Data((), np.empty(0)), target, roles)
+    inputs = tuple(_input_table(x, m, roles).T)
     _require_one_index(x, y)
-    labels = [*getattr(x, "columns", [getattr(x, "name", None)]), getattr(y, "name", None)]
-    names = {r: str(n) for r, n in zip([*roles, "y"], labels, strict=False) if isinstance(n, str)}
-    return Data(tuple(table.T), target, names if len(labels) == len(roles) + 1 else {})
+    if len(_names(x)) == len(inputs):
+        pairs = zip([*roles.inputs(len(inputs)), *roles.targets(count)], _names(x) + _names(y), strict=False)
+    else:
+        pairs = zip(roles.targets(count), _names(y), strict=False)
+    names = {role: str(name) for role, name in pairs if isinstance(name, str)}
+    return with_target(Data(inputs, np.empty(0), names), target, roles)
 
 
 def require_finite(data: Data, roles: Sequence[str], rows: slice) -> None:
-    """Refuse NaN and infinity in these rows, naming the first."""
+    """Refuse NaN and infinity in these rows, naming the first. `roles` has a name for each input column."""
     for role, column in zip([*roles, "y"], [*data.inputs, data.y], strict=True):
         finite = np.isfinite(column[rows])
         if not finite.all():
-            row = rows.start + int(finite.argmin())
-            raise InputError(f"{role} is {column[row]} in {data.place(row)}. Remove or fill in that example.")
+            row = rows.start + int(np.argwhere(~finite)[0, 0])
+            value = column[rows][~finite][0]
+            raise InputError(f"{role} is {value} in {data.place(row)}. Remove or fill in that example.")

@@ -15,6 +15,7 @@ from numeric.errors import InputError
 
 if TYPE_CHECKING:
     from derive.problem import Problem
+    from numeric.data import Data
 
 LINE = "w*x + b"
 
@@ -28,25 +29,35 @@ app = Typer(
 )
 
 
-def _problem(
-    model: str, loss: str, penalty: str | None, const: list[str] | None, target: str | None, first: int
-) -> "Problem":
+def _problem(keywords: dict[str, Any]) -> "Problem":
     from derive.problem import Problem
 
-    return Problem(model, loss, penalty, target, o.pairs("--const", const), first)
+    return Problem(**keywords)
+
+
+def _with_data(
+    keywords: dict[str, Any], data: str | None, x: list[str] | None, y: list[str] | None, *options: Any
+) -> tuple["Problem", "Data"]:
+    from derive.choosing import Choice
+    from derive.problem import problem_for
+    from numeric.tables import Options
+
+    choice = Choice(data, x or (), y or (), Options(*options))
+    problem = problem_for(choice, keywords)
+    return problem, choice.data(problem.spec)
 
 
 # fmt: off
 @app.command()
 def show(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.InputsOrX = None,
     format: o.Format = "text", json: o.Json = False,
 ) -> None:
     """Derive the cost's gradient, one checked step a line."""
     from derive.render.payloads import derivation_payload
 
-    problem = _problem(model, loss, penalty, const, target, first_index)
+    problem = _problem(o.keywords(model, loss, penalty, const, target, first_index, size, inputs))
     if json:
         output.print_json(derivation_payload(problem.spec))
     else:
@@ -56,19 +67,20 @@ def show(
 @app.command()
 def convex(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1, json: o.Json = False,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.InputsOrX = None,
+    json: o.Json = False,
 ) -> None:
     """Prove or refute that the cost is convex for every data set."""
     from derive.render.payloads import convexity_payload
 
-    found = _problem(model, loss, penalty, const, target, first_index).convexity()
+    found = _problem(o.keywords(model, loss, penalty, const, target, first_index, size, inputs)).convexity()
     output.report(found, convexity_payload(found.spec, found) if json else None)
 
 
 @app.command()
 def descend(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
@@ -76,8 +88,8 @@ def descend(
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Run gradient descent, and say why it stopped."""
-    problem = _problem(model, loss, penalty, const, target, first_index)
-    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
+    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     with output.progress() as progress:
         run = problem.descend(table, None, alpha, steps, o.start_values(start), batch_size, seed, progress)
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
@@ -88,15 +100,15 @@ def descend(
 @app.command()
 def fit(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Find the minimum, by the best method for this cost."""
-    problem = _problem(model, loss, penalty, const, target, first_index)
-    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
+    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     found = problem.fit(table, start=o.start_values(start))
     extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
     output.finish(found, extra if json else None, plot)
@@ -105,7 +117,7 @@ def fit(
 @app.command()
 def check(
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
@@ -114,10 +126,11 @@ def check(
     """Check your gradient, or symbolic against numeric."""
     if grad and code:
         raise InputError("give --grad or --code, not both.")
-    problem = _problem(model, loss, penalty, const, target, first_index)
-    table = None
-    if data is not None or not (grad or code):
-        table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
+    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    if data is None and (grad or code):
+        problem, table = _problem(keywords | {"columns": x}), None
+    else:
+        problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     with redirect_stdout(sys.stderr):  # The user's own print calls must not spoil the JSON.
         gradient = _load(code) if code else o.pairs("--grad", grad) or None
         found = problem.check(gradient, table, start=o.start_values(start))
@@ -134,7 +147,7 @@ def check(
 def site(
     out: o.Out,
     model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
-    target: o.Target = None, first_index: o.FirstIndex = 1,
+    target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
@@ -142,8 +155,8 @@ def site(
     """Write a report on this problem and data, as a site."""
     from derive.site.report import write_site
 
-    problem = _problem(model, loss, penalty, const, target, first_index)
-    table = problem.read(data, x or (), y, sheet, header, decimal, keep_totals)
+    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     page = write_site(problem, table, o.start_values(start), out)
     output.describe(problem.spec, table)
     print(f"Open {page}")

@@ -1,9 +1,11 @@
 """The options that commands share."""
 
+import json
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,13 +20,21 @@ Loss = Annotated[
 ]
 Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in 'lam*w^2'.")]
 Constants = Annotated[
-    list[str] | None, Option("--const", metavar="NAME=VALUE", help="A fixed name. Repeatable.")
+    list[str] | None,
+    Option("--const", metavar="NAME=VALUE", help="A fixed name. With no value, any positive number. Repeatable."),
 ]
+Sizes = Annotated[
+    list[str] | None,
+    Option("--size", metavar="NAME=N", help="A matrix's outputs, or a vector's length. Repeatable."),
+]
+_INPUT = "A name in the formulas that is an input, if it is not x. Repeatable."
+Inputs = Annotated[list[str] | None, Option("--input", "--inputs", metavar="NAME", help=_INPUT)]
+InputsOrX = Annotated[list[str] | None, Option("--input", "--inputs", "--x", metavar="NAME", help=_INPUT)]
 Target = Annotated[
     str | None,
     Option(
         metavar="DOMAIN",
-        help="What y may be: real, binary, sign, nonnegative or positive. A named loss has its own.",
+        help="What y may be: real, binary, sign, nonnegative, positive or class. A named loss has its own.",
     ),
 ]
 FirstIndex = Annotated[int, Option(metavar="0|1", help="Where printed sums start.")]
@@ -40,7 +50,7 @@ X = Annotated[
     list[str] | None,
     Option("--x", metavar="COLUMN", help="An input's column: a name, or a position from 1. Repeatable."),
 ]
-Y = Annotated[str | None, Option("--y", metavar="COLUMN", help="The target's column.")]
+Y = Annotated[list[str] | None, Option("--y", metavar="COLUMN", help="The target's column. Repeat it for several outputs.")]
 Sheet = Annotated[
     str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the first that has the columns.")
 ]
@@ -52,7 +62,7 @@ Decimal = Annotated[
 ]
 KeepTotals = Annotated[bool, Option("--keep-totals", help="Read a row that looks like totals as an example.")]
 Start = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value. Repeatable.")
+    list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value, such as 1 or [[1,0],[0,1]]. Repeatable.")
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result to a .png, .svg or .pdf file.")]
 Format = Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")]
@@ -75,21 +85,25 @@ def as_flag(name: str, value: object) -> str:
     >>> as_flag("constants", {"lam": 1}), as_flag("header", False)
     ('--const lam=1', '--no-header')
     """
-    flag = {"constants": "const", "sizes": "size"}.get(name, name.replace("_", "-"))
+    flag = {"constants": "const", "sizes": "size", "inputs": "input"}.get(name, name.replace("_", "-"))
     if value is None or value is True:
         return f"--{flag}"
     if value is False:
         return f"--no-{flag}"
     if isinstance(value, Mapping):
-        return " ".join(f"--{flag} {key}={item}" for key, item in value.items())
+        return " ".join(as_flag(name, key if item is None else f"{key}={item}") for key, item in value.items())
+    if isinstance(value, list):
+        return " ".join(as_flag(name, item) for item in value)
     return f"--{flag} {shlex.quote(str(value))}"
 
 
-def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def pairs(option: str, given: list[str] | None, may_be_bare: bool = False) -> dict[str, str]:
+    """A bare name has the empty value."""
     found: dict[str, str] = {}
     for text in given or []:
         name, sign, value = (part.strip() for part in text.partition("="))
-        if not (name and sign and value):
+        is_bare = may_be_bare and name.isidentifier() and not sign
+        if not (name and value) and not is_bare:
             raise InputError(f"{option} takes NAME=VALUE, not {text!r}.")
         if name in found:
             raise InputError(f"{option} gives {name} twice.")
@@ -97,8 +111,45 @@ def pairs(option: str, given: list[str] | None) -> dict[str, str]:
     return found
 
 
-def start_values(given: list[str] | None) -> dict[str, float]:
-    from derive.formula.spec import constant
-    from derive.formula.symbolic import to_sympy
+def keywords(
+    model: str,
+    loss: str,
+    penalty: str | None,
+    const: list[str] | None,
+    target: str | None,
+    first_index: int,
+    size: list[str] | None,
+    inputs: list[str] | None,
+) -> dict[str, Any]:
+    """Those of `Problem`."""
+    sizes = pairs("--size", size)
+    return {
+        "model": model,
+        "loss": loss,
+        "penalty": penalty,
+        "target": target,
+        "constants": {name: value or None for name, value in pairs("--const", const, True).items()},
+        "first_index": first_index,
+        "sizes": {name: int(n) if re.fullmatch("[0-9]{1,18}", n) else n for name, n in sizes.items()},
+        "inputs": [name.strip() for names in inputs or () for name in names.split(",")],
+    }
 
-    return {name: float(to_sympy(constant(name, text))) for name, text in pairs("--start", given).items()}
+
+def _nested(name: str, text: str) -> Any:
+    """Lists with text for their entries, which may be such as 1/3."""
+    quoted = re.sub(r"[^\[\],\s][^\[\],]*", lambda entry: json.dumps(entry[0]), text)
+    try:
+        return json.loads(quoted)
+    except (ValueError, RecursionError):
+        raise InputError(f"--start takes an array as {name}=[1,0] or {name}=[[1,0],[0,1]], not {text[:40]!r}.") from None
+
+
+def start_values(given: list[str] | None) -> dict[str, Any]:
+    """
+    >>> start_values(["b=2", "W=[[1, 0], [0, 1/2]]"])
+    {'b': 2.0, 'W': [[1.0, 0.0], [0.0, 0.5]]}
+    """
+    from derive.choosing import real
+
+    texts = pairs("--start", given)
+    return {name: real(name, _nested(name, text) if "[" in text else text) for name, text in texts.items()}

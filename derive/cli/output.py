@@ -31,6 +31,11 @@ def width() -> int:
 
 
 def _strict(value: Any) -> Any:
+    """As JSON can hold it: arrays are nested lists, and a number that is not finite is null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
     if isinstance(value, dict):
         return {key: _strict(item) for key, item in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -72,7 +77,8 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
             result.plot().savefig(draft)
     shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
     source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
-    report(result, extra and shared | extra | source | sheet(data))
+    labels = {"classes": data.classes} if data.classes else {}
+    report(result, extra and shared | extra | source | labels | sheet(data))
     if result.status != "converged" and not excused:
         sys.stdout.flush()
         if extra or not sys.stdout.isatty():  # On a terminal, the reason has just been read.

@@ -18,12 +18,14 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "model": ((str,), "The prediction. Default: w*x + b."),
     "loss": ((str,), "A named loss, or a formula in yhat and y. Default: squared."),
     "penalty": ((str,), "A formula that is added to the cost."),
-    "target": ((str,), "What y may be: real, binary, sign, nonnegative or positive."),
-    "constants": ((dict,), "Fixed names with their values, as in {lam: 0.1}."),
+    "target": ((str,), "What y may be: real, binary, sign, nonnegative, positive or class."),
+    "constants": ((dict,), "Fixed names with their values, as in {lam: 0.1}. With null, any positive number."),
+    "sizes": ((dict,), "The outputs of a matrix, or the length of a vector, as in {W1: 8}."),
+    "inputs": ((str, list), "The names in the formulas that are inputs, if they are not x."),
     "first-index": ((int,), "Where sums start: 1 (the default) or 0."),
     "data": ((str, dict), "A built-in example, a file, or columns such as {x: [1, 2], y: [3, 5]}."),
     "x": ((str, int, list), "The input's column, by name or position; a list for several."),
-    "y": ((str, int), "The target's column."),
+    "y": ((str, int, list), "The target's column; a list for several outputs."),
     "sheet": ((str,), "A workbook's sheet. Default: the first that has the columns."),
     "header": ((bool,), "Whether a file's first row of numbers names the columns."),
     "decimal": ((str,), "A file's decimal mark, point or comma, where the file leaves it in doubt."),
@@ -45,7 +47,7 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "answer": ((str,), "The flashcard's answer, in Markdown."),
 }
 _OWN = ("show", "page", "cases", "question", "answer")
-_TEXT = ("model", "loss", "penalty", "data", "x", "y", "sheet", "of", "question", "answer")
+_TEXT = ("model", "loss", "penalty", "inputs", "data", "x", "y", "sheet", "of", "question", "answer")
 """Keys whose values are taken as typed, even if they look like something else: Yes, 1.50, 2024-01-31."""
 _TAG = "tag:yaml.org,2002:"
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from numeric.data import Data
 from numeric.errors import InputError
+from numeric.roles import Roles
 from numeric.tables import read_table
 
-__all__ = ["EXAMPLES", "Example", "example"]
+__all__ = ["EXAMPLES", "Example", "credited", "example"]
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,22 @@ EXAMPLES: Mapping[str, Example] = {
         ("houses-raw", "made-up house prices in square feet and dollars", _MADE_UP),
         ("houses-rooms", "made-up house prices by size and bedrooms", _MADE_UP),
         ("exams", "made-up exam results", _MADE_UP),
+        ("fruit", "made-up sizes of three kinds of fruit", _MADE_UP),
         ("engel", "Engel's food spending by income (1857)", _ENGEL),
     ]
 }
 
 
-def example(name: str, inputs: Sequence[str], x: Sequence[str] = (), y: str | None = None) -> Data:
+def credited(data: Data, name: str) -> Data:
+    return replace(data, source=f"built-in example: {EXAMPLES[name].title}")
+
+
+def example(name: str, roles: Roles | Sequence[str], x: Sequence[str] = (), y: Sequence[str] = ()) -> Data:
     """Read a built-in example, binding its columns as `read_table` does."""
     if name not in EXAMPLES:
         raise InputError(f"There is no built-in example {name!r}.\n  Choose from {', '.join(EXAMPLES)}.")
-    chosen = EXAMPLES[name]
-    if not inputs and y is None:
+    path, roles = EXAMPLES[name].path, Roles.of(roles)
+    if not (roles.scalars or roles.vector or y):
         # With no input, the target is still the last column.
-        y = chosen.path.read_text(encoding="utf-8").splitlines()[0].split(",")[-1]
-    return replace(read_table(chosen.path, inputs, x, y), source=f"built-in example: {chosen.title}")
+        y = path.read_text(encoding="utf-8").splitlines()[0].split(",")[-1:]
+    return credited(read_table(path, roles, x, y), name)

@@ -2,20 +2,23 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numeric.data import Array, Place
 from numeric.errors import InputError
-from numeric.tables.cells import UNCALCULATED, Cell, Number, decimal_marks, is_missing, number, quoted
+from numeric.labels import coded
+from numeric.tables.cells import UNCALCULATED, Cell, Number, decimal_marks, is_missing, is_text, number, quoted
 from numeric.tables.layout import Layout, Table
 from numeric.tables.options import give_decimal
 
 SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
 """How the label of a summary row starts."""
+_FAILED = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 _SHAPE = str.maketrans("23456789", "11111111")
 _DRESS = dict.fromkeys(map(ord, ",$£€"))
 _BARE = re.compile(r"-?[01]+(\.[01]+)?([eE][-+]?[01]+)?")
@@ -28,7 +31,19 @@ class Columns:
     skipped: int
     place: Place
     labels: Mapping[int, str]
-    """By example: text in an unused column that starts like `SUMMARY`."""
+    """By example: text in an unused column, or in a column of classes, that starts like `SUMMARY`."""
+    texts: Mapping[int, Sequence[Cell]] = field(default_factory=dict)
+    """For each column of classes that holds text, its distinct cells. Its values are positions in these."""
+
+
+def text_codes(distinct: Sequence[Cell], codes: NDArray[np.integer]) -> Array:
+    """NaN for a missing label. Among words, `none` is a class, and so is `-` beside `+`."""
+    words = {str(cell).lower() for cell in distinct if not is_missing(cell)}
+    classes = set() if words <= {"true", "false"} else {"none"}
+    if "+" in words:
+        classes.add("-")
+    missing = np.array([is_missing(cell) and str(cell).lower() not in classes for cell in distinct])
+    return np.where(missing[codes], np.nan, codes)
 
 
 def _suggests_thousands(layout: Layout) -> bool:
@@ -64,9 +79,11 @@ def assumed_marks(table: Table) -> set[str]:
     return {"."}
 
 
-def read_columns(table: Table, used: Sequence[int]) -> Columns:
+def read_columns(table: Table, used: Sequence[int], classes: Collection[int] = ()) -> Columns:
+    """Those of the used columns that hold `classes` may hold text."""
     width, summary = table.layout.width, re.compile(SUMMARY)
     unused = [j for j in range(width) if j not in used]
+    may_label = [*unused, *classes]
     # Only separators under a header show which cells a short row lacks.
     may_be_short = not unused or (table.layout.header and not table.separator.startswith(" "))
     cells: dict[int, list[Cell]] = {j: [] for j in used}
@@ -84,11 +101,19 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
             row = [*row, *[""] * (width - len(row))]
         for j in used:
             cells[j].append(row[j])
-        for j in unused:
+        for j in may_label:
             if isinstance(label := row[j], str) and summary.match(label):
                 labels[line] = label
         lines.append(line)
-    values = {j: _Column(table, j, cells[j], lines).floats() for j in used}
+    values, texts = {}, {}
+    for j in used:
+        column = _Column(table, j, cells[j], lines)
+        if j in classes and any(map(is_text, set(cells[j]))):
+            column.require_results()
+            texts[j], codes = coded(cells[j])
+            values[j] = text_codes(texts[j], codes)
+        else:
+            values[j] = column.floats()
     keep = ~np.any([np.isnan(column) for column in values.values()], axis=0)
     if not keep.any():
         names = ", ".join(quoted(table.layout.name(j)) for j in used)
@@ -99,6 +124,7 @@ def read_columns(table: Table, used: Sequence[int]) -> Columns:
         len(lines) - len(kept),
         table.place.at(kept),
         {i: labels[line] for i, line in enumerate(kept.tolist()) if line in labels},
+        texts,
     )
 
 
@@ -116,6 +142,15 @@ class _Column:
 
     def refusal(self, i: int, problem: str, advice: str) -> InputError:
         return InputError(f"{self.where(i)}: {quoted(self.cells[i])} {problem}.\n  {advice}")
+
+    def require_results(self) -> None:
+        """A formula that failed, or was never calculated, gives no label."""
+        for i, cell in enumerate(self.cells):
+            if cell is UNCALCULATED or str(cell).startswith(_FAILED):
+                raise InputError(
+                    f"{self.where(i)}: its formula has no result.\n"
+                    "  Correct it in a spreadsheet program, let it recalculate, and save it."
+                )
 
     def floats(self) -> Array:
         """NaN stands for a missing value."""

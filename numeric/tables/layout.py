@@ -31,6 +31,8 @@ class Layout:
     """The first rows of data."""
     numeric: Sequence[int]
     """The columns that hold mostly numbers."""
+    cased: bool = False
+    """Whether T and t are two names."""
 
     @property
     def start(self) -> int:
@@ -57,6 +59,8 @@ class Table:
     sheet: str = ""
     about_sheets: str = ""
     """Tells a user who misses a column which sheet this is, and which others there are."""
+    name: str = ""
+    """The file's."""
 
 
 def key(name: Cell) -> str:
@@ -67,7 +71,11 @@ def key(name: Cell) -> str:
 
 def short_key(name: Cell) -> str:
     """A name without its unit too: `size` for `Size (sq ft)`."""
-    return re.split(r" ?[(\[]", key(name))[0]
+    return without_unit(key(name))
+
+
+def without_unit(name: str) -> str:
+    return re.split(r" ?[(\[]", name)[0]
 
 
 def _title(cell: Cell) -> str:
@@ -78,7 +86,7 @@ def among(row: Sequence[Cell], columns: Sequence[int]) -> list[Cell]:
     return [row[j] for j in columns if j < len(row)]
 
 
-def _numeric(rows: Sequence[Sequence[Cell]]) -> list[int]:
+def numeric_columns(rows: Sequence[Sequence[Cell]]) -> list[int]:
     numbers = Counter(j for row in rows for j, cell in enumerate(row) if number(cell))
     texts = Counter(j for row in rows for j, cell in enumerate(row) if is_text(cell))
     return sorted(j for j in numbers if numbers[j] >= texts[j])
@@ -104,11 +112,13 @@ def find_layout(
     if not filled:
         return None
     width = mode(len(row) for row in reversed(filled))
-    numeric = _numeric([row for row in filled if len(row) == width])
+    numeric = numeric_columns([row for row in filled if len(row) == width])
+
+    def has_numbers(row: Sequence[Cell]) -> bool:
+        return sum(bool(number(cell)) for cell in among(row, numeric)) >= min(2, len(numeric))
 
     def is_full(row: Sequence[Cell]) -> bool:
-        cells = among(row, numeric)
-        return sum(bool(number(c)) for c in cells) >= min(2, len(numeric)) and not any(map(is_text, cells))
+        return has_numbers(row) and not any(map(is_text, among(row, numeric)))
 
     def names(row: Sequence[Cell]) -> Sequence[Cell]:
         return [] if spaced and len(row) != width else row
@@ -136,7 +146,8 @@ def find_layout(
     best = max(filter(None, map(merit, candidates)), default=None)
     top = best[-1] if best else None
     if headed and top is None:
-        top = first
+        is_mixed = first > 0 and has_numbers(rows[first - 1])  # As in 0,1,2,target.
+        top = first - 1 if is_mixed else first
     header = [] if top is None else [_title(cell) for cell in names(rows[top])]
     start = 0 if top is None else top + 1
     # One stray word may be a mistyped example. A word in each of several columns is not.
@@ -147,7 +158,7 @@ def find_layout(
     if start == len(rows):
         return None
     width = len(header) or width
-    numeric = _numeric([row[:width] for row in rows[start:] if any(map(number, row))])
+    numeric = numeric_columns([row[:width] for row in rows[start:] if any(map(number, row))])
     return Layout(header, 0 if top is None else sample[top][0], width, sample[start:], numeric)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.data import Array, Place
-from numeric.tables.cells import MISSING
-from numeric.tables.columns import SUMMARY, Columns, assumed_marks
+from numeric.tables.cells import MISSING, is_text
+from numeric.tables.columns import SUMMARY, Columns, assumed_marks, text_codes
 from numeric.tables.comments import SIGN, is_marked
 from numeric.tables.layout import Table
 from numeric.tables.text import SAMPLE_CHARACTERS, SPACES
@@ -37,8 +37,15 @@ def _floats(column: Any) -> Array:
     return np.concatenate(parts)
 
 
+def _labels(column: Any) -> tuple[list[str], Array]:
+    """The distinct cells, and each row's position among them."""
+    encoded = column.combine_chunks().dictionary_encode()
+    distinct = [cell.strip() for cell in encoded.dictionary.to_pylist()]
+    return distinct, text_codes(distinct, np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded)))
+
+
 def _needs_a_look(table: Table, j: int, column: Any) -> bool:
-    """Whether an unused column labels a summary row, starts a comment, or may have been split wrongly."""
+    """Whether a column of text labels a summary row, starts a comment, or may have been split wrongly."""
     import pyarrow.compute as pc  # type: ignore[import-untyped]
 
     patterns = [SUMMARY, r"\s|^$" if table.separator == SPACES else r"[\r\n]"]
@@ -77,7 +84,7 @@ def _place(table: Table, body: NDArray[np.uint8], rows: int) -> Place:
     return table.place.at(table.layout.start + np.flatnonzero(np.append(True, next_is_filled)))
 
 
-def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
+def read_plain(table: Table, used: Sequence[int], classes: Collection[int] = ()) -> Columns | None:
     """What `read_columns` would give, or None."""
     text, layout = table.text, table.layout
     if len(text) < MIN_CHARACTERS or len(table.separator) != 1:
@@ -101,7 +108,9 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
         return None  # Perhaps an example whose label starts like a comment.
     spaced = table.separator == SPACES  # Then two separators in a row leave no empty cell between them.
     missing = MISSING - {""} if spaced else MISSING
-    types = {str(j): pa.float64() if j in used else pa.string() for j in range(layout.width)}
+    worded = [j for j in classes if j not in layout.numeric]
+    numbers = [j for j in used if j not in worded]
+    types = {str(j): pa.float64() if j in numbers else pa.string() for j in range(layout.width)}
     body = _copy(text, len(above))
     try:
         read = csv.read_csv(
@@ -117,14 +126,20 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
         )
     except pa.ArrowInvalid:
         return None
-    values = {j: _floats(read.column(j)) for j in used}
+    values = {j: _floats(read.column(j)) for j in numbers}
+    texts = {}
+    for j in worded:
+        texts[j], values[j] = _labels(read.column(j))
+        if not any(map(is_text, texts[j])) or any(cell.startswith(("#", '"')) for cell in texts[j]):
+            return None  # Perhaps numbers after all, a failed formula, or a quoted cell after a space.
     absent = np.array([~np.isfinite(values[j]) for j in used])
     keep = ~np.logical_or.reduce(absent)
+    gaps = sum(read.column(j).null_count for j in numbers) + sum(np.isnan(values[j]).sum() for j in worded)
     if (
-        np.count_nonzero(absent) != sum(read.column(j).null_count for j in used)  # An infinity.
+        np.count_nonzero(absent) != gaps  # An infinity.
         or absent.all(axis=0).any()  # Perhaps an empty row, which does not count as skipped.
         or not keep.any()
-        or any(_needs_a_look(table, j, read.column(j)) for j in range(layout.width) if j not in used)
+        or any(_needs_a_look(table, j, read.column(j)) for j in range(layout.width) if j not in numbers)
     ):
         return None
 
@@ -133,4 +148,4 @@ def read_plain(table: Table, used: Sequence[int]) -> Columns | None:
     if skipped:
         values = {j: column[keep] for j, column in values.items()}
         place = place.take(np.flatnonzero(keep))
-    return Columns(values, skipped, place, {})
+    return Columns(values, skipped, place, {}, texts)

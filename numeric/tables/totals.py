@@ -45,7 +45,10 @@ def _ends_in_summary(columns: list[Array], labelled: bool) -> bool:
 
 def refuse_totals(columns: Columns) -> None:
     """Refuse a row labelled as a total anywhere, or one at either end that sums up the others."""
-    values, labels = list(columns.values.values()), columns.labels
+    values = [column for j, column in columns.values.items() if j not in columns.texts]
+    if not values:
+        return
+    labels = columns.labels
     m, counts = len(values[0]), Counter(labels.values())
     for i, label in labels.items():
         if _TOTAL.fullmatch(label) and counts[label] < m:
