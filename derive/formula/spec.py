@@ -1,7 +1,7 @@
 """The parsed problem: which name is what, and that nothing is fitted by accident."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, wraps
@@ -52,6 +52,8 @@ class Spec:
     """Constants that have no value. Each stands for any positive number, so nothing can be computed."""
     origin: "Spec | None" = None
     """The problem in arrays that this one writes out, if it does."""
+    predicted: str | None = None
+    """The name on the model's left side, such as v in v(S) = …, if it has one."""
     results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out for this problem: see `per_problem`."""
 
@@ -208,8 +210,8 @@ def _refuse(role: str, text: str, name: str, problem: str, hint: str) -> Formula
     return FormulaError(role, text, _position(text, name), problem, hint)
 
 
-def _check_model(text: str, names: list[str], parameters: list[str]) -> None:
-    inputs = [name for name in names if is_input(name)]
+def _check_model(text: str, names: list[str], parameters: list[str], named: Sequence[str]) -> None:
+    inputs = [name for name in names if is_input(name) or name in named]
     for name in parameters:
         if name in ("y", "yhat"):
             raise _refuse(
@@ -254,8 +256,10 @@ def specify(
     constants: Mapping[str, object] | None = None,
     first_index: int = 1,
     sizes: Mapping[str, int] | None = None,
+    inputs: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
 ) -> Spec:
-    """Parse and check a problem."""
+    """Parse and check a problem. `inputs` names the inputs, and `columns` has the data's names."""
     if not all(isinstance(text, str) for text in (model, loss, penalty or "", target or "")):
         raise InputError('the model, loss, penalty and target must be text, such as "w*x + b".')
     if not isinstance(constants or {}, Mapping):
@@ -271,6 +275,7 @@ def specify(
     sources = {role: Source(role, text) for role, text in texts.items()}
     program = read_program(sources["model"])
     defined = {name.text: name for name in program.definitions}
+    predicted = None if program.output == YHAT else program.output.text
     defined[program.output.text] = YHAT  # The loss may call it by the author's name too.
     program = program.renamed({program.output: YHAT})
     trees = {role: read_formula(sources[role], defined) for role in texts if role != "model"}
@@ -281,7 +286,15 @@ def specify(
     used = list(dict.fromkeys(n for found in names.values() for n in found))
 
     values = {spelled(next(tokens(name)).text): value for name, value in [*named.constants.items(), *given]}
-    free = {spelled(n): n for n in used if not is_input(n) and n not in ("y", "yhat", *own)}
+    known = [n for n in columns or () if n in used and n not in ("y", "yhat", *own, *values)]
+    chosen = list(inputs or ())
+    if not chosen and not any(map(is_input, names["model"])):
+        chosen = [n for n in names["model"] if n in known]
+    chosen += [n for n in names["loss"] if n in known and n not in (*names["model"], *chosen, "m")]
+    as_data = {tree.name(n): tree.data(n) for n in chosen}
+    program = program.renamed(as_data)
+    trees = {role: node.substitute(as_data) for role, node in trees.items()}
+    free = {spelled(n): n for n in used if not is_input(n) and n not in ("y", "yhat", *own, *chosen)}
     if unused := [name for name in values if name not in free]:
         raise InputError(
             f"the constant {unused[0]} is not a name that the formulas leave open. Check its spelling."
@@ -289,8 +302,8 @@ def specify(
     fixed = {n: values[spelled(n)] for n in free.values() if spelled(n) in values}
     valued = {n: constant(n, value) for n, value in fixed.items() if value is not None}
     unvalued = tuple(n for n in fixed if n not in valued)
-    parameters = [n for n in names["model"] if not is_input(n) and n not in (*fixed, *own)]
-    _check_model(model, names["model"], parameters)
+    parameters = [n for n in names["model"] if not is_input(n) and n not in (*fixed, *own, *chosen)]
+    _check_model(model, names["model"], parameters, chosen)
 
     if len({split(name) for name in used}) < len(used):
         raise InputError(
@@ -302,6 +315,7 @@ def specify(
         raise InputError(
             f"the formulas use both x and {inputs[1]}. Call one input x, and several x1, x2, ..."
         )
+    inputs += [n for n in chosen if n not in inputs]
     arrays = None
     if any(map(has_arrays, (program, *(Program({YHAT: node}) for node in trees.values())))):
         stems = {spelled(split(name)[0]) for name in used}
@@ -331,6 +345,7 @@ def specify(
     spec = Spec(
         program, trees["loss"], trees.get("penalty"), target,
         tuple(parameters), tuple(inputs), tuple(valued.items()), int(first_index), arrays, unvalued,
+        predicted=predicted,
     )  # fmt: skip
     for role, allowed in (("loss", [*inputs, *own, "y", "yhat"]), ("penalty", [spec.count])):
         for name in names.get(role, []):
