@@ -33,7 +33,7 @@ def listed(columns: object) -> list[str]:
 
 
 def real(name: str, value: object, depth: int = 2) -> Any:
-    """A float, from a number or from text such as 1e-7 or 1/3. Lists of them, as deep as a matrix, stay lists."""
+    """A float, from a number or from text such as 1e-7 or 1/3. Lists stay lists, two deep at most."""
     if not isinstance(value, list):
         return value if isinstance(value, float) else float(to_sympy(constant(name, value)))
     if not depth:
@@ -108,7 +108,9 @@ class Choice:
         name = self._example or _suitable(spec)
         if name is None:
             if x or self.y:
-                raise InputError(f"{option('x')} and {option('y')} choose columns of a file, and none is given.")
+                raise InputError(
+                    f"{option('x')} and {option('y')} choose columns of a file, and none is given."
+                )
             return made_up(spec, _ARRAY_ROWS if spec.arrays else 20 * len(spec.parameters), 0)
         data = example(name, roles, x, self.y)
         if roles.pair and not self._example:

@@ -14,7 +14,6 @@ from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import specify
 from derive.render import document, writers
 from numeric.errors import InputError
-from numeric.wording import option
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -187,7 +186,9 @@ class Problem:
         return writers.MarkdownWriter(self.spec)([*document.cost(self.spec), *document.results(self.spec)])
 
 
-def problem_for(choice: Choice, keywords: Mapping[str, Any], make: Callable[..., Problem] = Problem) -> Problem:
+def problem_for(
+    choice: Choice, keywords: Mapping[str, Any], make: Callable[..., Problem] = Problem
+) -> Problem:
     """Where the data is known beforehand. Its header is read only if the formulas leave a name in doubt."""
     with suppress(InputError):  # A fault that no column mends is met again below.
         problem = make(**keywords)

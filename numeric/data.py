@@ -145,7 +145,9 @@ def with_target(data: Data, y: Array | Labelled, roles: Roles) -> Data:
     if isinstance(y, Labelled):
         name = f"the column {data.columns['y']!r}" if "y" in data.columns else "y"
         numbers, classes = labels.encoded(y, roles, name, data.place)
-        return replace(data, y=numbers.reshape(len(numbers), -1) if roles.outputs else numbers, classes=classes)
+        return replace(
+            data, y=numbers.reshape(len(numbers), -1) if roles.outputs else numbers, classes=classes
+        )
     if roles.classes:
         labels.require_one_hot(y, data.place)
         names = tuple(data.columns.get(role, k) for k, role in enumerate(roles.targets(y.shape[1])))

@@ -21,7 +21,9 @@ Loss = Annotated[
 Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in 'lam*w^2'.")]
 Constants = Annotated[
     list[str] | None,
-    Option("--const", metavar="NAME=VALUE", help="A fixed name. With no value, any positive number. Repeatable."),
+    Option(
+        "--const", metavar="NAME=VALUE", help="A fixed name. With no value, any positive number. Repeatable."
+    ),
 ]
 Sizes = Annotated[
     list[str] | None,
@@ -50,7 +52,10 @@ X = Annotated[
     list[str] | None,
     Option("--x", metavar="COLUMN", help="An input's column: a name, or a position from 1. Repeatable."),
 ]
-Y = Annotated[list[str] | None, Option("--y", metavar="COLUMN", help="The target's column. Repeat it for several outputs.")]
+Y = Annotated[
+    list[str] | None,
+    Option("--y", metavar="COLUMN", help="The target's column. Repeat it for several outputs."),
+]
 Sheet = Annotated[
     str | None, Option(metavar="NAME", help="A workbook's sheet. Default: the first that has the columns.")
 ]
@@ -62,7 +67,10 @@ Decimal = Annotated[
 ]
 KeepTotals = Annotated[bool, Option("--keep-totals", help="Read a row that looks like totals as an example.")]
 Start = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="A parameter's starting value, such as 1 or [[1,0],[0,1]]. Repeatable.")
+    list[str] | None,
+    Option(
+        metavar="NAME=VALUE", help="A parameter's starting value, such as 1 or [[1,0],[0,1]]. Repeatable."
+    ),
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result to a .png, .svg or .pdf file.")]
 Format = Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")]
@@ -91,7 +99,9 @@ def as_flag(name: str, value: object) -> str:
     if value is False:
         return f"--no-{flag}"
     if isinstance(value, Mapping):
-        return " ".join(as_flag(name, key if item is None else f"{key}={item}") for key, item in value.items())
+        return " ".join(
+            as_flag(name, key if item is None else f"{key}={item}") for key, item in value.items()
+        )
     if isinstance(value, list):
         return " ".join(as_flag(name, item) for item in value)
     return f"--{flag} {shlex.quote(str(value))}"
@@ -141,7 +151,9 @@ def _nested(name: str, text: str) -> Any:
     try:
         return json.loads(quoted)
     except (ValueError, RecursionError):
-        raise InputError(f"--start takes an array as {name}=[1,0] or {name}=[[1,0],[0,1]], not {text[:40]!r}.") from None
+        raise InputError(
+            f"--start takes an array as {name}=[1,0] or {name}=[[1,0],[0,1]], not {text[:40]!r}."
+        ) from None
 
 
 def start_values(given: list[str] | None) -> dict[str, Any]:

@@ -19,7 +19,10 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "loss": ((str,), "A named loss, or a formula in yhat and y. Default: squared."),
     "penalty": ((str,), "A formula that is added to the cost."),
     "target": ((str,), "What y may be: real, binary, sign, nonnegative, positive or class."),
-    "constants": ((dict,), "Fixed names with their values, as in {lam: 0.1}. With null, any positive number."),
+    "constants": (
+        (dict,),
+        "Fixed names with their values, as in {lam: 0.1}. With null, any positive number.",
+    ),
     "sizes": ((dict,), "The outputs of a matrix, or the length of a vector, as in {W1: 8}."),
     "inputs": ((str, list), "The names in the formulas that are inputs, if they are not x."),
     "first-index": ((int,), "Where sums start: 1 (the default) or 0."),

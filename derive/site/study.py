@@ -73,7 +73,9 @@ def _choice(given: Settings, base: Path) -> Choice:
     source = given.get("data")
     file = data_file(source, base)
     options = Options(**_keywords(given, _READING)) if file else Options()
-    return Choice(file or source or None, listed(given.get("x")), listed(given.get("y")), options, only_examples=True)
+    return Choice(
+        file or source or None, listed(given.get("x")), listed(given.get("y")), options, only_examples=True
+    )
 
 
 def study(settings: Settings, base: Path, memory: Memory) -> Study:

@@ -54,7 +54,9 @@ def _why_not_numeric(layout: Layout, j: int) -> str:
 
 def _filled(layout: Layout) -> list[int]:
     """The columns that hold numbers or text."""
-    return sorted({j for _, row in layout.data for j, cell in enumerate(row[: layout.width]) if not is_missing(cell)})
+    return sorted(
+        {j for _, row in layout.data for j, cell in enumerate(row[: layout.width]) if not is_missing(cell)}
+    )
 
 
 class _Binder:
@@ -101,7 +103,7 @@ class _Binder:
         raise _Absent(f"there is no column {quoted(name)}.\n  {_listing(layout)}{advice}")
 
     def choose_scalars(self, x: Sequence[str]) -> None:
-        """In order. If the choices are too few for that, they go to the inputs that no column is named after."""
+        """In order. Too few choices go first to the inputs that no column is named after."""
         inputs = self.roles.scalars
         if len(x) > len(inputs):
             raise InputError(
@@ -176,7 +178,7 @@ class _Binder:
             raise _Absent(
                 f"the last column, {quoted(layout.name(self.targets[0]))}, is text, but y must be a number.\n"
                 f"  {_listing(layout)}\n"
-                f"  Choose the target with {option('y')}. If it is a class, use {option('loss', 'cross-entropy')}."
+                f"  Choose it with {option('y')}. For a class, use {option('loss', 'cross-entropy')}."
             )
 
     def vector(self, name: str) -> tuple[str, ...]:

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from numeric.data import Array, Place
 from numeric.errors import InputError
 from numeric.labels import coded
-from numeric.tables.cells import UNCALCULATED, Cell, Number, decimal_marks, is_missing, is_text, number, quoted
+from numeric.tables.cells import (
+    UNCALCULATED,
+    Cell,
+    Number,
+    decimal_marks,
+    is_missing,
+    is_text,
+    number,
+    quoted,
+)
 from numeric.tables.layout import Layout, Table
 from numeric.tables.options import give_decimal
 

@@ -9,7 +9,9 @@ from numeric.wording import option
 
 _UNNAMED = re.compile(r"|unnamed: \d+(\.\d+)?|\.\.\.1")
 """What pandas and R write above an index, the first time and after reading it back."""
-_TITLE = re.compile(r"(.*[ _.-])?id|id[ _.-].*|index|idx|#|(row|serial|sr|s)?[ _.]*(no|nr|num|number)\.?|row.?names|row")
+_TITLE = re.compile(
+    r"(.*[ _.-])?id|id[ _.-].*|index|idx|#|(row|serial|sr|s)?[ _.]*(no|nr|num|number)\.?|row.?names|row"
+)
 _CAMEL_CASE = re.compile(r".*[a-z]I[dD]")
 _COUNTERS = ("", "obs", "observation", "case", "sample", "subject", "record", "example")
 """Titles that mean a row's number only if the column counts."""
