@@ -111,11 +111,12 @@ def _require_one_spelling(column: Labelled, name: str, where: Where) -> None:
     """`Cat` and `cat` are more often a slip than two classes, but `A` and `a` may be two letters."""
     seen: dict[str, Label] = {}
     for label in column.labels:
-        other = seen.setdefault(str(label).casefold(), label)
+        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", str(label))))
+        other = seen.setdefault(visible.casefold().rstrip("."), label)
         if other != label:
             raise InputError(
                 f"{name} has {other!r} in {where(column.first(other))} and {label!r} in "
-                f"{where(column.first(label))}, which differ only in letter case.\n"
+                f"{where(column.first(label))}, which differ only in letter case, a full stop or the like.\n"
                 "  Spell them alike if they are one class, or rename one if they are two."
             )
 

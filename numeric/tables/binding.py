@@ -12,6 +12,7 @@ from numeric.tables.row_numbers import is_row_number
 from numeric.wording import option
 
 _LISTED = 30
+_AMOUNT = re.compile(r"[-+<>~]?\d[\d.,]*(\D{1,10}[23]?)?")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,11 @@ def _filled(layout: Layout) -> list[int]:
     return sorted(
         {j for _, row in layout.data for j, cell in enumerate(row[: layout.width]) if not is_missing(cell)}
     )
+
+
+def _holds_amounts(layout: Layout, j: int) -> bool:
+    cells = [str(row[j]) for _, row in layout.data if j < len(row) and not is_missing(row[j])]
+    return 2 * sum(bool(_AMOUNT.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 class _Binder:
@@ -119,7 +125,10 @@ class _Binder:
         return [j for j in columns if j not in taken]
 
     def features(self) -> list[int]:
-        return [j for j in self.free(self.layout.numeric) if not is_row_number(self.layout, j)]
+        """A column of amounts such as `7 cm` is one too, so that it is refused and not lost."""
+        layout = self.layout
+        amounts = [j for j in range(layout.width) if j in layout.numeric or _holds_amounts(layout, j)]
+        return [j for j in self.free(amounts) if not is_row_number(layout, j)]
 
     @property
     def open_inputs(self) -> list[str]:

@@ -109,7 +109,7 @@ def test_check_exits_one_on_a_disagreement(derive):
     [
         (["show", "wx + b"], "w*x"),
         (["show", "--format", "pdf"], "markdown"),
-        (["show", "--const", "k"], "NAME=VALUE"),
+        (["show", "--const", "k="], "NAME=VALUE"),
         (["show", "--first-index", "2"], "0 or 1"),
         (["fit", "--data", "none.csv"], "none.csv"),
         (["fit", "--start", "w=big"], "must be a number"),

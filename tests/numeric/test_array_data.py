@@ -48,6 +48,8 @@ def test_a_row_number_is_no_feature(file, title):
         (SOFTMAX, "a,c\n" + "".join(f"{k},{k}.5\n" for k in range(9)), "measurement"),
         (SOFTMAX, "0,1,kind\n" + "3,4,p\n5,6,q\n" * 4, "may be a header"),
         (LINEAR, "a,b,c\n1,2,3\n4,oops,6\n7,8,1\n", "'oops' is not a number"),
+        (LINEAR, "a,b,c\n1,2 cm,3\n", "not a number"),
+        (SOFTMAX, "a,c\n1,cat.\n2,cat\n", "full stop"),
         (LINEAR, "a,b,c\n1,2,p\n", "last column"),
         (Problem(), "a,b,c\n1,2,3\n", "w @ x"),
     ],
