@@ -37,6 +37,10 @@ class Layout:
         return tuple(entry_name(name, at) for name, at in entries)
 
     @property
+    def has_arrays(self) -> bool:
+        return any(self.shapes.values())
+
+    @property
     def size(self) -> int:
         return sum(map(prod, self.shapes.values()))
 

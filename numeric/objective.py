@@ -35,6 +35,11 @@ class Objective(ABC):
     """Whether the loss sees the parameters only through one quantity that is linear in them."""
 
     @property
+    def threshold(self) -> float | None:
+        """None unless y is a class. With one output, a prediction above this means the second class."""
+        return None
+
+    @property
     def names(self) -> tuple[str, ...]:
         """Of each entry of θ."""
         return self.layout.names
