@@ -10,12 +10,14 @@ import pytest
 
 NAMES = {
     name: getattr(mp, name)
-    for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "cosh", "atan", "erf", "pi")
+    for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "cosh", "atan", "erf", "pi", "tan", "asin")
 }
 NAMES |= {
     "sigmoid": lambda u: 1 / (1 + mp.exp(-u)),
     "softplus": lambda u: mp.log1p(mp.exp(u)),
     "relu": lambda u: max(u, 0 * u),
+    **{name: getattr(mp, name) for name in ("acos", "sinh", "asinh", "acosh", "atanh", "log10")},
+    "log2": lambda u: mp.log(u, 2),
     "where": lambda condition, a, b: a if condition else b,
 }
 LOSSES = {

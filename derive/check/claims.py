@@ -7,8 +7,9 @@ import numpy as np
 
 from derive.calculus.derivation import derivation
 from derive.check.symbolic import Point
+from derive.formula.lexer import name_in
 from derive.formula.names import spelled
-from derive.formula.parser import parse, tokens
+from derive.formula.parser import parse
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
 from numeric.data import Array
@@ -38,9 +39,10 @@ def from_formulas(spec: Spec, formulas: Mapping[str, str]) -> Formulas:
     """Each formula is the term inside (1/m) Σ. It may use yhat and the derivation's other names."""
     labels = {label.text: label for label in list(derivation(spec).definitions)[:-1]}
     known = {spelled(name): name for name in (*spec.order, spec.count, "pi", *labels)}
+    labels |= {name: spec.leaf(name) for name in spec.inputs}
     terms: dict[str, Node] = {}
     for key, text in formulas.items():
-        name = known.get(spelled(next(tokens(str(key))).text), key)
+        name = known.get(spelled(name_in(str(key))), key)
         if name not in spec.parameters:
             raise InputError(f"{key} is not a parameter. The parameters are {', '.join(spec.parameters)}.")
         term = parse(str(text), f"gradient of {name}")

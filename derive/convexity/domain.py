@@ -9,7 +9,6 @@ from derive.convexity.frame import Frame
 from derive.convexity.ranges import Requirement, assuming, holds, opposite, requirements, satisfies
 from derive.convexity.signs import Signs
 from derive.formula import tree
-from derive.formula.names import is_input
 from derive.formula.symbolic import symbol
 from derive.formula.tree import YHAT, Node
 
@@ -63,7 +62,7 @@ def _rests_on_inputs(needed: Requirement, frame: Frame) -> bool:
         return False  # With x < 0, the power xʷ is defined for some w and not for others.
     constants = {name for name, _ in frame.spec.constants} | {"pi"}
     names = set(needed.condition.names()) - constants
-    if not names or not all(map(is_input, names)):
+    if not names or not names <= set(frame.spec.inputs):
         return False
     return not holds(opposite(needed.condition), needed.known)
 

@@ -33,6 +33,9 @@ def in_exp_and_log(call: sp.Expr) -> sp.Expr | None:
     >>> in_exp_and_log(sp.asinh(sp.Symbol("u")))
     log(u + sqrt(u**2 + 1))
     """
+    function = entry_for(call)
+    if function and function.in_graphs:
+        return function.in_graphs(*call.args)
     for target in (sp.exp, sp.log):
         form = call.rewrite(target, deep=False)
         brought_in = form.atoms(sp.Function) - call.atoms(sp.Function)

@@ -11,6 +11,7 @@ import sympy as sp
 from mpmath import libmp
 from sympy.codegen.cfunctions import log1p
 
+from derive.formula.arrays import ARRAY_FUNCTIONS
 from derive.formula.special import LogPhi, Select, Softplus
 
 
@@ -61,6 +62,8 @@ class Function:
     """For an expression in this function whose log needs care in floats, that log. For any other, None."""
     graph: Graph | None = None
     """For one of SymPy's own functions. Without it, the prover reads the function in exp and log."""
+    in_graphs: Callable[[sp.Expr], sp.Expr] | None = None
+    """The function in terms of those with a `graph`, for the prover, where exp and log will not do."""
     inverse: Callable[[sp.Expr], sp.Expr] | None = None
     """For finding where a kink such as that of |eᶻ − y| lies."""
     lemmas: tuple[Lemma, ...] = ()
@@ -109,6 +112,10 @@ def _log_normal_tail(expr: sp.Expr) -> sp.Expr | None:
     return sp.log(2 * constant) + LogPhi(sp.sign(scale) * sp.sqrt(2) * function.args[0])
 
 
+def _asin_by_atan(u: sp.Expr) -> sp.Expr:
+    return sp.atan(u / sp.sqrt(1 - u**2))
+
+
 EXP_GRAPH = Graph("increasing", libmp.mpf_exp, lowest=Fraction(0))
 LOG_GRAPH = Graph("increasing", libmp.mpf_log, needs_positive=True)
 """These two have names because powers are worked out through them."""
@@ -146,6 +153,42 @@ FUNCTIONS = {
         "1/(1 + u^2)*du",
         graph=Graph("increasing", libmp.mpf_atan, -_ABOVE_HALF_PI, _ABOVE_HALF_PI),
         tex_name=r"\arctan",
+    ),
+    "tan": Function(
+        sp.tan,
+        "(1 + tan(u)^2)*du",
+        domain="cos(u) != 0",
+        in_graphs=lambda u: sp.sin(u) / sp.cos(u),
+        tex_name=r"\tan",
+    ),
+    "asin": Function(
+        sp.asin, "1/sqrt(1 - u^2)*du", domain="u^2 <= 1", in_graphs=_asin_by_atan, tex_name=r"\arcsin"
+    ),
+    "acos": Function(
+        sp.acos,
+        "-1/sqrt(1 - u^2)*du",
+        domain="u^2 <= 1",
+        in_graphs=lambda u: sp.pi / 2 - _asin_by_atan(u),
+        tex_name=r"\arccos",
+    ),
+    "sinh": Function(
+        sp.sinh,
+        "cosh(u)*du",
+        in_exp=lambda u: (sp.exp(u) - sp.exp(-u)) / 2,
+        graph=Graph("increasing", libmp.mpf_sinh),
+        inverse=sp.asinh,
+        tex_name=r"\sinh",
+    ),
+    "asinh": Function(
+        sp.asinh, "1/sqrt(1 + u^2)*du", graph=Graph("increasing", libmp.mpf_asinh), inverse=sp.sinh
+    ),
+    "acosh": Function(sp.acosh, "1/(sqrt(u - 1)*sqrt(u + 1))*du", domain="u >= 1"),
+    "atanh": Function(sp.atanh, "1/(1 - u^2)*du", domain="u^2 < 1"),
+    "log2": Function(
+        lambda u: sp.log(u) / sp.log(2), "1/(u*log(2))*du", domain="u > 0", tex_name=r"\log_{2}"
+    ),
+    "log10": Function(
+        lambda u: sp.log(u) / sp.log(10), "1/(u*log(10))*du", domain="u > 0", tex_name=r"\log_{10}"
     ),
     "erf": Function(
         sp.erf,
@@ -195,3 +238,52 @@ FUNCTIONS = {
         arguments="cuv",
     ),
 }
+
+RESERVED = [
+    "exp",
+    "log",
+    "sqrt",
+    "sin",
+    "cos",
+    "tanh",
+    "cosh",
+    "atan",
+    "erf",
+    "sigmoid",
+    "softplus",
+    "abs",
+    "relu",
+    "max",
+    "min",
+    "where",
+]
+"""These are functions wherever they stand. Any other name is one only before a bracket."""
+
+SHORTHANDS = {
+    "dot": "u @ v",
+    "transpose": "u^T",
+    "pow": "u^v",
+    "square": "u^2",
+    "log1p": "log(1 + u)",
+    "expm1": "exp(u) - 1",
+    "sign": "where(u > 0, 1, where(u < 0, -1, 0))",
+}
+"""Functions that are read as the formula that they stand for."""
+
+_OTHER_NAMES = {"ln": "log", "maximum": "max", "minimum": "min", "fabs": "abs", "absolute": "abs"}
+_OTHER_NAMES |= {"σ": "sigmoid", "expit": "sigmoid", "logistic": "sigmoid"}
+_OTHER_NAMES |= {"matmul": "dot", "power": "pow", "sgn": "sign"}
+_OTHER_NAMES |= {f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+
+
+def function_named(word: str) -> str | None:
+    """Our name for the function that people call `word`, if there is one.
+
+    >>> function_named("ln"), function_named("ReLU"), function_named("g")
+    ('log', 'relu', None)
+    """
+    if word in FUNCTIONS:
+        return word
+    name = word.lower() if word.isascii() else word  # Σ is not σ.
+    name = _OTHER_NAMES.get(name, name)
+    return name if name in FUNCTIONS or name in ARRAY_FUNCTIONS or name in SHORTHANDS else None

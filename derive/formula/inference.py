@@ -51,10 +51,6 @@ class Shaped(NamedTuple):
     """For each array, the axis that a size given for it sets."""
 
 
-def has_arrays(program: Program) -> bool:
-    return any(is_array_operation(node) for f in program.definitions.values() for node in f.walk())
-
-
 def _is_row(node: Node) -> bool:
     """uᵀ for a vector u. It lasts only until a product takes it in."""
     return node.op == "transpose" and len(shape(node)) == 1
@@ -66,6 +62,11 @@ def _column(node: Node) -> Node:
 
 def _factors(node: Node) -> tuple[Node, ...]:
     return node.args if node.op == "mul" else (node,)
+
+
+def _is_capital(node: Node) -> bool:
+    """A name that stands for a matrix, if it is an array at all."""
+    return node.op in ("name", "data") and node.text[0].isupper()
 
 
 def _short(node: Node) -> str:
@@ -141,7 +142,7 @@ class _Pass:
     def demand(self, node: Node, rank: int | None = None) -> None:
         """A part that has come out as a scalar must be an array, so its parameters are."""
         if self.is_open(node):
-            self.ranks[node.text] = rank or (2 if node.text[0].isupper() else 1)
+            self.ranks[node.text] = rank or (2 if _is_capital(node) else 1)
         elif node in self.typed.model.definitions:
             self.demand(self.typed.model.definitions[node], rank)
         elif node.op in ("mul", "beside"):  # In a*w, the one nearest to what follows.
@@ -198,7 +199,7 @@ class _Pass:
 
     def entrywise(self, raw: Node) -> Node:
         args = [self.whole(arg, self.at(raw, k)) for k, arg in enumerate(raw.args)]
-        widest = max(args, key=lambda arg: len(shape(arg)))
+        widest = next((arg for arg in args if shape(arg)), args[0])  # Or the first that differs is blamed.
         for k, arg in enumerate(args):
             self.alike(widest, arg, self.at(raw, k))
             added = self.added_parameter(raw.args[k]) if raw.op == "add" and shape(widest) else None
@@ -207,10 +208,23 @@ class _Pass:
                 return self.entrywise(raw)
         return raw._replace(args=tuple(args))
 
+    def why_scalar(self, node: Node) -> str:
+        """A hint, for a scalar that stands where an array should."""
+        if node.op == "name" and node.text not in (*self.typed.parameters, *self.leaves):
+            return f"{node.text} is no parameter of the model, and a constant is one number: multiply with *."
+        if node.op == "name" and self.source.role != "model":
+            return "Only the model can show a parameter to be an array, as w @ x does."
+        if node.op == "data" and not self.typed.vector:
+            return "The input that is a vector is x, or else the model's only named input."
+        return "A scalar multiplies with *, not with @."
+
+    def is_bold(self, raw: Node) -> bool:
+        return bool(self.source.bold.intersection(raw.names()))
+
     def matmul(self, left: Node, right: Node, refuse: Refuse) -> Node:
         a, b = shape(left), shape(right)
         if not a or not b:
-            raise self.mismatch(left, right, refuse, "A scalar multiplies with *, not with @.")
+            raise self.mismatch(left, right, refuse, self.why_scalar(right if a else left))
         if _is_row(right) and len(a) == 1 and not _is_row(left):
             return tree.call("outer", left, _column(right))
         if not self.join(a[-1], b[0]):
@@ -224,12 +238,13 @@ class _Pass:
 
     def times(self, left: Node, raw_left: Node, raw: Node, k: int) -> Node:
         """`left`, which is the product so far and ends in `raw_left`, times factor k of `raw`."""
-        refuse, implied = self.at(raw, k), raw.op == "beside"
-        right = self.array(raw.args[k]) if _is_row(left) and self.is_open(raw.args[k]) else None
-        right = right or self.resolve(raw.args[k])
+        refuse, raw_right = self.at(raw, k), raw.args[k]
+        implied = raw.op == "beside" and not raw.text
+        is_matrix = implied and self.is_open(raw_right) and _is_capital(raw_right) and shape(left)  # xW
+        right = self.array(raw_right) if _is_row(left) or is_matrix else self.resolve(raw_right)
         a, b = len(shape(left)), len(shape(right))
-        if b and self.is_open(raw_left) and raw_left.text[0].isupper():
-            if implied:
+        if b and not _is_row(right) and self.is_open(raw_left) and _is_capital(raw_left):
+            if implied:  # Wx
                 self.demand(raw_left)
             elif right.text == self.typed.vector:
                 raise _two_readings(raw_left, right, refuse)
@@ -237,11 +252,12 @@ class _Pass:
             product = tree.mul(*_factors(_column(left)), *_factors(_column(right)))
             return tree.transpose(product) if _is_row(left) or _is_row(right) else product
         has_transpose = _is_row(left) or _is_row(right) or (left.op == "transpose" and b == 1)
-        if has_transpose or (implied and 2 in (a, b)):
+        is_dot_product = raw.text == "·" and self.is_bold(raw)
+        if has_transpose or is_dot_product or (implied and 2 in (a, b)):
             return self.matmul(left, right, refuse)
-        if implied:
+        if raw.op == "beside":
             hint = f"Write {_short(left)} @ {_short(right)} for the dot product, or * to go entry by entry."
-            raise refuse("two vectors side by side have two readings.", hint)
+            raise refuse("this product of two arrays has two readings.", hint)
         self.alike(left, right, refuse, "* goes entry by entry. A product of matrices is written with @.")
         return tree.mul(*_factors(left), *_factors(right))
 
@@ -274,6 +290,10 @@ class _Pass:
             return transposed(inside)
         if raw.op == "matmul":
             return self.matmul(self.array(raw.args[0]), self.array(raw.args[1]), self.at(raw, 1))
+        if raw.text == "⊙":
+            left, right = (_column(self.array(arg)) for arg in raw.args)
+            self.alike(left, right, self.at(raw, 1))
+            return tree.mul(*_factors(left), *_factors(right))
         if raw.op in ("mul", "beside"):
             product = self.resolve(raw.args[0])
             for k in range(1, len(raw.args)):
@@ -338,7 +358,8 @@ class _Pass:
 
 def _two_readings(parameter: Node, vector: Node, refuse: Refuse) -> FormulaError:
     w, x = _short(parameter), _short(vector)
-    hint = f"Write {w} @ {x} for a weight on each entry. For one scalar, move {w} outside the bracket."
+    hint = f"Write {w} @ {x} for a weight on each entry. For one scalar, put {w} outside any sum, "
+    hint += "and give it a small letter."
     return refuse(f"{w}*{x} has two readings, as {w} may be a scalar or an array.", hint)
 
 
@@ -365,11 +386,18 @@ def _operands(model: Program) -> list[Node]:
     ]
 
 
+def _bold(typed: Typed) -> list[Node]:
+    """The names that are typeset as arrays. One that is added to the data will take its shape from that."""
+    parts = [node for f in typed.model.definitions.values() for node in f.walk()]
+    added = [term for node in parts if node.op == "add" and varies(node) for term in node.args]
+    return [node for node in parts if node.text in typed.sources["model"].bold and node not in added]
+
+
 def infer(typed: Typed, sizes: Mapping[str, int]) -> Shaped:
     """`sizes` has numbers for some arrays' outputs, and for `FEATURES` and `OUTPUTS` once there is data."""
     ranks: dict[str, int] = {}
     first = _Pass(typed, ranks, sizes)
-    for operand in _operands(typed.model):
+    for operand in _operands(typed.model) + _bold(typed):
         if first.is_open(operand):
             first.demand(operand)
     while True:  # A pass that finds a new array may have taken it for a scalar before that.

@@ -1,8 +1,12 @@
 """The named losses and the target domains. Adding a loss is one entry in `LOSSES`."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+
+from derive.formula import hints
+from numeric.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,29 @@ LOSSES = {
     "hinge": Loss("max(0, 1 - y*yhat)", "sign"),
     "poisson": Loss("yhat - y*log(yhat)", "nonnegative"),
 }
+
+_OTHER_NAMES = {"mae": "absolute", "l1": "absolute", "log-cosh": "logcosh", "pinball": "quantile"}
+_OTHER_NAMES |= {
+    "mean-absolute-error": "absolute",
+    "mean-squared-error": "mse",
+    "binary-cross-entropy": "bce",
+}
+_OTHER_NAMES |= dict.fromkeys(("log-loss", "logloss", "crossentropy"), "cross-entropy")
+
+
+def named_loss(text: str) -> Loss:
+    """The loss of that name, or else the formula that the text is."""
+    libraries = {"mse": Loss("(yhat - y)^2"), "bce": Loss(LOSSES["cross-entropy"].formula, "binary")}
+    known = libraries | LOSSES
+    known = {name: known[meant] for name, meant in _OTHER_NAMES.items()} | known
+    key = re.sub("[_ ]", "-", text.strip().lower())
+    if key not in known and re.fullmatch("[a-z][a-z0-9-]+", key) and not re.search("y-?hat", key):
+        close = hints.misspelt(key, known)
+        raise InputError(
+            f"there is no loss called {text.strip()[:40]!r}.{f' Did you mean {close}?' if close else ''}\n"
+            f"  Give a formula in yhat and y, or one of: {', '.join(LOSSES | libraries)}."
+        )
+    return known.get(key, Loss(text))
 
 
 @dataclass(frozen=True)

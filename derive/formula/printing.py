@@ -25,7 +25,7 @@ class Printer:
         loose = {"compare": COMPARE, "add": SUM, "neg": SUM, "pow": POWER, "transpose": POWER}
         return (
             PRODUCT
-            if node.op in ("mul", "div", "matmul", "sum", "over", "partial")
+            if node.op in ("mul", "div", "matmul", "beside", "sum", "over", "partial")
             else loose.get(node.op, ATOM)
         )
 
@@ -68,6 +68,10 @@ class Printer:
         first, *rest = node.args
         others = (self.held(f, POWER if _starts_with_matmul(f) else PRODUCT) for f in rest)
         return "*".join([self.held(first, PRODUCT), *others])
+
+    def beside(self, node: Node) -> str:
+        """A product whose kind `inference` has yet to tell. Only messages show one."""
+        return (node.text or " ").join(self.held(factor, POWER) for factor in node.args)
 
     def matmul(self, node: Node) -> str:
         return f"{self.held(node.args[0], PRODUCT)} @ {self.held(node.args[1], POWER)}"

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 from math import prod
 from numbers import Integral
 
+from derive.formula import tree
+from derive.formula.arrays import shape
+from derive.formula.equations import lines
 from derive.formula.inference import FEATURES, OUTPUTS, Shaped, Typed, infer
-from derive.formula.names import spelled
+from derive.formula.lexer import name_in
+from derive.formula.names import alike, fresh, is_input, spelled, split
+from derive.formula.parser import shows_arrays
+from derive.formula.program import Program
+from derive.formula.reading import Reading
 from derive.formula.tree import Node
 from numeric.errors import InputError
 from numeric.wording import option
@@ -52,19 +59,53 @@ class Arrays:
         return sizes
 
 
-def checked_sizes(sizes: Mapping[str, int], shaped: Shaped, defined: Mapping[str, Node]) -> dict[str, int]:
+def _checked_sizes(sizes: Mapping[str, int], shaped: Shaped, reading: Reading) -> dict[str, int]:
     """Under the names as the formulas spell them."""
     if not isinstance(sizes, Mapping):
         raise InputError('sizes must map names to whole numbers, as in {"W1": 8}.')
-    arrays = {spelled(name): name for name in shaped.outputs if name not in (*defined, "x", "y")}
-    arrays |= {spelled(name): leaf.text for name, leaf in defined.items() if leaf.text in shaped.outputs}
+    arrays = {name: name for name in shaped.outputs if name not in (*reading.inputs, "y")}
+    arrays |= {name: leaf.text for name, leaf in reading.known.defined.items() if leaf.text in shaped.outputs}
     found: dict[str, int] = {}
     for name, size in sizes.items():
-        if spelled(str(name)) not in arrays:
-            raise InputError(f"{name} has no size to give. These do: {', '.join(arrays.values()) or 'none'}.")
+        array = next((arrays[typed] for typed in arrays if alike(typed, name_in(str(name)))), None)
+        if array is None:
+            why = "takes its size from the data" if name in shaped.outputs else "has no size to give"
+            raise InputError(f"{name} {why}. A size can be given for: {', '.join(arrays) or 'none'}.")
         if isinstance(size, bool) or not isinstance(size, Integral) or not 0 < int(size) <= MAX_ENTRIES:
             raise InputError(
                 f"the size of {name} must be a whole number from 1 to {MAX_ENTRIES:,}, not {size!r}."
             )
-        found[arrays[spelled(str(name))]] = int(size)
+        found[array] = int(size)
     return found
+
+
+def _typed(reading: Reading) -> Typed:
+    stems = {spelled(split(name)[0]) for name in reading.used}
+    count = fresh("m n N M", [*reading.sources["model"].names, *reading.constants])
+    letters = fresh("n d p", {*stems, count}), fresh("K C Q", stems)
+    inputs = [name for name in reading.inputs if name in reading.sources["model"].names]
+    vector = None
+    if reading.known.has_arrays and "x" in inputs:
+        vector = "x"
+    elif reading.known.has_arrays and len(inputs) == 1 and not is_input(inputs[0]):
+        vector = inputs[0]
+    return Typed(reading.model, reading.others, reading.sources, reading.parameters, vector, letters)
+
+
+def with_shapes(
+    reading: Reading, sizes: Mapping[str, int] | None
+) -> tuple[Program, dict[str, Node], Arrays | None]:
+    """The model, the other formulas by role, and their arrays if they have any."""
+    model, others, arrays = reading.model, reading.others, None
+    if any(shows_arrays(lines(source)) for source in reading.sources.values()):
+        typed = _typed(reading)
+        given = _checked_sizes(sizes or {}, infer(typed, {}), reading)
+        shaped = infer(typed, given)
+        model, others = shaped.model, shaped.others
+        if shape(others["loss"]):
+            others["loss"] = tree.call("sum", others["loss"])
+        if shaped.outputs:
+            arrays = Arrays(typed, given, shaped.leaves, shaped.outputs)
+    if sizes and not arrays:
+        raise InputError(f"{option('sizes')} is for a model with vectors or matrices, and this has none.")
+    return model, others, arrays

@@ -19,13 +19,26 @@ class FormulaError(InputError):
 
 @dataclass(frozen=True)
 class Source:
+    """The parser fills in all but the role and the text."""
+
     role: str
     """Names it in messages: model, loss or penalty."""
     text: str
     places: dict[Node, tuple[int, ...]] = field(default_factory=dict)
-    """For each operation, where each of its arguments starts. The parser fills this in."""
+    """For each operation, where each of its arguments starts."""
+    names: dict[str, int] = field(default_factory=dict)
+    """Where each name is first used, in that order."""
+    calls: set[str] = field(default_factory=set)
+    """The names that are used as functions, as they were typed."""
+    bold: set[str] = field(default_factory=set)
+    """The names that are typeset as arrays."""
+
+    def error(self, position: int, problem: str, hint: str = "") -> FormulaError:
+        return FormulaError(self.role, self.text, position, problem, hint)
+
+    def at_name(self, name: str, problem: str, hint: str = "") -> FormulaError:
+        return self.error(self.names.get(name, 0), problem, hint)
 
     def refusal(self, node: Node, k: int, problem: str, hint: str = "") -> FormulaError:
         """Points at argument k of the node."""
-        position = self.places[node][k] if node in self.places else 0
-        return FormulaError(self.role, self.text, position, problem, hint)
+        return self.error(self.places[node][k] if node in self.places else 0, problem, hint)

@@ -10,7 +10,8 @@ small tree, and SymPy supplies its meaning (see `symbolic`).
     call              `text` is the function's name
     compare           `text` is <, <=, >, >=, = or !=; chains nest to the right
     matmul, transpose products of arrays. A name that is an array has `axes`: see `arrays`
-    beside            factors side by side in an array formula, until `inference` says which product it is
+    beside            factors side by side in an array formula, until `inference` says which product it is;
+                      `text` is any · or ⊙ between two of them
 
 These appear in results only:
 

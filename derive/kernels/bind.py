@@ -3,7 +3,8 @@
 import numpy as np
 
 from derive.calculus.naming import structure
-from derive.formula.spec import MAX_PARAMETERS, Spec
+from derive.formula.reading import MAX_PARAMETERS
+from derive.formula.spec import Spec
 from derive.formula.unrolled import unrolled
 from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed

@@ -2,16 +2,12 @@
 
 from derive.formula import tree
 from derive.formula.arrays import ARRAY_FUNCTIONS, is_call, shape, varies
-from derive.formula.functions import FUNCTIONS
-from derive.formula.names import fresh, split
+from derive.formula.functions import FUNCTIONS, SHORTHANDS, function_named
+from derive.formula.names import alike, fresh, looks_like_function, split
 from derive.formula.parser import fill
 from derive.formula.printing import ATOM, COMPARE, POWER, PRODUCT, Printer
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, unmarked
-
-_SIGN = "where(u > 0, 1, where(u < 0, -1, 0))"
-_FUNCTION_LETTERS = "σfghφψΓΦ"
-"""Before a bracket, a reader takes one of these for a function."""
 
 
 def first(node: Node) -> Node:
@@ -41,6 +37,11 @@ def _is_array_product(node: Node) -> bool:
     return node.op == "matmul" or is_call(node, "outer")
 
 
+def _is_written_as_product(node: Node) -> bool:
+    """uvᵀ, unless both are parameters: uvᵀx would then be read with u as a scalar."""
+    return is_call(node, "outer") and (varies(node) or any(arg.op == "ones" for arg in node.args))
+
+
 def _as_derivative(node: Node) -> Node:
     """A derivative that is used by its name, or an entry of one, as the ∂u/∂v that it is."""
     name, *indices = node.args if node.op == "entry" else [node]
@@ -63,10 +64,12 @@ def _shows_arrays(spec: Spec) -> bool:
 
 
 def _looks_like_function(node: Node) -> bool:
-    if node.op != "name":
-        return False
-    stem = split(node.text)[0]
-    return len(stem) > 1 or stem in _FUNCTION_LETTERS
+    return node.op == "name" and looks_like_function(node.text)
+
+
+def _is_capital_scalar(node: Node) -> bool:
+    """Beside an array, it would be taken for a matrix."""
+    return node.op == "name" and node.text[0].isupper() and not node.axes
 
 
 def _reaches_right(node: Node) -> bool:
@@ -79,7 +82,7 @@ def _with_signs(node: Node) -> Node:
     """The three cases of the slope of |u| are sign(u), where they would crowd a product or other cases."""
     if node.text == "where":
         u = node.args[0].args[0]
-        if node == fill(_SIGN, u=u):
+        if node == fill(SHORTHANDS["sign"], u=u):
             return tree.call("sign", u)
     return node.map(_with_signs)
 
@@ -99,11 +102,13 @@ class Notation(Printer):
         self.summing = False
         stems = [split(name)[0] for name in (*spec.order, *FUNCTIONS)]
         self.long_names = [stem for stem in stems if len(stem) > 1]
+        self.sigmoid_is_sigma = not any(alike(name, "σ") for name in spec.order)
+        """Unless the author has taken the letter."""
         self.spec, self.shows_arrays = spec, _shows_arrays(spec)
 
     def __call__(self, node: Node) -> str:
         node = _as_derivative(node)
-        if is_call(node, "outer") and varies(node):  # Between parameters, u vᵀx would make u a scalar.
+        if _is_written_as_product(node):
             return self.product(node.args[0], tree.transpose(node.args[1]))
         if self.is_stacked(node) and len(node.axes) > 1:
             node = node._replace(text=self.capital(node.text))
@@ -113,7 +118,7 @@ class Notation(Printer):
         node = _as_derivative(node)
         if node.op == "number" and "e" in node.text.lower():
             return PRODUCT
-        if is_call(node, "outer") and varies(node):
+        if _is_written_as_product(node):
             return PRODUCT
         name = node.args[0] if node.op == "entry" else node
         return POWER if name.op == "data" and self.summing else super().level(node)
@@ -149,7 +154,7 @@ class Notation(Printer):
         left, right = node.args
         return self.product(tree.transpose(left) if len(shape(left)) == 1 else left, right)
 
-    def beside(self, left: Node, right: Node) -> str:
+    def between(self, left: Node, right: Node) -> str:
         """What stands between two factors that need no dot."""
         raise NotImplementedError
 
@@ -171,7 +176,9 @@ class Notation(Printer):
         end, start = last(left), first(right)
         if start.op == "number":
             return True
-        if end.op == "name" and end.text[0].isupper() and not end.axes and shape(right):  # Not a matrix.
+        if (_is_capital_scalar(end) and shape(right)) or (_is_capital_scalar(start) and shape(left)):
+            return True
+        if end.op == "name" and len(end.text) > 1 and function_named(end.text):
             return True
         if start.op == "div" and not end.names():  # 2 ½ is a mixed number.
             return True
@@ -196,7 +203,7 @@ class Notation(Printer):
             elif k:
                 before = node.args[k - 1]
                 dotted = spells_name or self.needs_dot(before, factor, shown)
-                text += self.dot if dotted else self.beside(before, factor)
+                text += self.dot if dotted else self.between(before, factor)
             text += shown
         return text
 

@@ -82,7 +82,7 @@ class Tex(Notation):
     def join(self, sign: str, term: str) -> str:
         return f" {_BREAK}{sign} {term}"
 
-    def beside(self, left: Node, right: Node) -> str:
+    def between(self, left: Node, right: Node) -> str:
         worded = any(n.op == "name" and len(split(n.text)[0]) > 1 for n in (left, right))
         # TeX ignores plain spaces, so two bars in a row would join into one.
         barred = first(right).op == "mean" and (first(last(left)).op == "mean" or last(left).text == "sqrt")
@@ -134,6 +134,8 @@ class Tex(Notation):
 
     def _raises_e(self, node: Node) -> bool:
         argument = node.args[0]
+        if unmarked(argument).text == "T":  # It would be a transpose.
+            return False
         return node.text == "exp" and argument.size() < 9 and all(n.op != "div" for n in argument.walk())
 
     def call(self, node: Node) -> str:
@@ -147,7 +149,7 @@ class Tex(Notation):
         function = FUNCTIONS.get(node.text)  # J(w, b) is a call too.
         if function and function.tex and not self.has_inner_bars(node):
             return function.tex.replace("#", _whole(inside))
-        if function and function.tex_name:
+        if function and function.tex_name and (node.text != "sigmoid" or self.sigmoid_is_sigma):
             return function.tex_name + self.bracket(inside)
         letter = len(split(node.text)[0]) == 1
         head = name_tex(node.text) if letter else _letters(node.text, "operatorname")

@@ -1,8 +1,11 @@
 """Trees to Unicode text that reads well in a terminal."""
 
+from functools import cached_property
+from itertools import pairwise
+
 from derive.formula import tree
-from derive.formula.arrays import shape
-from derive.formula.names import split
+from derive.formula.arrays import shape, varies
+from derive.formula.names import factors_in, looks_like_function, split
 from derive.formula.printing import ATOM, POWER
 from derive.formula.tree import Node, unmarked
 from derive.render.notation import Notation, first, is_simple, last
@@ -14,6 +17,11 @@ _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 
 def _head(node: Node) -> Node:
     return _head(node.args[0]) if node.op in ("pow", "mark") else node
+
+
+def _is_slope(node: Node) -> bool:
+    """∂L/∂z, by its name. What follows it in a product would seem to be under the ∂."""
+    return node.op == "data" and tree.is_slope_name(node.text)
 
 
 def _ends_in_caret(node: Node) -> bool:
@@ -36,16 +44,37 @@ class Text(Notation):
             return True
         return _ends_in_caret(left) or super().needs_dot(left, right, right_text)
 
-    def beside(self, left: Node, right: Node) -> str:
+    def between(self, left: Node, right: Node) -> str:
         sides = [_head(left), _head(right)]
         if any(n.op == "name" and len(self.name(n).rstrip("₀₁₂₃₄₅₆₇₈₉")) > 1 for n in sides):
             return "·"
-        return "" if all(n.op in ("name", "data", "number") for n in sides) else " "
+        if not all(n.op in ("name", "data", "number") for n in sides):
+            return " "
+        return "·" if self._run_together(left, sides[1]) else ""
+
+    @cached_property
+    def _products(self) -> list[set[str]]:
+        """The names in each product of the model."""
+        parts = (node for formula in self.spec.model.definitions.values() for node in formula.walk())
+        return [set(node.names()) for node in parts if node.op in ("mul", "matmul")]
+
+    def _run_together(self, left: Node, right: Node) -> bool:
+        """Whether two names that the model multiplies would be read as one: a and b, but not w and x."""
+        names = [unmarked(node).text for node in (left, right)]
+        if self._example(unmarked(left)) or not any(product.issuperset(names) for product in self._products):
+            return False
+        is_second_factor = names[0] in self.spec.inputs and not split(names[0])[1]  # wxx would be one name.
+        return is_second_factor or factors_in("".join(names), self.spec.inputs) != names
 
     def mul(self, node: Node) -> str:
-        return super().mul(
-            node.map(lambda f: Node("closed", (f,)) if _head(f).op == "div" and f.op != "pow" else f)
-        )
+        factors = [Node("closed", (f,)) if _head(f).op == "div" and f.op != "pow" else f for f in node.args]
+        for k, (factor, after) in enumerate(pairwise(node.args)):
+            if _is_slope(factor) and not _is_slope(after) and not (shape(factor) and shape(after)):
+                factors[k] = Node("closed", (factor,))
+        return super().mul(tree.mul(*factors))
+
+    def product(self, left: Node, right: Node) -> str:
+        return super().product(Node("closed", (left,)) if _is_slope(left) else left, right)
 
     def closed(self, node: Node) -> str:
         """A fraction among factors: a/b c would be ambiguous."""
@@ -55,13 +84,22 @@ class Text(Notation):
         return f"Σ{index.text.translate(_LOWERED)} " if index else "Σ "
 
     def between_arrays(self, left: Node, right: Node) -> str:
-        if not self.shows_arrays and left.op == "name" and self.spec.count not in shape(right):
-            return " @ "  # Text has no bold, so nothing else would tell that these are arrays.
+        if self._needs_sign(left, right):
+            return " @ "
         start = first(right)
         if left.op == "transpose":
             return " " if start.op == "call" or tree.is_slope_name(start.text) else ""
+        if left.op == "name" and (right.op == "mul" or self._run_together(left, start)):
+            return " "
         is_input = start.text in self.spec.inputs or self.is_stacked(left) or left.op == "ones"
         return "" if is_input and not left.args and not tree.is_slope_name(left.text) else " "
+
+    def _needs_sign(self, left: Node, right: Node) -> bool:
+        """Text has no bold. Only a capital beside a vector, among other arrays, is seen as a matrix."""
+        if left.op == "transpose" or varies(left) or not left.names() or self.spec.count in shape(right):
+            return False
+        is_capital = left.text in self.spec.parameters and left.text[0].isupper()
+        return not (self.shows_arrays and is_capital and not looks_like_function(left.text))
 
     def ones(self, node: Node) -> str:
         return "𝟏"
@@ -105,7 +143,9 @@ class Text(Notation):
             return f"‖{self(node.args[0])}‖"
         if node.text != "where":
             head = self.name(node) if len(split(node.text)[0]) == 1 else node.text
-            return super().call(node._replace(text="σ" if head == "sigmoid" else head))
+            return super().call(
+                node._replace(text="σ" if head == "sigmoid" and self.sigmoid_is_sigma else head)
+            )
         rows = (
             f"{self(v)} if {self(test)}" if test else f"{self(v)} otherwise" for v, test in self.cases(node)
         )

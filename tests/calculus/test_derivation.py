@@ -91,7 +91,11 @@ def test_a_kink_gives_cases_and_names_its_subgradient():
 
 
 CASES = [random_problem(seed) for seed in range(60)] + [("sigmoid(w*x + b)", loss, None) for loss in LOSSES]
-CASES += [(f"w*{name}(b*x + 2)", "squared", None) for name, f in FUNCTIONS.items() if f.arguments == "u"]
+CASES += [
+    (f"w*{name}(b*x + {3 if name == 'acosh' else 2})", "squared", None)
+    for name, f in FUNCTIONS.items()
+    if f.arguments == "u"
+]
 
 
 @pytest.mark.parametrize(("model", "loss", "penalty"), CASES)

@@ -107,7 +107,7 @@ def test_check_exits_one_on_a_disagreement(derive):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["show", "wx + b"], "w*x"),
+        (["show", "w(x + b)"], "w*("),
         (["show", "--format", "pdf"], "markdown"),
         (["show", "--const", "k="], "NAME=VALUE"),
         (["show", "--first-index", "2"], "0 or 1"),

@@ -61,18 +61,9 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"model": "wx + b"}, r"write w\*x"),
-        ({"model": "w1x1 + b"}, r"write w1\*x1"),
-        ({"model": "a*x^2 + bx + c"}, r"write b\*x"),
-        ({"model": "βx"}, r"write beta\*x"),
-        ({"model": "2x + b"}, r"write 2\*x"),
         ({"model": "w*size + b"}, "no input"),
-        ({"model": "w1*x1 + w2*x_2"}, "looks like an input"),
         ({"model": "w*x + v*x2"}, "both x and x2"),
-        ({"model": "y = w*x"}, "right-hand side"),
-        ({"model": "f(x) = w*x"}, "right-hand side"),
         ({"model": "w*y"}, "cannot use y"),
-        ({"model": "w*ln(x)"}, "Did you mean log"),
         ({"model": "x + 1"}, "0 parameters"),
         ({"model": "w*x + where(0/0 == 1, 2, 3)"}, "undefined"),
         ({"model": "w*x/0"}, "undefined"),
@@ -113,54 +104,25 @@ def refusal(**arguments):
     return str(error.value)
 
 
-@pytest.mark.parametrize(
-    "model",
-    [
-        *("v^T*x + c", "v**T*x", "v ^ T x", "v^Tx", "v^{T}*x", "v^(T)*x", "vᵀx", "v^⊤*x", "v.T*x"),
-        *(r"v^\top x", r"v^{\mathsf{T}}x", "a*x^T", "a*x + 2^T", "a*e^T*x"),
-    ],
-)
-def test_a_transpose_is_not_read_as_a_power(model):
-    assert "transpose" in refusal(model=model)
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        *({"model": f"a*x{mark} + c"} for mark in ("^(i)", "**(i)", "^{(i)}", "⁽ⁱ⁾", "1^( i )")),
-        {"loss": "(yhat - y^(i))^2"},
-    ],
-)
-def test_the_mark_of_an_example_is_not_read_as_a_power(arguments):
-    assert "mark of an example" in refusal(**arguments)
-
-
 @pytest.mark.parametrize("exponent", ["Tc", "T2", "T_1", "(T + 1)", "t", "i", "(k)", "(i/2)"])
 def test_other_exponents_are_powers(exponent):
     assert len(Problem(f"a*x^{exponent}").parameters) == 2
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("tan", "sinh", "log10", "softmax", "acos", "atanh", "erfc", "expm1", "elu", "rrelu"),
-        *("logit", "sqr", "sign", "sinc", "gamma", "sigma", "g"),
-    ],
-)
+@pytest.mark.parametrize("name", ["erfc", "elu", "rrelu", "logit", "sqr", "sinc", "gamma", "sigma"])
 def test_a_hint_never_leads_to_another_function_or_to_a_product(name):
-    for model in (f"a*{name}(k*x)", f"a*{name} x" if len(name) > 5 or name == "tan" else f"{name}(x)"):
+    for model in (f"a*{name}(k*x)", f"{name}(x)"):
         message = refusal(model=model)
         assert "Did you mean" not in message
         assert f"{name}*" not in message
 
 
-@pytest.mark.parametrize("name", ["tan", "sinh", "log10", "log2", "log1p", "expm1", "erfc"])
-def test_a_function_that_a_hint_writes_out_is_the_same_function(name):
-    written = refusal(model=f"a*{name}(x)").partition(", write ")[2].rstrip(".")
-    assert evaluate(written, u=0.7) == pytest.approx(getattr(math, name)(0.7))
+def test_a_function_that_a_hint_writes_out_is_the_same_function():
+    written = refusal(model="a*erfc(x)").partition(", write ")[2].rstrip(".")
+    assert evaluate(written, u=0.7) == pytest.approx(math.erfc(0.7))
 
 
-@pytest.mark.parametrize("loss", ["squared-hinge", "pseudo-huber", "log-loss", "categorical-cross-entropy"])
+@pytest.mark.parametrize("loss", ["squared-hinge", "pseudo-huber", "categorical-cross-entropy"])
 def test_a_hint_never_leads_to_another_loss(loss):
     assert "Did you mean" not in refusal(loss=loss)
 

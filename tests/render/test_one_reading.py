@@ -16,7 +16,7 @@ from derive.render.text import Text
 SPEC = Problem("a*x + b + ab + e + sigma + p1").spec
 VALUES = {"a": 0.7, "b": 1.3, "ab": 1.9, "e": 0.45, "sigma": 1.15, "p1": 0.85, "x": 1.6}
 LETTERS = VALUES | {"σ": VALUES["sigma"], "p₁": VALUES["p1"], "ℯ": mp.e}
-CALLS = {"σ": NAMES["sigmoid"], "abs": abs, "exp": mp.exp, "sqrt": mp.sqrt, "atan": mp.atan}
+CALLS = {"sigmoid": NAMES["sigmoid"], "abs": abs, "exp": mp.exp, "sqrt": mp.sqrt, "atan": mp.atan}
 NUMBER = r"[0-9.]+(?:e−?[0-9]+)?"
 
 # What TeX looks like on the page: spaces and styles go, and ↑{…} is a raised exponent.
