@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from derive.formula import tree
-from derive.formula.arrays import is_array_operation
 from derive.formula.definedness import is_defined, require_defined
 from derive.formula.functions import FUNCTIONS
 from derive.formula.losses import TARGETS, Target, named_loss

@@ -24,5 +24,7 @@ def threshold(spec: Spec) -> float | None:
     if set(loss.leaves()) - {YHAT, Y}:
         return middle
     with np.errstate(all="ignore"):
-        (losses,) = kernel([symbol(YHAT), symbol(Y)], [to_sympy(loss)])(np.zeros(2), np.array(spec.domain.values))
+        (losses,) = kernel([symbol(YHAT), symbol(Y)], [to_sympy(loss)])(
+            np.zeros(2), np.array(spec.domain.values)
+        )
     return 0.0 if np.isfinite(losses).all() and np.ptp(losses) == 0 else middle
