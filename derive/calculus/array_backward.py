@@ -41,18 +41,18 @@ def _always_by_name(result: Node) -> bool:
 class _EntryRules:
     """The rules for one chain, which is about one entry of the variable."""
 
-    def __init__(self, backward: "ArrayBackward", entries: Entries, variable: Node) -> None:
-        self.backward, self.entries, self.variable = backward, entries, variable
+    def __init__(self, backward: "ArrayBackward", entries: Entries) -> None:
+        self.backward, self.entries = backward, entries
         self.board, self.definitions = backward.board, backward.program.definitions
 
-    def by_name(self, user: Node) -> bool:
+    def by_name(self, user: Node, v: Node) -> bool:
         """Whether the derivative in `user` keeps its name: a network's layers then read alike."""
         result = self.board.results[tree.partial(self.board.program.output, user)]
         if len(user.axes) == 2 or _always_by_name(result):
             return _always_by_name(result)
         products = (part for part in self.definitions[user].walk() if part.op == "matmul")
-        is_layer = bool(user.axes) and any(self.variable in part.leaves() for part in products)
-        return is_layer and self.variable in self.definitions
+        is_layer = bool(user.axes) and any(v in part.leaves() for part in products)
+        return is_layer and v in self.definitions
 
     def path(self, output: Node, user: Node, v: Node) -> Node:
         """One term of the chain rule. It sums over the entries of `user`, unless only one of them moves."""
@@ -61,7 +61,7 @@ class _EntryRules:
         alone = is_entrywise(self.definitions[user], array_of(v))
         at = indices_of(v) if alone else self.entries.indices(user.axes)
         slope = tree.partial(output, tree.entry(user, *at))
-        if tree.partial(output, user) in self.board.results and self.by_name(user):
+        if tree.partial(output, user) in self.board.results and self.by_name(user, array_of(v)):
             slope = tree.entry(tree.slope_name(output, user), *at)
         return summed(() if alone else at, tree.mul(slope, tree.direct(tree.entry(user, *at), v)))
 
@@ -132,7 +132,7 @@ class ArrayBackward(Backward):
         j, k = entries.indices(z.axes + u.axes)
         quotient, left = entries.of(formula, (k,)), tree.direct(tree.entry(u, k), tree.entry(z, j))
         start = tree.partial(quotient, tree.entry(z, j))
-        lines = [("definition", start), *in_fewer_lines(start, _EntryRules(self, entries, z))]
+        lines = [("definition", start), *in_fewer_lines(start, _EntryRules(self, entries))]
         lines.append(("one term", contracted(prune(tree.unmarked(lines[-1][1])))))
         top, bottom = quotient.args
         names = {reindexed(top, k, at): tree.mul(tree.entry(u, at), bottom) for at in (j, k)}
@@ -179,7 +179,7 @@ class ArrayBackward(Backward):
         left = tree.partial(left.args[0], tree.entry(v, *at))
         start = tree.partial(entries.with_sigmas(start.args[0]), tree.entry(v, *at))
         lines = [] if left == start else [("definition", start)]
-        lines += in_fewer_lines(start, _EntryRules(self, entries, v))
+        lines += in_fewer_lines(start, _EntryRules(self, entries))
         lines += self._summed_out(prune(tree.unmarked(lines[-1][1])), at)
         last = tree.unmarked(lines[-1][1])
         lines += last_lines(self.spec, last, self._definitions_in_entries(last), on_one_example=left == start)

@@ -56,8 +56,8 @@ class _Textbook:
 
     def is_layer(self, node: Node) -> bool:
         """A sum with a parameter as a term, or as a factor of a term. Among arrays, a product is one too."""
-        if node.op not in ("add", "matmul"):
-            return False
+        if node.op != "add":
+            return node.op == "matmul" and self.moves(node)
         products = (term for term in node.args if term.op in ("mul", "neg", "matmul"))
         tops = [*node.args, *(arg for term in products for arg in term.args)]
         tops += [top.args[0] for top in tops if top.op == "transpose"]

@@ -87,7 +87,7 @@ def test_the_sympy_sums_of_kinked_losses_have_the_right_values(loss):
 
 def test_a_kink_gives_cases_and_names_its_subgradient():
     assert "subgradient 0" in " ".join(Problem(loss="absolute").show().split())
-    assert last_line(Problem(loss="hinge"), "b") == "(1/m) Σ {0 if 1 − y⁽ⁱ⁾ŷ⁽ⁱ⁾ ≤ 0; −y⁽ⁱ⁾ otherwise}"
+    assert last_line(Problem(loss="hinge"), "b") == "(1/m) Σ {−y⁽ⁱ⁾ if y⁽ⁱ⁾ŷ⁽ⁱ⁾ < 1; 0 otherwise}"
 
 
 CASES = [random_problem(seed) for seed in range(60)] + [("sigmoid(w*x + b)", loss, None) for loss in LOSSES]
