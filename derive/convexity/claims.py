@@ -35,7 +35,7 @@ _FAR = between(10**30, inf)
 """A convex term that is higher anywhere out there than at 0 grows without bound."""
 _DISTANCES = (1, 5)
 """How far out along a tail to look for a rising slope. By convexity, one such point is enough."""
-_ALWAYS = " So a minimum exists on every data set."
+ALWAYS = " So a minimum exists on every data set."
 
 Tail = Literal["rises", "flat", "falls", "unknown"]
 """What one example's loss does as z runs off one way. One that "falls" does so all along the line."""
@@ -62,7 +62,7 @@ def _is_intercept(feature: sp.Expr) -> bool:
     return bool(feature.is_number and feature != 0)
 
 
-def _kinds_of_target(frame: Frame) -> list[tuple[Node | None, Interval]]:
+def kinds_of_target(frame: Frame) -> list[tuple[Node | None, Interval]]:
     if frame.spec.domain.values:
         return [(tree.equal(Y, tree.number(y)), point(y)) for y in frame.spec.domain.values]
     if frame.known[Y] == NONNEGATIVE:
@@ -70,20 +70,22 @@ def _kinds_of_target(frame: Frame) -> list[tuple[Node | None, Interval]]:
     return [(None, frame.known[Y])]
 
 
-class _Claims:
+class Claims:
     """For a cost whose loss and penalty are each convex."""
 
     def __init__(self, frame: Frame) -> None:
         self.frame, self.spec, self.signs = frame, frame.spec, Signs(_WORK)
         self.rules = Rules(frame, self.signs)
-        self.penalty = self.spec.penalty or tree.ZERO
-        self.penalised = set(frame.variables_in(self.penalty))
+        self.penalty = frame.penalty or tree.ZERO
+        self.penalised = set(self.parameters_in(self.penalty))
 
-    @cached_property
-    def penalty_terms(self) -> list[Node]:
+    def parameters_in(self, node: Node) -> list[str]:
+        return self.frame.variables_in(node)
+
+    def convex_terms(self, node: Node) -> list[Node]:
         """Without their factors. Empty unless each is a positive multiple of a convex term."""
         found = []
-        for term in self.frame.terms(self.penalty):
+        for term in self.frame.terms(node):
             factor, rest = self.frame.scaled(term)
             if not self.frame.variables_in(rest):
                 continue
@@ -97,30 +99,40 @@ class _Claims:
         """The parameters in which the penalty is strictly convex."""
         found = set()
         u = tree.name("_p")  # One name for them all, so that terms of one form share a curve.
-        for term in self.penalty_terms:
+        for term in self.convex_terms(self.penalty):
             name, *others = self.frame.variables_in(term)
             with suppress(TooHard):
                 if (
                     not others
                     and self.rules.curve(term.replace({tree.name(name): u}), u).is_strictly_convex()
                 ):
-                    found.add(name)
+                    found.update(self.parameters_in(term))
         return found
+
+    def grows_with(self, term: Node) -> set[str]:
+        """The variables that cannot run off without this convex term growing without bound."""
+        known, names, found = self.frame.known, self.frame.variables_in(term), set()
+        at_origin = bounds(term, {**known, **{tree.name(name): ZERO for name in names}}).hi
+        for name in names:
+            self.signs.budget.spend(term.size())
+            if all(bounds(term, {**known, tree.name(name): far}).lo > at_origin for far in (_FAR, -_FAR)):
+                found.update(self.parameters_in(tree.name(name)))
+        return found
+
+    def confined_by(self, node: Node) -> set[str]:
+        """The same for a sum of terms, of which none may fall without bound."""
+        terms = self.convex_terms(node)
+        if any(bounds(term, self.frame.known).lo == -inf for term in terms):
+            return set()
+        return set().union(*map(self.grows_with, terms))
 
     @cached_property
     def confined(self) -> set[str]:
-        """The parameters that cannot run off without the penalty growing without bound."""
-        known, found = self.frame.known, set()
-        origin = {**known, **{tree.name(name): ZERO for name in self.penalised}}
-        for term in self.penalty_terms:
-            if bounds(term, known).lo == -inf:
-                return set()
-            at_origin = bounds(term, origin).hi
-            for name in self.frame.variables_in(term):
-                self.signs.budget.spend(term.size())
-                if all(bounds(term, {**known, tree.name(name): far}).lo > at_origin for far in (_FAR, -_FAR)):
-                    found.add(name)
-        return found
+        return self.confined_by(self.penalty)
+
+    @property
+    def confinement(self) -> str:
+        return "The penalty grows without bound with each parameter that it holds. " if self.confined else ""
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -130,7 +142,7 @@ class _Claims:
             raise TooHard
         z, loss = found.indices[0].symbol, found.meaning(found.body, found.body.output)
         cases = []
-        for condition, y in _kinds_of_target(self.frame):
+        for condition, y in kinds_of_target(self.frame):
             frame = self.frame.given(y)
             expr = loss if y.value is None else loss.xreplace({symbol(Y): sp.Rational(y.value)})
             cases.append(Case(condition, frame, Curve(expr, z, REALS, frame.box, self.signs)))
@@ -140,7 +152,7 @@ class _Claims:
         features = structure(self.spec).indices[0].features
         return {p.name: features.get(p, sp.S.Zero) for p in self.spec.symbols if p.name not in leaving_out}
 
-    def _independent(self, leaving_out: set[str]) -> Words:
+    def independent(self, leaving_out: set[str]) -> Words:
         """When the other parameters' columns are linearly independent; empty if they always are."""
         features = list(self._features(leaving_out).values())
         varying = [self.frame.shown(feature) for feature in features if not _is_intercept(feature)]
@@ -159,7 +171,7 @@ class _Claims:
         if self.strictly_penalised:
             names = [tree.name(name) for name in self.spec.parameters if name in self.strictly_penalised]
             return "The penalty is strictly convex in ", *listed(names), ", so all minima agree there."
-        condition = self._independent(leaving_out=set())
+        condition = self.independent(leaving_out=set())
         if self.penalised or not condition:
             return ()
         return "A minimum can be unique only if ", *condition, ". The converse is not claimed."
@@ -168,7 +180,7 @@ class _Claims:
         reason = "The loss is curved, with no straight stretch"
         if self.strictly_penalised:
             reason += ", and so is the penalty"
-        condition = self._independent(leaving_out=self.strictly_penalised)
+        condition = self.independent(leaving_out=self.strictly_penalised)
         if not condition:
             return (f"{reason}, so on every data set there is at most one minimum.",)
         when = "exactly when" if self.penalised <= self.strictly_penalised else "whenever"
@@ -198,24 +210,22 @@ class _Claims:
         """A loss made of logs may show it only through its exponential."""
         if bounds(frame.loss, frame.known).lo != -inf:
             return True
-        raised = frame.meaning(tree.call("exp", frame.loss), self.signs.budget)
+        raised = frame.value(tree.call("exp", frame.loss), self.signs.budget)
         return self.signs.of(raised - 1, frame.box).lo >= 0
 
     def exists(self) -> Words:
         if self.penalised != self.confined:
             return ()
-        reason = (
-            "The penalty grows without bound with each parameter that it holds. " if self.confined else ""
-        )
+        reason = self.confinement
         all_confined = self.confined == set(self.spec.parameters)
-        bounded = (f"{reason}The loss is bounded below.{_ALWAYS}",)
+        bounded = (f"{reason}The loss is bounded below.{ALWAYS}",)
         if all_confined and all(map(self._is_bounded_below, self.frame.for_each_target())):
             return bounded
         tails = [Tails(self._tail(case.curve, -1), self._tail(case.curve, 1)) for case in self.cases]
         kinds = {tail for pair in tails for tail in pair}
         if kinds <= {"rises", "flat"}:
             rises = "rises or becomes constant" if "flat" in kinds else "rises"
-            return (f"{reason}Far out on either side, each example's loss {rises}.{_ALWAYS}",)
+            return (f"{reason}Far out on either side, each example's loss {rises}.{ALWAYS}",)
         falling = [case.frame for case, pair in zip(self.cases, tails, strict=True) if "falls" in pair]
         if kinds != {"rises", "falls"} or not all(map(self._is_bounded_below, falling)):
             return ()
@@ -223,10 +233,23 @@ class _Claims:
             return bounded
         return reason, *(self._stops_intercept(tails) or self._unless_separable(tails))
 
+    def has_only_intercept(self) -> bool:
+        """Among the parameters that the penalty does not confine."""
+        free = list(self._features(leaving_out=self.confined).values())
+        return len(free) == 1 and _is_intercept(free[0])
+
+    def direction(self) -> tuple[list[Node], Node]:
+        """Those parameters, and how the index changes with them."""
+        free = {tree.name(name): feature for name, feature in self._features(self.confined).items()}
+        return list(free), self.frame.shown(sp.Add(*(symbol(name) * f for name, f in free.items())))
+
+    def for_each(self) -> Words:
+        """What ends a condition on one entry of a vector."""
+        return ()
+
     def _stops_intercept(self, tails: list[Tails]) -> Words:
         """If only an intercept is free: the kinds of example that keep it from running off each way."""
-        free = list(self._features(leaving_out=self.confined).values())
-        if len(free) != 1 or not _is_intercept(free[0]):
+        if not self.has_only_intercept():
             return ()
         words: list[str | Node] = []
         for side in ([pair.right for pair in tails], [pair.left for pair in tails]):
@@ -240,19 +263,19 @@ class _Claims:
                 "some example has ",
                 condition or Y,
             ]
-        return *words, "."
+        return *words, *self.for_each(), "."
 
     def _unless_separable(self, tails: list[Tails]) -> Iterator[str | Node]:
         """The change of parameters along which the cost would fall for ever."""
-        free = {tree.name(name): feature for name, feature in self._features(self.confined).items()}
-        z = self.frame.shown(sp.Add(*(symbol(name) * feature for name, feature in free.items())))
-        yield from ("A minimum exists unless some values of ", *listed(list(free)), " make ")
+        free, z = self.direction()
+        yield from ("A minimum exists unless some values of ", *listed(free), " make ")
         for k, (case, pair) in enumerate(zip(self.cases, tails, strict=True)):
             if k > 0:
                 yield " and "
             yield from (tree.compare(z, _NEVER_RISES[pair], tree.ZERO), " on every example")
             if case.condition:
                 yield from (" with ", case.condition)
+        yield from self.for_each()
         yield ", without making it 0 on all of them. Then the cost falls for ever along those values"
         if set(tails) == {Tails("rises", "falls"), Tails("falls", "rises")}:
             yield ": the classes are separable"
@@ -266,12 +289,14 @@ def _tried(claim: Callable[[], Words]) -> Words:
         return ()
 
 
-def claims(frame: Frame, apart: bool) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
+def claims(
+    frame: Frame, apart: bool, kind: type[Claims]
+) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
     """About uniqueness, then existence, for a cost that is proved convex."""
     unique: Words = ()
     exists: Words = ()
     if apart:
-        found = _Claims(frame)
+        found = kind(frame)
         unique, exists = _tried(found.unique), _tried(found.exists)
     if is_quadratic(frame.spec):
         invertible = ("the Hessian ", tree.name(frame.spec.fresh("H K")), " is invertible on the data.")

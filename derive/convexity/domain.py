@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from derive.convexity.algebra import Budget, TooHard
 from derive.convexity.frame import Frame
+from derive.convexity.indices import array_of
 from derive.convexity.ranges import Requirement, assuming, holds, opposite, requirements, satisfies
 from derive.convexity.signs import Signs
 from derive.formula import tree
 from derive.formula.symbolic import symbol
-from derive.formula.tree import YHAT, Node
+from derive.formula.tree import Node
 
 
 class Domain(NamedTuple):
@@ -28,12 +29,12 @@ def _doubts(frame: Frame, budget: Budget) -> Iterator[tuple[Node, Requirement]]:
     Those on the parameters are read in the frame's names. A name hides the requirements inside it, as
     z = w·log(x) + b does. These hold no parameter, and are read from the formulas as they were written.
     """
-    spec = frame.spec
+    prediction, loss = frame.as_written
     for formula, as_written in (
-        (spec.model.written_out(YHAT), True),
+        (prediction, True),
         (frame.loss, False),
-        (spec.penalty or tree.ZERO, False),
-        (spec.model.written_out(spec.loss), True),
+        (frame.penalty or tree.ZERO, False),
+        (loss, True),
     ):
         if not as_written:
             budget.spend(formula.size())
@@ -50,7 +51,7 @@ def _proved(needed: Requirement, frame: Frame, signs: Signs) -> bool:
     comparison = needed.condition.text
     box = {symbol(leaf): span for leaf, span in needed.known.items() if leaf.op in ("name", "data")}
     try:
-        gap = frame.meaning(tree.add(left, tree.neg(right)), signs.budget)
+        gap = frame.value(tree.add(left, tree.neg(right)), signs.budget)
         return satisfies(signs.of(gap, box, strict=comparison not in ("<=", ">=")), comparison)
     except TooHard:
         return False
@@ -60,8 +61,8 @@ def _rests_on_inputs(needed: Requirement, frame: Frame) -> bool:
     """Whether the inputs alone decide if the part is defined, and some inputs may do."""
     if needed.part.op != "div" and frame.variables_in(needed.part):
         return False  # With x < 0, the power xʷ is defined for some w and not for others.
-    constants = {name for name, _ in frame.spec.constants} | {"pi"}
-    names = set(needed.condition.names()) - constants
+    constants = {name for name, _ in frame.spec.constants} | {"pi", *frame.spec.unvalued}
+    names = set(map(array_of, needed.condition.names())) - constants
     if not names or not names <= set(frame.spec.inputs):
         return False
     return not holds(opposite(needed.condition), needed.known)

@@ -4,25 +4,24 @@ The names are then free variables: what is convex in them is convex in the param
 with 30 features is no harder than the straight line.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from math import inf
 
 import sympy as sp
 
 from derive.calculus.naming import structure
 from derive.convexity.algebra import Budget, TooHard
-from derive.convexity.intervals import NONNEGATIVE, POSITIVE, REALS, Interval, point
+from derive.convexity.indices import array_of
+from derive.convexity.intervals import AT_LEAST_ONE, NONNEGATIVE, POSITIVE, REALS, Interval, point
 from derive.convexity.ranges import Box, Known, assuming, bounds
 from derive.formula import tree
 from derive.formula.functions import FUNCTIONS
 from derive.formula.program import degree
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, symbol, to_sympy
-from derive.formula.tree import YHAT, Node, Y
+from derive.formula.tree import YHAT, Node, Statement, Y, say
 from numeric.errors import InputError
 
 _MAX_WEIGHT = 3000
@@ -49,6 +48,9 @@ class Frame:
     spec: Spec
     loss: Node
     """Written out down to the names below, the parameters and the data."""
+    penalty: Node | None
+    as_written: tuple[Node, ...]
+    """The prediction and the loss, with no names of their own."""
     definitions: tuple[tuple[Node, Node], ...]
     """Each name, and the linear formula that it stands for."""
     known: Known
@@ -59,8 +61,8 @@ class Frame:
 
     @property
     def box(self) -> Box:
-        leaves = (tree.name(self.spec.count), Y, *map(tree.data, self.spec.inputs))
-        return {symbol(leaf): self.known[leaf] for leaf in leaves if leaf in self.known}
+        fixed = (leaf for leaf in self.known if not leaf.args and leaf.text not in self.variables)
+        return {symbol(leaf): self.known[leaf] for leaf in fixed}
 
     def variables_in(self, node: Node) -> list[str]:
         return [name for name in node.names() if name in self.variables]
@@ -103,8 +105,8 @@ class Frame:
             return [tree.neg(term) for term in found]
         return [tree.mul(factor, term) for term in found]
 
-    def given(self, y: Interval) -> "Frame":
-        return replace(self, known={**self.known, Y: y})
+    def given(self, span: Interval, y: Node = Y) -> "Frame":
+        return replace(self, known={**self.known, y: span})
 
     def for_each_target(self) -> list["Frame"]:
         """One for each value of y, if it has only a few."""
@@ -118,10 +120,10 @@ class Frame:
         return node.replace({name: value for name, value in self.definitions if name != _PREDICTION})
 
     def _valued(self, node: Node) -> Node:
-        """With values for the constants, and for y if it has only one."""
-        y = self.known[Y].value
-        if y is not None:
-            node = node.substitute({Y: tree.number(y)})
+        """With values for the constants, and for y or its entry if it has only one."""
+        for leaf, span in self.known.items():
+            if array_of(leaf.text) == Y.text and span.value is not None:
+                node = node.substitute({leaf: tree.number(span.value)})
         return self.spec.valued(node)
 
     def charge_for(self, node: Node, budget: Budget) -> None:
@@ -132,6 +134,11 @@ class Frame:
         budget.spend(2 * weight)
 
     def meaning(self, node: Node, budget: Budget) -> sp.Expr:
+        """In SymPy, as a function of the variables."""
+        return self.value(node, budget)
+
+    def value(self, node: Node, budget: Budget) -> sp.Expr:
+        """In SymPy, for signs and identities. It need not be fit to differentiate."""
         self.charge_for(node, budget)
         try:
             return to_sympy(self._valued(node))
@@ -140,17 +147,40 @@ class Frame:
 
     def shown(self, expr: sp.Expr) -> Node:
         constants = [name for name, _ in self.spec.constants]
-        return from_sympy(expr, (*constants, *self.variables, *self.spec.order))
+        return from_sympy(expr, (*constants, *self.spec.unvalued, *self.variables, *self.spec.order))
+
+    def introduced(self, node: Node) -> Node:
+        """The loss or the penalty, as a proof first shows it."""
+        return node
+
+    def printable(self, node: Node) -> Node:
+        return node
+
+    def told(self, statements: Iterable[Statement]) -> tuple[Statement, ...]:
+        """With each formula as it is to be printed."""
+        found = []
+        for words, formula in statements:
+            shown = (word if isinstance(word, str) else self.printable(word) for word in words)
+            found.append(say(*shown, formula=formula and self.printable(formula)))
+        return tuple(found)
 
 
-def _known_at_the_start(spec: Spec) -> Known:
+def known_at_the_start(spec: Spec) -> Known:
     known = {tree.name(name): bounds(value, {}) for name, value in spec.constants}
-    known[tree.name(spec.count)] = Interval(Fraction(1), inf, False, True)
+    known |= {tree.name(name): POSITIVE for name in spec.unvalued}
+    known[tree.name(spec.count)] = AT_LEAST_ONE
     if spec.domain.values:
         known[Y] = point(min(spec.domain.values)) | point(max(spec.domain.values))
+    elif spec.target == "class":
+        known[Y] = point(0) | point(1)
     else:
         known[Y] = {"positive": POSITIVE, "nonnegative": NONNEGATIVE}.get(spec.domain.assumption, REALS)
     return known
+
+
+def _unnamed(spec: Spec) -> Frame:
+    prediction, loss = spec.model.written_out(YHAT), spec.model.written_out(spec.loss)
+    return Frame(spec, loss, spec.penalty, (prediction, loss), (), known_at_the_start(spec))
 
 
 def _in_indices(spec: Spec) -> Frame:
@@ -162,29 +192,31 @@ def _in_indices(spec: Spec) -> Frame:
     variables = {name: tree.name(name.text) for name in named}  # They no longer belong to an example.
     definitions = tuple((variables[name], found.program.written_out(name)) for name in named)
     loss = found.program.without(named).written_out(found.program.output).substitute(variables)
-    return Frame(spec, loss, definitions, _known_at_the_start(spec))
+    return replace(_unnamed(spec), loss=loss, definitions=definitions)
 
 
-def _with_margin(node: Node, margin: Node) -> Node:
+def _with_margin(node: Node, y: Node, prediction: Node, margin: Node) -> Node:
     """With `margin` for yŷ in every product."""
-    if node.op == "mul" and node.args.count(Y) == node.args.count(_PREDICTION) == 1:
-        rest = (_with_margin(arg, margin) for arg in node.args if arg not in (Y, _PREDICTION))
+    if node.op == "mul" and node.args.count(y) == node.args.count(prediction) == 1:
+        rest = (_with_margin(arg, y, prediction, margin) for arg in node.args if arg not in (y, prediction))
         return tree.mul(*rest, margin)
-    return node.map(lambda arg: _with_margin(arg, margin))
+    return node.map(lambda arg: _with_margin(arg, y, prediction, margin))
 
 
-def _in_residual_or_margin(frame: Frame) -> Frame:
+def in_residual_or_margin(frame: Frame) -> Frame:
     """With a name for the residual or the margin, if the loss sees ŷ through that alone."""
-    if _PREDICTION not in frame.loss.leaves():
+    y = frame.spec.leaf(Y.text)
+    prediction = tree.name(YHAT.text, y.axes)
+    if prediction not in frame.loss.leaves():
         return frame
-    r, s = frame.fresh("r d q"), frame.fresh("s t k")
-    residual, reverse = tree.add(_PREDICTION, tree.neg(Y)), tree.add(Y, tree.neg(_PREDICTION))
+    r, s = (frame.fresh(letters)._replace(axes=y.axes) for letters in ("r d q", "s t k"))
+    residual, reverse = tree.add(prediction, tree.neg(y)), tree.add(y, tree.neg(prediction))
     for name, value, loss in (
         (r, reverse, frame.loss.replace({reverse: r})),
         (r, residual, frame.loss.replace({residual: r, reverse: tree.neg(r)})),
-        (s, tree.mul(Y, _PREDICTION), _with_margin(frame.loss, s)),
+        (s, tree.mul(y, prediction), _with_margin(frame.loss, y, prediction, s)),
     ):
-        if _PREDICTION not in loss.leaves():
+        if prediction not in loss.leaves():
             return replace(frame, loss=loss, definitions=(*frame.definitions, (name, value)))
     return frame
 
@@ -199,11 +231,11 @@ def frames(spec: Spec) -> Iterator[Frame]:
     """
     named = []
     with suppress(InputError):  # The features hold a power that is too large for SymPy.
-        named.append(_in_residual_or_margin(_in_indices(spec)))
+        named.append(in_residual_or_margin(_in_indices(spec)))
     yield from named
     if named and not named[0].definitions:
         return
     own_names = {name.text for name in spec.model.definitions if name != YHAT}
     sees_past_prediction = not own_names.union(spec.parameters).isdisjoint(spec.loss.names())
     if not named or spec.penalty or sees_past_prediction:
-        yield Frame(spec, spec.model.written_out(spec.loss), (), _known_at_the_start(spec))
+        yield _unnamed(spec)

@@ -282,5 +282,6 @@ def _periodic_image(graph: Graph, span: Interval) -> Interval:
     return Interval(_padded(lo, _DOWN), _padded(hi, _UP)).meet(values) or values
 
 
+AT_LEAST_ONE = Interval(Fraction(1), inf, False, True)
 PI = Interval(_padded(libmp.mpf_pi(_BITS), _DOWN), _padded(libmp.mpf_pi(_BITS), _UP))
 E = image(EXP_GRAPH, point(1))

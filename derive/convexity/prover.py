@@ -5,12 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from derive.convexity.algebra import OutOfBudget
+from derive.convexity.array_frame import ArrayFrame, array_frames
 from derive.convexity.domain import domain
 from derive.convexity.frame import Frame, frames
-from derive.convexity.intervals import point
+from derive.convexity.ranges import Requirement
 from derive.convexity.rules import CONVEX, Proof, Rules
 from derive.convexity.signs import Signs
-from derive.convexity.wording import listed
+from derive.convexity.wording import Words, listed
 from derive.formula import tree
 from derive.formula.spec import MAX_SIZE, Spec, per_problem
 from derive.formula.tree import Node, Statement, Y, say
@@ -34,38 +35,34 @@ class Attempt(NamedTuple):
     """Conditions on the inputs, without which the cost is undefined."""
 
 
-def _without_repeats(steps: list[Statement]) -> list[Statement]:
-    return list(dict.fromkeys(steps))
-
-
 def _convex(node: Node, frame: Frame, signs: Signs) -> Proof:
-    """For all y at once, or else for each of its few values."""
-    proof = Rules(frame, signs).prove(node, CONVEX)
-    if proof is not None:
-        return _without_repeats(proof)
-    if Y not in node.walk() or not frame.spec.domain.values:
-        return None
-    steps = []
-    for y in frame.spec.domain.values:
-        proof = Rules(frame.given(point(y)), signs).prove(node, CONVEX)
-        if proof is None:
-            return None
-        steps += [say("Take ", tree.equal(Y, tree.number(y)), "."), *_without_repeats(proof)]
-    return steps
+    return Rules(frame, signs).prove_for_every(Y, node, CONVEX)
 
 
-def _opening(frame: Frame) -> Iterator[Statement]:
-    spec = frame.spec
+def _names(frame: Frame) -> Iterator[Statement]:
     if frame.definitions:
         each, it = ("Each", "them") if len(frame.definitions) > 1 else ("It", "it")
         equations = [tree.equal(name, value) for name, value in frame.definitions]
         reason = f". {each} is linear in the parameters, so convexity in {it} carries over to the parameters."
         yield say("Write ", *listed(equations), reason)
+
+
+def _opening(frame: Frame) -> Iterator[Statement]:
+    spec = frame.spec
+    yield from _names(frame)
     if spec.constants:
         equations = [tree.equal(tree.name(name), value) for name, value in spec.constants]
         yield say("The constants are " if len(equations) > 1 else "The constant is ", *listed(equations), ".")
-    limited = (", where ", Y, f" is {spec.domain.words},") if spec.domain.holds else ()
-    yield say("On one example", *limited, " the loss is", formula=frame.loss)
+    if spec.unvalued:
+        verb = " stand for any positive numbers." if spec.unvalued[1:] else " stands for any positive number."
+        yield say(*listed([tree.name(name) for name in spec.unvalued]), verb)
+    limited: Words = ()
+    if spec.target != "real":
+        y = spec.leaf("y")
+        limited = (", where each entry of " if y.axes else ", where ", y, f" is {spec.domain.words},")
+    if isinstance(frame, ArrayFrame) and frame.indices.one_hot:
+        limited = (", whose class is ", tree.name(frame.indices.true_class), ",")
+    yield say("On one example", *limited, " the loss is", formula=frame.introduced(frame.loss))
 
 
 def _about(shown: Node, steps: list[Statement]) -> list[Statement]:
@@ -84,20 +81,25 @@ def _apart(frame: Frame, signs: Signs) -> list[Statement] | Node:
     if of_loss is None:
         return frame.loss
     steps, ending = _about(frame.loss, of_loss), " is the mean of these convex losses"
-    if penalty := frame.spec.penalty:
+    if penalty := frame.penalty:
         of_penalty = _convex(penalty, frame, signs)
         if of_penalty is None:
             return penalty
-        steps = [*steps, say("The penalty is", formula=penalty), *_about(penalty, of_penalty)]
+        steps = [
+            *steps,
+            say("The penalty is", formula=frame.introduced(penalty)),
+            *_about(penalty, of_penalty),
+        ]
         ending += ", plus a convex penalty"
-    return [*steps, say(tree.name(frame.spec.cost_name), ending, ", so it is convex for every data set.")]
+    scope = "every data set, and for all sizes" if frame.spec.arrays else "every data set"
+    return [*steps, say(tree.name(frame.spec.cost_name), ending, f", so it is convex for {scope}.")]
 
 
 def _together(frame: Frame, signs: Signs) -> Proof:
     """One may make up for the other, which shows only when both are written in the parameters."""
-    if not frame.spec.penalty or frame.definitions:
+    if not frame.penalty or frame.definitions:
         return None
-    whole = tree.add(frame.loss, frame.spec.penalty)
+    whole = tree.add(frame.loss, frame.penalty)
     proof = _convex(whole, frame, signs)
     if proof is None:
         return None
@@ -112,26 +114,59 @@ def _obstacle(node: Node, frame: Frame, signs: Signs) -> Statement:
     return say("No rule shows that this part is convex:", formula=frame.written_out(term))
 
 
+def _undefined(doubt: Requirement, frame: Frame) -> Statement:
+    part, condition = frame.written_out(doubt.part), frame.written_out(doubt.condition)
+    return say(part, " is defined only where ", condition, _UNDEFINED)
+
+
+def _proved_in(frame: Frame, signs: Signs, needs: tuple[Node, ...]) -> Attempt | Node:
+    """A proof, or else the loss or the penalty, whichever resisted."""
+    needs = tuple(map(frame.printable, needs))
+    apart = _apart(frame, signs)
+    if not isinstance(apart, Node):
+        return Attempt(frame.told([*_opening(frame), *apart]), frame, True, needs)
+    if together := _together(frame, signs):
+        return Attempt(frame.told([*_opening(frame), *together]), frame, False, needs)
+    return apart
+
+
+def _scalar_attempts(spec: Spec, signs: Signs) -> Iterator[Attempt]:
+    named, *unnamed = frames(spec)
+    named, needs, doubt = domain(named, signs)
+    if doubt:
+        yield Attempt((_undefined(doubt, named),))
+        return
+    for frame in (named, *unnamed):
+        found = _proved_in(frame, signs, needs)
+        yield found if isinstance(found, Attempt) else Attempt((_obstacle(found, frame, signs),))
+
+
+def _array_attempts(spec: Spec, signs: Signs) -> Iterator[Attempt]:
+    for array_frame in array_frames(spec, signs.budget):
+        frame, needs, doubt = domain(array_frame, signs)
+        if doubt:
+            yield Attempt(frame.told([*_names(frame), _undefined(doubt, frame)]))
+            continue
+        found = _proved_in(frame, signs, needs)
+        if isinstance(found, Node):
+            found = Attempt(frame.told([*_names(frame), _obstacle(found, frame, signs)]))
+        yield found
+
+
 @per_problem
 def attempt(spec: Spec) -> Attempt:
-    if max(map(spec.model.size, (spec.loss, tree.YHAT))) > MAX_SIZE:
+    """The first that succeeds, or else the first that failed."""
+    if max(map(spec.model.size, (spec.loss, spec.leaf("yhat")))) > MAX_SIZE:
         return Attempt((say("Written out, the model is too long for the prover."),))
-    signs, obstacle = Signs(_WORK), None
+    attempts = _array_attempts if spec.arrays else _scalar_attempts
+    failure = None
     with suppress(OutOfBudget):
-        named, *unnamed = frames(spec)
-        named, needs, doubt = domain(named, signs)
-        if doubt:
-            part, condition = named.written_out(doubt.part), named.written_out(doubt.condition)
-            return Attempt((say(part, " is defined only where ", condition, _UNDEFINED),))
-        for frame in (named, *unnamed):
-            apart = _apart(frame, signs)
-            if not isinstance(apart, Node):
-                return Attempt((*_opening(frame), *apart), frame, True, needs)
-            if together := _together(frame, signs):
-                return Attempt((*_opening(frame), *together), frame, False, needs)
-            obstacle = obstacle or _obstacle(apart, frame, signs)
+        for tried in attempts(spec, Signs(_WORK)):
+            if tried.frame:
+                return tried
+            failure = failure or tried
     whole = tree.add(spec.loss, spec.penalty) if spec.penalty else spec.loss
-    return Attempt((obstacle or say("With this model, the prover's work ran out on", formula=whole),))
+    return failure or Attempt((say("With this model, the prover's work ran out on", formula=whole),))
 
 
 def proved_convex(spec: Spec) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derive.convexity.intervals import (
+    AT_LEAST_ONE,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -122,6 +123,8 @@ def bounds(node: Node, known: Known) -> Interval:
         return PI if node.text == "pi" else REALS
     if is_call(node, "where"):
         return reduce(or_, (bounds(branch, there) for branch, there in _branches(node, known)))
+    if node.op == "over":
+        return bounds(node.args[1], known) * AT_LEAST_ONE  # The number of terms, times their mean.
     if node.op == "mul":  # u·u is never negative, which a product of two intervals would not show.
         factors = [(bounds(factor, known), n) for factor, n in Counter(node.args).items()]
         return reduce(mul, (span ** point(n) if n > 1 else span for span, n in factors))

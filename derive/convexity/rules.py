@@ -15,7 +15,8 @@ from derive.convexity.algebra import TooHard
 from derive.convexity.curve import Curve
 from derive.convexity.elimination import semidefinite
 from derive.convexity.frame import Frame
-from derive.convexity.intervals import REALS, Interval
+from derive.convexity.indices import entry_of
+from derive.convexity.intervals import REALS, Interval, point
 from derive.convexity.ranges import bounds, is_call, opposite
 from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
@@ -25,7 +26,7 @@ from derive.formula.functions import FUNCTIONS, Lemma, entry_for
 from derive.formula.program import degree
 from derive.formula.special import Select
 from derive.formula.symbolic import symbol
-from derive.formula.tree import Node, Statement, say
+from derive.formula.tree import Node, Statement, Y, say
 
 Proof = list[Statement] | None
 
@@ -61,6 +62,10 @@ def _then(proof: Proof, *conclusion: str | Node) -> Proof:
     return None if proof is None else [*proof, say(*conclusion)]
 
 
+def _without_repeats(steps: list[Statement]) -> list[Statement]:
+    return list(dict.fromkeys(steps))
+
+
 def _lemmas(expr: sp.Expr) -> list[Lemma]:
     """Those of the functions that it calls."""
     functions = filter(None, map(entry_for, expr.atoms(sp.Function)))
@@ -82,10 +87,26 @@ class Rules:
             self._proofs[node, sign] = self._by_any_rule(node, sign)
         return self._proofs[node, sign]
 
+    def prove_for_every(self, y: Node, node: Node, sign: int) -> Proof:
+        """For all values of y, or of its entry, at once; or else for each of its few values."""
+        proof = self.prove(node, sign)
+        if proof is not None:
+            return _without_repeats(proof)
+        if y not in node.walk() or not self.frame.spec.domain.values:
+            return None
+        steps = []
+        for value in self.frame.spec.domain.values:
+            proof = Rules(self.frame.given(point(value), y), self.signs).prove(node, sign)
+            if proof is None:
+                return None
+            steps += [say("Take ", tree.equal(y, tree.number(value)), "."), *_without_repeats(proof)]
+        return steps
+
     def _by_any_rule(self, node: Node, sign: int) -> Proof:
         """Those that give the shortest proofs come first."""
         for rule in (
             self._multiple,
+            self._sum_of_entries,
             self._second_derivative,
             self._sum,
             self._cases,
@@ -110,7 +131,7 @@ class Rules:
         """By intervals, and by algebra if they do not tell."""
         span = self._bounds(node)
         if span.lo < 0 < span.hi and node.args:
-            return self.signs.of(self.frame.meaning(node, self.budget), self.frame.box)
+            return self.signs.of(self.frame.value(node, self.budget), self.frame.box)
         return span
 
     def _multiple(self, node: Node, sign: int) -> Proof:
@@ -136,6 +157,14 @@ class Rules:
                 return None
         conclusion = f" is a sum of {SHAPE[sign]} terms, so it is {SHAPE[sign]}."
         return _then(self._each(terms, sign), node, conclusion)
+
+    def _sum_of_entries(self, node: Node, sign: int) -> Proof:
+        """The term stands for every entry, so one proof serves for any number of them."""
+        if node.op != "over":
+            return None
+        index, term = node.args
+        proof = self.prove_for_every(entry_of(Y, (index,)), term, sign)
+        return _then(proof, node, f" is a sum of {SHAPE[sign]} terms, so it is {SHAPE[sign]}.")
 
     def _regrouped(self, node: Node, sign: int) -> list[Node]:
         """Joins each term that fails with the others in the same variables. Empty if that fails too."""
@@ -188,7 +217,7 @@ class Rules:
             self._each(node.args, sign), node, f" is {SHAPE[sign]}, as {_ENVELOPES[sign]} always is."
         )
 
-    def _as_power(self, node: Node) -> tuple[Node, Fraction | None]:
+    def as_power(self, node: Node) -> tuple[Node, Fraction | None]:
         """A base and its exponent, if that is one number."""
         if node.op == "mul" and len(set(node.args)) == 1:
             return node.args[0], Fraction(len(node.args))
@@ -205,13 +234,15 @@ class Rules:
             if not self.frame.variables_in(term):
                 return [] if self.sign(term).lo >= 0 else None
             factor, rest = self.frame.scaled(term)
-            return prove_part(rest) if self.sign(factor).lo >= 0 else None
+            if self.sign(factor).lo < 0:
+                return None
+            return self._positive_sum(rest.args[1], prove_part) if rest.op == "over" else prove_part(rest)
 
         return _all_of(map(prove_term, self.frame.terms(node)))
 
     def _norm(self, node: Node, sign: int) -> Proof:
         """(Σ |u|^q)^(1/p) is convex for q ≥ p ≥ 1, by Minkowski's inequality."""
-        base, root = self._as_power(node)
+        base, root = self.as_power(node)
         if sign != CONVEX or root is None or not 0 < root < 1:
             return None
         if root >= Fraction(1, 2) and degree(base, self.frame.variables) == 2 and self.sign(base).lo >= 0:
@@ -225,7 +256,7 @@ class Rules:
 
     def _convex_root(self, term: Node, root: Fraction) -> Proof:
         """That the term is never negative, and that term^root is convex."""
-        base, power = self._as_power(term)
+        base, power = self.as_power(term)
         if power is None or power * root < 1:
             if self._bounds(term).lo < 0:
                 return None
@@ -235,12 +266,19 @@ class Rules:
         return self.prove(base, CONVEX) if self._bounds(base).lo >= 0 else None
 
     def _log_sum_exp(self, node: Node, sign: int) -> Proof:
-        if sign != CONVEX or not is_call(node, "log") or len(self.frame.terms(node.args[0])) < 2:
+        if sign != CONVEX or not is_call(node, "log"):
             return None
+        first, *others = self.frame.terms(node.args[0])
+        _, total = self.frame.scaled(first)
+        if not others and total.op != "over":
+            return None
+        proof = self._positive_sum(node.args[0], self._convex_log)
+        if proof is not None and not others:
+            return [*proof, *wording.variance(node, total, self.frame, is_linear=not proof)]
         conclusion = (
             " is the log of a sum of exponentials of convex functions, so it is convex (log-sum-exp)."
         )
-        return _then(self._positive_sum(node.args[0], self._convex_log), node, conclusion)
+        return _then(proof, node, conclusion)
 
     def _convex_log(self, term: Node) -> Proof:
         if is_call(term, "exp"):
@@ -260,7 +298,8 @@ class Rules:
             yield Composition(outer, u, inner)
             if self.frame.is_linear(inner):
                 return
-            if inner.op == "add" and len(self.frame.variables_in(inner)) > 1 and self._bounds(inner).lo >= 0:
+            is_sum = inner.op == "over" or (inner.op == "add" and len(self.frame.variables_in(inner)) > 1)
+            if is_sum and self._bounds(inner).lo >= 0:
                 # A function of a sum of squares may be better read as a function of the norm.
                 yield Composition(
                     outer.replace({u: tree.power(u, tree.number(2))}), u, tree.call("sqrt", inner)
@@ -329,7 +368,7 @@ class Rules:
         return self._rewritten(node, sign) if is_call(node, "log") else None
 
     def _rewritten(self, node: Node, sign: int) -> Proof:
-        expr = self.frame.meaning(node, self.budget)
+        expr = self.frame.value(node, self.budget)
         if expr.has(Select):
             return None
         other = self.frame.shown(rewritten(expr, self.frame.box, self.signs))

@@ -46,6 +46,10 @@ _BISECTIONS = 44
 """Enough for 13 digits."""
 
 
+def _positive(values: Array) -> Array:
+    return np.where(values == 0, 1, abs(values))
+
+
 class _Search:
     def __init__(self, spec: Spec) -> None:
         self.trials = Trials(spec)
@@ -79,11 +83,14 @@ class _Search:
     def _random_batch(self, rows: int, decades: int) -> Array:
         trials, domain = self.trials, self.trials.spec.domain
         batch = self._with_zeros(self._random_numbers(rows, decades))
-        if domain.values:
-            batch[:, trials.y] = self.random.choice(domain.values, rows)
+        y = batch[:, trials.y]
+        if trials.spec.target == "class":
+            batch[:, trials.y] = np.eye(y.shape[1])[self.random.randint(y.shape[1], size=rows)]
+        elif domain.values:
+            batch[:, trials.y] = self.random.choice(domain.values, y.shape)
         elif domain.holds:
-            y = batch[:, trials.y]
-            batch[:, trials.y] = np.where(domain.holds(y), y, np.where(y == 0, 1, abs(y)))
+            batch[:, trials.y] = np.where(domain.holds(y), y, _positive(y))
+        batch[:, trials.constants] = _positive(batch[:, trials.constants])
         batch[:, trials.m] = self.random.choice(_COUNTS, rows) if trials.holds_m else 1
         return batch
 
@@ -175,13 +182,8 @@ class _Search:
         return trial
 
 
-def find_witness(spec: Spec) -> Witness | None:
-    """A confirmed witness, if a fixed amount of searching finds one.
-
-    >>> from derive.formula.spec import specify
-    >>> find_witness(specify("c", "-abs(yhat)")).as_json()
-    {'example': {'y': '0'}, 'a': {'c': '-1'}, 'b': {'c': '1'}}
-    """
+def witnesses(spec: Spec) -> Iterator[Witness]:
+    """The confirmed ones that a fixed amount of searching finds, for a problem in scalars."""
     search = _Search(spec)
     checks_left = max(_FEWEST_CHECKS, _CONFIRM_WORK // search.trials.size)
     with np.errstate(all="ignore"):
@@ -192,5 +194,13 @@ def find_witness(spec: Spec) -> Witness | None:
                 found = search.trials.witness(trials[k])
                 if found.confirmed():
                     plainer = search.trials.witness(search.polished(trials[k], scores[k]))
-                    return plainer if plainer.confirmed() else found
-    return None
+                    yield plainer if plainer.confirmed() else found
+
+
+def find_witness(spec: Spec) -> Witness | None:
+    """
+    >>> from derive.formula.spec import specify
+    >>> find_witness(specify("c", "-abs(yhat)")).as_json()
+    {'example': {'y': '0'}, 'a': {'c': '-1'}, 'b': {'c': '1'}}
+    """
+    return next(witnesses(spec), None)

@@ -1,6 +1,7 @@
 """Candidates for a witness, many at a time, judged in floats.
 
-A trial is a row of numbers: the inputs, y, m, the midpoint, and the step from it to either end.
+A trial is a row of numbers: the inputs, y, any constants that have no value, m, the midpoint, and the step
+from it to either end.
 """
 
 from fractions import Fraction
@@ -8,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from derive.convexity.witness import Witness
+from derive.convexity.witness import Witness, target_names
 from derive.formula import tree
 from derive.formula.floats import Array, Evaluator, rounded
 from derive.formula.spec import Spec
@@ -42,9 +43,14 @@ class Trials:
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        self.y, self.m, self.n = len(spec.inputs), len(spec.inputs) + 1, len(spec.parameters)
+        targets = target_names(spec)
+        self.columns = [*(name for name in spec.inputs if name not in targets), *targets]
+        self.inputs = slice(len(self.columns) - len(targets))
+        self.y = slice(self.inputs.stop, len(self.columns))
+        self.m, self.n = len(self.columns) + len(spec.unvalued), len(spec.parameters)
+        self.constants = slice(len(self.columns), self.m)
         self.width = self.m + 1 + 2 * self.n
-        self.inputs, self.example = slice(self.y), slice(self.m + 1)
+        self.example = slice(self.m + 1)
         self.middle, self.step = slice(self.m + 1, -self.n), slice(-self.n, None)
 
         penalty = spec.penalty or tree.ZERO
@@ -53,10 +59,12 @@ class Trials:
         cost = spec.valued(tree.add(spec.loss, penalty))
         parts = [part for formula in (*definitions.values(), cost) for part in formula.walk()]
         self.parts = list(dict.fromkeys(parts))
-        self.size = len(parts) + 2 * len(spec.variables)
+        names = (*spec.unvalued, spec.count, *spec.parameters)
+        variables = [*map(tree.data, self.columns), *map(tree.name, names)]
+        self.size = len(parts) + 2 * len(variables)
         """About the work of evaluating one trial."""
 
-        self.evaluator = Evaluator(spec.variables, definitions)
+        self.evaluator = Evaluator(variables, definitions)
         for name in definitions:  # In order, so that a long program needs no deep recursion.
             self.evaluator.slot(name)
         self._cost = self.evaluator.slot(cost)
@@ -93,8 +101,12 @@ class Trials:
 
     def _allowed(self, trials: Array) -> NDArray[np.bool_]:
         allowed = np.all(np.isfinite(trials), axis=1)
-        if self.spec.domain.holds:
-            allowed &= self.spec.domain.holds(trials[:, self.y])
+        allowed &= np.all(trials[:, self.constants] > 0, axis=1)
+        y = trials[:, self.y]
+        if self.spec.target == "class":
+            allowed &= (np.count_nonzero(y, axis=1) == 1) & (y.sum(axis=1) == 1)
+        elif self.spec.domain.holds:
+            allowed &= np.all(self.spec.domain.holds(y), axis=1)
         return allowed
 
     def promising(self, trials: Array, most: int) -> Array:
@@ -130,8 +142,9 @@ class Trials:
     def witness(self, trial: Array) -> Witness:
         """The trial in exact numbers. It is yet to be confirmed."""
         exact = [Fraction(f"{value:.{DIGITS}g}") for value in trial]
-        example = dict(zip((*self.spec.inputs, "y"), exact[: self.m], strict=True))
+        example = dict(zip(self.columns, exact[: self.y.stop], strict=True))
+        constants = dict(zip(self.spec.unvalued, exact[self.constants], strict=True))
         lines = list(zip(exact[self.middle], exact[self.step], strict=True))
         ends = sorted([middle + side * step for middle, step in lines] for side in (-1, 1))
         a, b = (dict(zip(self.spec.parameters, end, strict=True)) for end in ends)
-        return Witness(example, a, b, int(exact[self.m]) if self.holds_m else None, self.spec)
+        return Witness(example, a, b, int(exact[self.m]) if self.holds_m else None, self.spec, constants)

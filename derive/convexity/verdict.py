@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Literal
 
 from derive.calculus.squares import SumOfSquares, squares
-from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, claims
+from derive.convexity.array_claims import ArrayClaims
+from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, Claims, claims
 from derive.convexity.prover import attempt
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
@@ -49,11 +50,13 @@ def convexity(spec: Spec) -> Convexity:
         if tried.needs:
             needs = listed(tried.needs)
             argument.append(say("That is, for every data set on which it is defined: it needs ", *needs, "."))
-        unique, exists = claims(tried.frame, tried.apart)
+        unique, exists = claims(tried.frame, tried.apart, ArrayClaims if spec.arrays else Claims)
         return Convexity(spec, "convex", tuple(argument), unique=unique, exists=exists, squares=as_squares)
-    from derive.convexity.search import find_witness  # It loads NumPy.
+    from derive.convexity.array_witness import find_array_witness  # These load NumPy.
+    from derive.convexity.search import find_witness
 
-    if witness := find_witness(spec):
+    witness = find_array_witness(spec) if spec.arrays else find_witness(spec)
+    if witness:
         return Convexity(spec, "not convex", witness.explanation(), witness)
     searched = say("A search found no point where the cost is above a chord.")
     return Convexity(spec, "unknown", (*tried.words, searched))

@@ -6,11 +6,12 @@ from fractions import Fraction
 from math import inf, nan
 from typing import NamedTuple
 
+from derive.convexity.indices import array_of
 from derive.convexity.intervals import Interval, point
 from derive.convexity.ranges import Known, bounds, doubts
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.tree import Node, Statement, say
+from derive.formula.tree import YHAT, Node, Statement, say
 
 _HALF = Fraction(1, 2)
 _SHARPNESS = 1000
@@ -42,14 +43,24 @@ class Witness:
     m: int | None
     """How often the example is repeated, if the penalty holds m."""
     spec: Spec = field(repr=False)
+    constants: dict[str, Fraction] = field(default_factory=dict)
+    """The value that it takes for each constant that has none."""
 
     def as_json(self) -> dict[str, object]:
         found: dict[str, object] = {}
         for key, values in (("example", self.example), ("a", self.a), ("b", self.b)):
-            found[key] = {name: str(value) for name, value in values.items()}
+            found[key] = self._in_json(values)
         if self.m is not None:
             found["m"] = self.m
+        if self.constants:
+            found["constants"] = {name: str(value) for name, value in self.constants.items()}
         return found
+
+    def _in_json(self, values: dict[str, Fraction]) -> dict[str, object]:
+        return {name: str(value) for name, value in values.items()}
+
+    def _in_words(self, values: dict[str, Fraction]) -> Iterator[str | Node]:
+        return _equations(values)
 
     def chord(self, n: int = 101) -> tuple[list[float], list[float]]:
         """n values of t from 0 to 1, and J at a + t(b − a); nan where J is undefined."""
@@ -63,7 +74,7 @@ class Witness:
         """An interval around J at a + t(b − a), if J as written is certainly defined there."""
         spec = self.spec
         known = {tree.data(name): point(value) for name, value in self.example.items()}
-        known |= {tree.name(name): point(value) for name, value in self.at(t).items()}
+        known |= {tree.name(name): point(value) for name, value in (self.at(t) | self.constants).items()}
         known[tree.name(spec.count)] = point(self.m or 1)
         undefined: dict[Node, Node] = {}  # Such a name does no harm in a case that is not in force.
         for name, formula in spec.model.definitions.items():
@@ -72,7 +83,7 @@ class Witness:
                 undefined[name] = _UNDEFINED
             else:
                 known[name] = value
-        if spec.model.output in undefined:
+        if any(array_of(name.text) == YHAT.text for name in undefined):
             return None
         cost = tree.add(spec.loss, spec.penalty or tree.ZERO)
         return _value(spec.valued(cost).substitute(undefined), known)
@@ -84,10 +95,18 @@ class Witness:
             return None
         return _Heights(at_a, at_b, at_midpoint, (at_a + at_b) * point(_HALF))
 
+    def _is_allowed(self) -> bool:
+        if any(self.constants[name] <= 0 for name in self.spec.unvalued):
+            return False
+        ys = [self.example[name] for name in target_names(self.spec)]
+        if self.spec.target == "class":
+            return [y for y in ys if y != 0] == [1]
+        allowed = self.spec.domain.holds
+        return not allowed or all(map(allowed, ys))
+
     def confirmed(self) -> bool:
         """Whether y is allowed, and interval arithmetic shows J defined and above its chord."""
-        allowed = self.spec.domain.holds
-        if allowed and not allowed(self.example["y"]):
+        if not self._is_allowed():
             return False
         heights = self._heights()
         if heights is None or any(height.lo == -inf or height.hi == inf for height in heights):
@@ -110,17 +129,27 @@ class Witness:
         cost = (", the cost ", tree.name(self.spec.cost_name))
         repeated = f", repeated {self.m} times" if self.m and self.m > 1 else ""
         conclusion = ". The cost lies above its chord, which a convex function never does."
+        opening = []
+        if self.constants:
+            caveat = ". Nothing is claimed for other values, for which the cost may be convex."
+            opening.append(say("Take ", *_equations(self.constants), caveat))
         return (
-            say("Take the one example ", *_equations(self.example), f"{repeated}."),
-            say("At ", *_equations(self.a), *cost, *stated(heights.at_a), "."),
-            say("At ", *_equations(self.b), *cost, *stated(heights.at_b), "."),
-            say("Halfway, at ", *_equations(self.at(_HALF)), *cost, *stated(heights.at_midpoint), "."),
+            *opening,
+            say("Take the one example ", *self._in_words(self.example), f"{repeated}."),
+            say("At ", *self._in_words(self.a), *cost, *stated(heights.at_a), "."),
+            say("At ", *self._in_words(self.b), *cost, *stated(heights.at_b), "."),
+            say("Halfway, at ", *self._in_words(self.at(_HALF)), *cost, *stated(heights.at_midpoint), "."),
             say(
                 "Halfway, the height of the chord between the two points",
                 *stated(heights.of_chord),
                 conclusion,
             ),
         )
+
+
+def target_names(spec: Spec) -> list[str]:
+    """y; or its entries, which an array problem that is written out has among its inputs."""
+    return [name for name in spec.inputs if array_of(name) == "y"] or ["y"]
 
 
 def _value(formula: Node, known: Known) -> Interval | None:
@@ -139,7 +168,7 @@ def _decimal(value: Fraction, places: int) -> Node:
     return tree.neg(node) if value < 0 and (whole or part) else node
 
 
-def _exactly(value: Fraction) -> Node:
+def exactly(value: Fraction) -> Node:
     """As a decimal if it is one, and else as a fraction."""
     if 10**_MOST_PLACES % value.denominator == 0:
         return _decimal(value, _MOST_PLACES)
@@ -154,6 +183,6 @@ def _equations(values: dict[str, Fraction]) -> Iterator[str | Node]:
     for k, (name, value) in enumerate(shown.items()):
         if k > 0:
             yield ", "
-        yield tree.equal(tree.name(name), _exactly(value))
+        yield tree.equal(tree.name(name), exactly(value))
     if len(shown) < len(values):
         yield " and the rest 0"

@@ -96,6 +96,25 @@ def curvature(subject: Node, curve: Curve, sign: int, frame: Frame) -> list[Stat
     return [say("Take ", subject, " piece by piece."), *pieces, *joints, ending]
 
 
+def variance(subject: Node, total: Node, frame: Frame, is_linear: bool) -> list[Statement]:
+    """Why the log of `total`, a sum of exponentials over an index, is convex."""
+    k, term = total.args
+    p, v = (tree.data(frame.fresh(letters).text, k.axes) for letters in ("p q pi", "v d u"))
+    p_k, v_k = tree.entry(p, k), tree.entry(v, k)
+    hessian = tree.add(tree.call("diag", p), tree.neg(tree.call("outer", p, p)))
+    mean, mean_square = (tree.over(k, tree.mul(p_k, u)) for u in (v_k, tree.power(v_k, tree.TWO)))
+    spread = tree.compare(tree.add(mean_square, tree.neg(tree.power(mean, tree.TWO))), ">=", tree.ZERO)
+    shares = ("Let ", p_k, " be the share of ", term, " in the sum. As the exponents move along ", v)
+    ending: Words = (", so ", subject, " is convex.")
+    if not is_linear:
+        ending = (". The log also rises with each exponent, and those are convex", *ending)
+    return [
+        say(*shares, ", the log of the sum has the second derivative",
+            formula=tree.equal(tree.matmul(v, tree.matmul(hessian, v)), spread)),
+        say("That is the variance of ", v, " under the probabilities ", p, *ending),
+    ]  # fmt: skip
+
+
 def pivots(subject: Node, found: Elimination, sign: int, frame: Frame) -> list[Statement]:
     matrix = tree.matrix([[frame.shown(entry) for entry in row] for row in found.hessian])
     variables = listed([frame.shown(variable) for variable in found.variables])
