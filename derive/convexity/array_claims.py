@@ -137,7 +137,7 @@ class ArrayClaims(Claims):
         return self._free(self.confined), self.in_z.printable(change)
 
     def for_each(self) -> Words:
-        return (", for every ", *self.at) if self.at else ()
+        return (", for every ", tree.name(self.at[0].text)) if self.at else ()
 
     @cached_property
     def _is_log_sum_exp_less_one_entry(self) -> bool:
@@ -181,7 +181,9 @@ class ArrayClaims(Claims):
         if self._is_log_sum_exp_less_one_entry:
             return self.confinement, *self._exists_for_classes()
         variables = set(self.parameters_in(self.frame.loss))
-        if sums_in(self.frame.loss) and variables <= self.confined_by(self.frame.loss):
+        # In the frame for a one-hot y, a term may hold just one entry of an array.
+        is_whole = isinstance(self.frame, ArrayFrame) and not self.frame.indices.one_hot
+        if is_whole and sums_in(self.frame.loss) and variables <= self.confined_by(self.frame.loss):
             return (f"{self.confinement}The loss grows without bound with its linear parts.{ALWAYS}",)
         return super().exists()
 
@@ -199,4 +201,4 @@ class ArrayClaims(Claims):
                 " give each example's class",
             )
             yield from (" a largest entry of ", self._change(self.confined), ", without a tie of all entries")
-            yield " on every example, as when the classes are separable. Then the cost falls for ever along them."
+            yield " on every example, as when the classes are separable. Then the cost falls for ever."

@@ -13,7 +13,8 @@ from derive.convexity.wording import listed
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, say
-from derive.formula.unrolled import Position, entry_name, unrolled
+from derive.formula.unrolled import Position, unrolled
+from numeric.wording import entry_name
 
 _SIZES = (2, 3)
 """Some costs are convex with two entries and not with three."""
