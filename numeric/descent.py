@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 from numbers import Integral, Real
 from typing import Any, Literal, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numeric import updates
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.newton import Step
 from numeric.objective import Objective
+from numeric.path import Path
 from numeric.rounding import rounded_down
+from numeric.scaled import ArrayObjective
 from numeric.step import alpha_limit
 from numeric.wording import option
 
@@ -23,8 +27,10 @@ Progress = Callable[[int, int, float], None]
 
 CAP, QUADRATIC_CAP, BATCH_CAP = 100_000, 1_000_000, 20_000
 """The most steps of a run with no set length."""
-MAX_PATH = 50_000_000
-"""Numbers in the path and its costs: 400 MB."""
+MAX_STEPS = 25_000_000
+"""Every cost is kept."""
+_FEW_ENTRIES = 100
+"""Up to here, a quadratic cost's Hessian is formed, and its powers take many steps at once."""
 _PATIENCE_WITH_GROWTH = 100
 """Steps. A cost that is not quadratic may rise at first and still come down."""
 _PATIENCE_WITH_STALLING = 24
@@ -37,6 +43,9 @@ _OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region
 
 class Guide(Protocol):
     """What the derivation knows and the loop cannot see."""
+
+    most_steps: int
+    """For a run with no set length, where the size of the problem allows fewer than the cap."""
 
     def steps_from(self, theta: Array) -> Iterator[Step]:
         """The steps to take when no α is given. They end when no more can be gained."""
@@ -52,9 +61,9 @@ class Guide(Protocol):
 class Run:
     objective: Objective
     path: Array
-    """The start, then the parameters after each step."""
+    """The start, then the parameters after each step. If that is too much to keep, see `path_steps`."""
     costs: Array
-    """The cost at each row of `path`."""
+    """The cost at the start, then after each step."""
     status: Status
     reason: str
     alpha: float
@@ -62,6 +71,13 @@ class Run:
     """2/λ_max in the original units, for a quadratic cost."""
     scaled: bool
     """Whether `alpha` was chosen. It is then the last step size, in the scaled parameters."""
+    stride: int = 1
+    """The path has one step in so many, and the last."""
+
+    @property
+    def path_steps(self) -> NDArray[np.intp]:
+        """The number of the step at each row of `path`."""
+        return np.append(np.arange(0, self.steps, self.stride), self.steps)
 
     @property
     def steps(self) -> int:
@@ -125,6 +141,17 @@ def step_limit(hessian: Array) -> float | None:
     return alpha_limit(steepest) if steepest > 0 else None
 
 
+def _limit_from_products(objective: ArrayObjective, theta: Array) -> float | None:
+    """The same, with λ_max by Lanczos' method."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    times, p = partial(objective.hessian_times, theta), len(theta)
+    first = times(np.random.default_rng(0).normal(size=p))
+    if not 0 < np.abs(first).max() < np.inf:
+        return None
+    return step_limit(np.diag(eigsh(LinearOperator((p, p), times, dtype=float), 1, which="LA", v0=first)[0]))
+
+
 class _Descent:
     """One run: the path so far, in stretches, and the tests that may end it."""
 
@@ -132,20 +159,27 @@ class _Descent:
         self.objective = objective
         self.settings = settings
         self.guide = guide
-        self.path = [start[None]]
+        self.path = Path(start)
         self.costs = [np.array([objective.cost(start)])]
-        self.taken = 0
         self.alpha = settings.alpha or 1.0
         self.batch_size = settings.batch_size
         """None if each step sees all the examples."""
         if self.batch_size and self.batch_size >= objective.data.m:
             self.batch_size = None
-        self.hessian = objective.hessian(start) if objective.quadratic else None
-        self.alpha_max = None if self.hessian is None else step_limit(self.hessian)
+        self.hessian, self.alpha_max = None, None
+        if objective.quadratic and isinstance(objective, ArrayObjective) and len(start) > _FEW_ENTRIES:
+            self.alpha_max = _limit_from_products(objective, start)
+        elif objective.quadratic:
+            self.hessian = objective.hessian(start)
+            self.alpha_max = step_limit(self.hessian)
+
+    @property
+    def taken(self) -> int:
+        return self.path.taken
 
     @property
     def theta(self) -> Array:
-        return self.path[-1][-1]
+        return self.path.latest[-1]
 
     @property
     def cost(self) -> float:
@@ -175,10 +209,9 @@ class _Descent:
         finite = np.isfinite(costs + thetas @ np.zeros(thetas.shape[1]))
         kept = len(finite) if finite.all() else int(finite.argmin())
         if kept:
-            self.path.append(thetas[:kept])
+            self.path.extend(thetas[:kept])
             self.costs.append(costs[:kept])
         self.alpha = stretch.alpha
-        self.taken += kept
         return kept == len(finite)
 
     def is_above_limit(self) -> bool:
@@ -202,8 +235,7 @@ class _Descent:
         """Whether the last four points are the same."""
         if self.taken <= _PATIENCE_WITH_STALLING:
             return False
-        latest = np.concatenate(self.path[-4:])[-4:]
-        return bool((latest == self.theta).all())
+        return bool((self.path.latest == self.theta).all())
 
     def too_large(self) -> str:
         return f"alpha = {self.alpha:g} is too large for this data."
@@ -217,12 +249,12 @@ class _Descent:
             return _STALLED
         return None
 
-    def run(self, room: int, progress: Progress | None) -> Stop:
+    def run(self, progress: Progress | None) -> Stop:
         open_ended = self.settings.steps is None
         if open_ended and self.guide.why_no_minimum:
             return "no minimum", self.guide.why_no_minimum
         rule, cap = self.rule()
-        most = min(cap, room) if self.settings.steps is None else self.settings.steps
+        most = min(cap, self.guide.most_steps) if self.settings.steps is None else self.settings.steps
         ends_by_itself = self.settings.alpha is None and not self.batch_size
         next_test = 1
         while self.taken < most:
@@ -255,13 +287,14 @@ def descend(
     objective: Objective, start: Array, settings: Settings, guide: Guide, progress: Progress | None = None
 ) -> Run:
     """Takes exactly `steps` steps, short of overflow; or, given none, runs until a test stops it."""
-    room = MAX_PATH // (len(start) + 1)
-    if (settings.steps or 0) > room:
-        raise InputError(f"the whole path is kept, so this model allows {room:,} steps at most.")
+    if (settings.steps or 0) > MAX_STEPS:
+        raise InputError(f"every cost is kept, so a run may have {MAX_STEPS:,} steps at most.")
     descent = _Descent(objective, start, settings, guide)
-    status, reason = descent.run(room, progress)
+    status, reason = descent.run(progress)
     if status == "diverged" and settings.alpha:
         reason = descent.advice(reason)
-    path, costs = np.concatenate(descent.path), np.concatenate(descent.costs)
+    path, costs = descent.path.whole(), np.concatenate(descent.costs)
     scaled = settings.alpha is None
-    return Run(objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled)
+    return Run(
+        objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled, descent.path.stride
+    )

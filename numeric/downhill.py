@@ -17,6 +17,15 @@ _KINKED_PATIENCE = 8
 """Newton steps on a cost with kinks. If the minimum is on one, they would never settle."""
 
 
+def patience(convex: bool) -> int:
+    """Newton steps. A convex cost that needs more than a few dozen is nearly kinked, not hard."""
+    return 60 if convex else 300
+
+
+def method_name(objective: Objective) -> str:
+    return "subgradient steps with space dilation" if objective.kinked else "Newton's method"
+
+
 def _simplest(objective: Objective, theta: Array) -> Array:
     """Where it costs nothing, shrinks the parameters, and puts exact zeros such as the lasso's."""
     cost = objective.cost(theta)

@@ -28,6 +28,12 @@ def cost_tolerance(objective: Objective, theta: Array) -> float:
     return _COST_DIGITS * abs(cost) + float(np.nan_to_num(changes, posinf=0).max())
 
 
+def keeps_its_digits(objective: Objective, theta: Array) -> bool:
+    """Whether the cost is known to six digits, or is all but 0. Huge terms that cancel may leave fewer."""
+    at_zero = np.nan_to_num(objective.cost(0 * theta), posinf=0, neginf=0)
+    return bool(cost_tolerance(objective, theta) <= 1e-6 * abs(objective.cost(theta)) + 1e-10 * abs(at_zero))
+
+
 def hessian_holds(objective: Objective, found: Survey) -> bool:
     """Whether the slope changes as the Hessian says, out to beyond Newton's step and beyond rounding.
 
@@ -51,7 +57,7 @@ def row_evaluations(objective: Objective, theta: Array) -> list[tuple[float, Arr
     return [objective.on(np.array([row])).evaluate(theta) for row in rows]
 
 
-def _gradient_rounding(objective: Objective, theta: Array) -> Array:
+def gradient_rounding(objective: Objective, theta: Array) -> Array:
     """For each entry of the gradient, what rounding leaves of a sum that should be 0."""
     terms = [gradient for _, gradient in row_evaluations(objective, theta)]
     return np.finfo(float).eps * np.abs(terms).mean(axis=0)
@@ -103,7 +109,7 @@ def subgradients(
     The slopes are rows. Each column and row is brought to size 1, which takes out the units.
     """
     (cost, gradient), p = objective.evaluate(theta), len(theta)
-    touching, rounding = [gradient], _gradient_rounding(objective, theta)
+    touching, rounding = [gradient], gradient_rounding(objective, theta)
 
     def table() -> Array:
         slopes = np.where(np.abs(touching) > rounding, touching, 0)

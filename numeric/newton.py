@@ -1,7 +1,7 @@
 """Newton's method, for smooth costs."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,11 @@ _REFINEMENTS = 2
 """Steps that are still taken once they are negligible, for the last digits."""
 
 
+class Sloped(Protocol):
+    def evaluate(self, theta: Array, /) -> tuple[float, Array]:
+        """The cost and its gradient."""
+
+
 class Step(NamedTuple):
     """Where a step ended, the cost there, and the multiple of the scaled gradient that it took."""
 
@@ -31,9 +36,7 @@ class Step(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def line_search(
-    objective: Objective, theta: Array, cost: float, direction: Array, rate: float
-) -> Step | None:
+def line_search(objective: Sloped, theta: Array, cost: float, direction: Array, rate: float) -> Step | None:
     """A step along `direction` that lowers the cost enough. `rate` is how fast it falls at the start."""
     if not rate > 0:
         return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from numeric.blocks import slices, spread
-from numeric.collapse import unit_rows
+from numeric.collapse import triangular, unit_rows
 from numeric.data import Array
 
 Constraints = Callable[[slice], Array]
@@ -68,15 +68,29 @@ def _proposal(constraints: Constraints, limits: Array, m: int, basis: Array) -> 
     return None
 
 
+def _refined(constraints: Constraints, m: int, direction: Array, sizes: Array) -> Array:
+    """Takes the programme's error out of the margins, and the entries, that should be exactly 0."""
+    terms, systems = direction * sizes, []
+    for rows in slices(m, len(direction)):
+        table = unit_rows(constraints(rows) / sizes)
+        margins = table @ terms
+        touching = np.abs(margins) < 100 * _TOLERANCE * np.abs(terms).max()
+        systems.append(triangular(np.column_stack([table, margins])[touching]))
+    system = np.concatenate(systems)
+    terms = terms - np.linalg.lstsq(system[:, :-1], system[:, -1], rcond=_TOLERANCE)[0]
+    return np.where(np.abs(terms) > _ROUNDING * np.abs(terms).max(), terms / sizes, 0)
+
+
 def _proposals(constraints: Constraints, limits: Array, m: int, basis: Array) -> Iterator[Array | None]:
     first = _proposal(constraints, limits, m, basis)
     if first is None:
         return
     yield first
+    columns = np.abs(constraints(spread(m, _ROWS))).T
+    typical = np.array([np.median(column[column > 0]) if column.any() else 1.0 for column in columns])
+    yield _refined(constraints, m, first, typical)
     # An outlier squeezes the other examples together in `basis`, and exact zeros get rounded in it.
     # Neither happens along the parameters' own axes, each scaled by its typical feature.
-    columns = np.abs(constraints(spread(m, _ROWS))).T
-    typical = [np.median(column[column > 0]) if column.any() else 1.0 for column in columns]
     yield _proposal(constraints, limits, m, np.diag(np.reciprocal(typical)))
 
 

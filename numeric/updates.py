@@ -9,6 +9,7 @@ import numpy as np
 from numeric.data import Array
 from numeric.newton import Step, line_search
 from numeric.objective import Objective
+from numeric.scaled import ArrayObjective
 from numeric.step import gradient_step
 from numeric.survey import survey
 
@@ -20,6 +21,8 @@ _MOST_HALVINGS = 60
 """By then a step is below the last digit of the one that was first tried."""
 _ENOUGH_FALL = 1e-3
 """The share of one step's promised fall that a stage of mini-batches must bring."""
+_MOST_DIRECTIONS = 30
+"""Arrays are scaled but not whitened, so their noise lies mostly in the few directions that curve most."""
 
 
 class Stretch(NamedTuple):
@@ -48,7 +51,7 @@ def textbook(
     objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective]
 ) -> Iterator[Stretch]:
     """A step with a fixed α on each of the `parts` in turn. A part is a mini-batch, or the whole cost."""
-    length = max(1, min(_LONGEST_STRETCH, _ROWS_IN_A_STRETCH // objective.data.m))
+    length = max(1, min(_LONGEST_STRETCH, _ROWS_IN_A_STRETCH // max(objective.data.m, len(theta))))
     _, gradient = objective.evaluate(theta)
     while True:
         thetas, costs = [], []
@@ -56,7 +59,10 @@ def textbook(
             if part is not objective:
                 _, gradient = part.evaluate(theta)
             theta = gradient_step(theta, alpha, gradient)
-            cost, gradient = objective.evaluate(theta)
+            if part is objective:
+                cost, gradient = objective.evaluate(theta)
+            else:
+                cost = objective.cost(theta)
             thetas.append(theta)
             costs.append(cost)
         yield Stretch(np.array(thetas), np.array(costs), alpha)
@@ -134,7 +140,10 @@ def shrinking(objective: Objective, theta: Array, parts: Iterator[Objective], si
     """
     p = len(theta)
     cost, gradient = objective.evaluate(theta)
-    scaling = objective.basis if objective.kinked else survey(objective, theta).scaling
+    if isinstance(objective, ArrayObjective):
+        scaling, p = objective.scaling.matrix, min(p, _MOST_DIRECTIONS)
+    else:
+        scaling = objective.basis if objective.kinked else survey(objective, theta).scaling
     alpha = _first_alpha(objective, theta, cost, gradient, scaling)
     alpha *= size / (size + p)  # A small batch's gradient is mostly noise.
     ceiling = cost + 3 * abs(cost)  # Noise may raise the cost, but not without bound.

@@ -7,21 +7,24 @@ from functools import cached_property
 
 from derive.convexity import proved_convex
 from derive.fitting import direct, existence, starts, undefined
+from derive.fitting.arrays import ArrayGuide
 from derive.fitting.judge import Verdict, judge, not_reached
-from derive.fitting.methods import patience
 from derive.fitting.uniqueness import has_idle_direction
+from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.rebased import dependence_is_real, well_conditioned
 from derive.kernels.summed import Summed
 from numeric import descent
 from numeric.blocks import serial_blas
 from numeric.data import Array
-from numeric.downhill import downhill
+from numeric.downhill import downhill, patience
 from numeric.newton import Step
 
 
 class _Guide:
     """The loop's `Guide` for one run."""
+
+    most_steps = descent.MAX_STEPS
 
     def __init__(self, objective: Summed) -> None:
         self.objective = objective
@@ -74,9 +77,14 @@ class _Guide:
         # Only the second-derivative test spares the search for evidence that there is no minimum.
         return self.verdict.strict or not self.why_no_minimum
 
+    def has_idle_direction(self, theta: Array) -> bool:
+        return has_idle_direction(self.judged)
 
-def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> Array:
+
+def _start(guide: _Guide | ArrayGuide, values: starts.Given, settings: descent.Settings) -> Array:
     objective = guide.objective
+    if isinstance(objective, Batched):
+        return starts.for_arrays(objective, values, guide.convex, settings.seed)
     if settings.alpha is not None:
         zeros = starts.from_zeros(objective, values)
         if not objective.is_defined(zeros):
@@ -87,7 +95,7 @@ def _start(guide: _Guide, values: starts.Given, settings: descent.Settings) -> A
     return starts.in_best_valley(objective, values, on_the_slope=True)
 
 
-def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
+def _explained(run: descent.Run, guide: _Guide | ArrayGuide) -> descent.Run:
     """With what the loop could not know of where it ended."""
     verdict = guide.verdict
     if verdict is None:
@@ -98,19 +106,19 @@ def _explained(run: descent.Run, guide: _Guide) -> descent.Run:
         return run
     if not guide.convex:
         return replace(run, reason="the parameters are at a local minimum; a lower one may exist.")
-    if not verdict.strict and has_idle_direction(guide.judged):
+    if not verdict.strict and guide.has_idle_direction(run.theta):
         return replace(run, reason="the parameters are at a minimum, but on this data it is not unique.")
     return run
 
 
 def descend(
-    objective: Summed,
+    objective: Summed | Batched,
     start: starts.Start,
     settings: descent.Settings,
     progress: descent.Progress | None = None,
 ) -> descent.Run:
-    guide = _Guide(objective)
-    with nullcontext() if objective.quadratic else serial_blas():
+    guide = ArrayGuide(objective, settings.steps) if isinstance(objective, Batched) else _Guide(objective)
+    with nullcontext() if isinstance(objective, Summed) and objective.quadratic else serial_blas():
         theta = _start(guide, starts.given(objective, start), settings)
         run = descent.descend(objective, theta, settings, guide, progress)
         run = _explained(run, guide)
@@ -119,7 +127,7 @@ def descend(
         reason = existence.bottomless(objective, theta, run.theta)
         if reason:
             return replace(run, status="no minimum", reason=reason)
-        advice = undefined.missing_link(objective.code.spec)
+        advice = undefined.missing_link(objective.spec)
         if advice:
             return replace(run, reason=advice)
     return run

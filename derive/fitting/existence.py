@@ -8,6 +8,7 @@ import sympy as sp
 from derive.convexity.intervals import POSITIVE
 from derive.convexity.ranges import enclose
 from derive.formula import tree
+from derive.kernels.batched import Batched
 from derive.kernels.compiled import Compiled
 from derive.kernels.shape import falling
 from derive.kernels.summed import Summed, quietly
@@ -33,6 +34,21 @@ def _penalty_allows(code: Compiled, parameter: sp.Symbol) -> set[int]:
     return {way for way in (1, -1) if slope.has_sign(-way)}
 
 
+def signed_rows(features: Array, y: Array, ways: dict[int | None, int]) -> Array:
+    """The rows c for which c·v ≥ 0 means that no loss rises along v. `ways` is from `falling`."""
+    way = np.full(len(y), ways.get(None, 0))
+    for value in ways.keys() - {None}:
+        way[y == value] = ways[value]
+    fixed = features[way == 0]  # These losses may rise either way, so their index must not move.
+    return np.concatenate([features[way != 0] * way[way != 0, None], fixed, -fixed])
+
+
+def separated(of_classes: bool) -> str:
+    what = "the classes are separable" if of_classes else "some losses can fall while none rises"
+    cure = "A penalty that grows with them gives it a minimum."
+    return f"{what}, so the cost keeps falling as the parameters grow.\n  {cure}"
+
+
 def separation(objective: Summed) -> str:
     """Why there is no minimum, if in some direction some losses fall and nothing rises."""
     code, data, ways = objective.code, objective.data, falling(objective.code.spec)
@@ -48,20 +64,14 @@ def separation(objective: Summed) -> str:
     def constraints(rows: slice) -> Array:
         y = data.y[rows]
         features = stack(objective.features(rows), len(y))[free].T
-        way = np.full(len(y), ways.get(None, 0))
-        for value in ways.keys() - {None}:
-            way[y == value] = ways[value]
-        fixed = features[way == 0]  # These losses may rise either way, so their index must not move.
-        return np.concatenate([features[way != 0] * way[way != 0, None], fixed, -fixed])
+        return signed_rows(features, y, ways)
 
     basis, strength = whiten(objective.feature_rows[:, [code.places[0][k] for k in free]])
     if not strength.any():
         return ""
     if separating_direction(constraints, one_way, data.m, basis[:, strength > 0]) is None:
         return ""
-    what = "the classes are separable" if len(ways) > 1 else "some losses can fall while none rises"
-    cure = "A penalty that grows with them gives it a minimum."
-    return f"{what}, so the cost keeps falling as the parameters grow.\n  {cure}"
+    return separated(of_classes=len(ways) > 1)
 
 
 def _wrong_target(objective: Summed, theta: Array) -> str:
@@ -81,7 +91,7 @@ def _wrong_target(objective: Summed, theta: Array) -> str:
 
 
 @quietly
-def bottomless(objective: Summed, start: Array, end: Array) -> str:
+def bottomless(objective: Summed | Batched, start: Array, end: Array) -> str:
     """Why there is no minimum, if the cost passes every floor on the ray from `start` through `end`."""
     theta, cost, stride = end, objective.cost(end), end - start
     while cost > _FLOOR:
@@ -94,4 +104,6 @@ def bottomless(objective: Summed, start: Array, end: Array) -> str:
     largest = max(abs(term) for term, _ in row_evaluations(objective, theta))
     if abs(cost) < 1e-9 * largest:
         return ""
+    if isinstance(objective, Batched):
+        return BOTTOMLESS
     return BOTTOMLESS + _wrong_target(objective, theta)

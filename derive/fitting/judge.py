@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from derive.convexity import proved_convex
+from derive.fitting import effort
 from derive.fitting.guesses import guesses
+from derive.kernels.batched import Batched
 from derive.kernels.rebased import dependence_is_real
-from derive.kernels.shape import has_no_tails, slopeless
+from derive.kernels.shape import has_no_tails, has_only_corners, slopeless
 from derive.kernels.summed import Summed, quietly
-from numeric import evidence
+from numeric import conjugate, evidence
 from numeric.data import Array
+from numeric.scaled import Scaled
 from numeric.survey import Survey, survey
 from numeric.wording import option
 
@@ -31,6 +34,8 @@ NO_SLOPE = (
 UNRESOLVED = (
     "the features are too nearly dependent for floats to tell them apart.\n  Subtract a typical value from x."
 )
+_FAINT_SLOPE = 1e-10
+"""As a share of the cost's root, which is the slope that an unused feature of size 1 might have."""
 
 
 def not_reached() -> str:
@@ -44,8 +49,12 @@ def _runs_off() -> str:
     )
 
 
+def _is_convex(objective: Summed | Batched) -> bool:
+    return proved_convex(objective.code.spec if isinstance(objective, Summed) else objective.spec)
+
+
 @quietly
-def judge(objective: Summed, theta: Array) -> Verdict:
+def judge(objective: Summed | Batched, theta: Array) -> Verdict:
     """θ is a minimum if 0 is a subgradient there, no direction leads down, and it is not running off."""
     shape = survey(objective, theta)
     if not abs(shape.cost) < evidence.HUGE or not (shape.settled or objective.kinked):
@@ -53,14 +62,14 @@ def judge(objective: Summed, theta: Array) -> Verdict:
     stationary = shape.settled and evidence.hessian_holds(objective, shape)
     if stationary and (shape.curvature > 0).all():
         return Verdict("", shape, strict=True)  # The second-derivative test: all three hold at once.
-    if objective.quadratic:
+    if objective.quadratic and isinstance(objective, Summed):
         return Verdict(not_reached() if (shape.curvature < 0).any() else "", shape)
 
     tolerance = evidence.cost_tolerance(objective, theta)
     held = len(theta) - shape.level  # The directions in which the cost holds the parameters in place.
     if not stationary:
         # Only for a convex cost does a tangent plane from far away say anything about this point.
-        near = np.inf if proved_convex(objective.code.spec) else 0.01
+        near = np.inf if _is_convex(objective) else 0.01
         subgradients, lower = evidence.subgradients(objective, theta, tolerance, near)
         if lower is not None or not evidence.zero_is_among(subgradients):
             return Verdict(not_reached(), shape, lower)
@@ -68,11 +77,76 @@ def judge(objective: Summed, theta: Array) -> Verdict:
     lower = evidence.lower_nearby(objective, shape, tolerance)
     if lower is not None:
         return Verdict(not_reached(), shape, lower)
+    if isinstance(objective, Batched):
+        is_held = held == len(theta) or has_no_tails(objective.spec) or _stays_level(objective, shape)
+        return Verdict("" if is_held else _runs_off(), shape)
     if slopeless(objective.code.spec):
         return Verdict(NO_SLOPE.format(", ".join(slopeless(objective.code.spec))), shape)
     if held < len(theta) and _may_run_off(objective, held):
         return Verdict(_runs_off(), shape)
     return Verdict("" if dependence_is_real(objective) else UNRESOLVED, shape)
+
+
+def _stays_level(objective: Batched, shape: Survey) -> bool:
+    """Along a mixture of the level directions. A tail on which the cost still falls does not."""
+    level = shape.scaling[:, shape.curvature == 0]
+    mixture = level @ np.random.default_rng(0).normal(size=level.shape[1])
+    scaled = Scaled(objective)
+    return conjugate.stays_level(scaled, scaled.at(scaled.own(shape.theta)), scaled.own(mixture))
+
+
+class Finding(NamedTuple):
+    """A verdict that needs no survey."""
+
+    doubt: str
+    strict: bool = False
+
+
+@quietly
+def judge_arrays(objective: Batched, theta: Array, densely: bool = False) -> Finding:
+    """The same questions, put to products with the Hessian. A kink passes only if it is a corner at 0.
+
+    `densely` hands a doubt on to `judge`, where the problem is small and that may settle it.
+    """
+    finding = _by_products(objective, theta)
+    if not evidence.keeps_its_digits(objective, theta):
+        return Finding(finding.doubt or UNRESOLVED)
+    spare_parameters = finding.doubt == _runs_off() and has_no_tails(objective.spec) and not objective.kinked
+    may_be_settled = spare_parameters or _is_convex(objective)
+    if finding.doubt and densely and may_be_settled and effort.may_be_dense(objective):
+        verdict = judge(objective, theta)
+        return Finding(verdict.doubt, verdict.strict)
+    return finding
+
+
+def _by_products(objective: Batched, theta: Array) -> Finding:
+    scaled, most, convex = Scaled(objective), effort.passes(objective) // 2, _is_convex(objective)
+    point = scaled.at(scaled.own(theta))
+    if not abs(point.cost) < evidence.HUGE:
+        return Finding(not_reached())
+    noise = conjugate.slope_noise(scaled, point)
+    if not conjugate.is_stationary(scaled, point, noise, most):
+        return Finding(not_reached())
+
+    barely_held = np.abs(point.gradient) + 100 * noise >= scaled.corners(point.u)
+    level = conjugate.level_direction(scaled, point._replace(free=barely_held), noise, most)
+    if level is not None and not level.any():
+        if conjugate.newton_gains(scaled, point, noise, most):
+            return Finding(not_reached())
+        return Finding("", strict=not objective.kinked or conjugate.curves_up_both_ways(scaled, point))
+    if level is not None and conjugate.is_idle(scaled, point, level, noise, most):
+        return Finding("")
+    # What is left curves faintly, as nearly dependent features do. Rounding must not hide a slope there.
+    if noise > _FAINT_SLOPE * abs(point.cost) ** 0.5:
+        return Finding(UNRESOLVED)
+    if convex and has_only_corners(objective.spec):  # A term c|θⱼ| keeps θⱼ from running off.
+        cornerless = scaled.corners(np.zeros(len(theta))) == 0
+        level = conjugate.level_direction(scaled, point._replace(free=cornerless), noise, most)
+    if level is None:
+        return Finding(not_reached())
+    if conjugate.stays_level(scaled, point, level):
+        return Finding("")
+    return Finding(UNRESOLVED if convex and has_no_tails(objective.spec) else _runs_off())
 
 
 def _may_run_off(objective: Summed, held: int) -> bool:

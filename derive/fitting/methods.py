@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from derive.convexity import proved_convex
-from derive.fitting import direct, existence, starts, undefined
+from derive.fitting import arrays, direct, existence, starts, undefined
 from derive.fitting.judge import Verdict, judge
 from derive.fitting.result import Fit
 from derive.fitting.uniqueness import is_unique
+from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.rebased import well_conditioned
 from derive.kernels.summed import Summed, quietly
 from numeric.blocks import serial_blas
 from numeric.data import Array
-from numeric.downhill import downhill
+from numeric.downhill import downhill, method_name, patience
 from numeric.newton import borrowed_steps, last, newton_steps
 from numeric.survey import survey
 
@@ -35,11 +36,6 @@ _SAME_COST = 1e-9
 class _Proposal(NamedTuple):
     verdict: Verdict
     method: str
-
-
-def patience(convex: bool) -> int:
-    """Newton steps. A convex cost that needs more than a few dozen is nearly kinked, not hard."""
-    return 60 if convex else 300
 
 
 def _quadratic(objective: Collapsed) -> Fit:
@@ -90,7 +86,7 @@ def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
 
 
 def _proposals(objective: Summed, start: Array, convex: bool) -> Iterator[_Proposal]:
-    local = "subgradient steps with space dilation" if objective.kinked else "Newton's method"
+    local = method_name(objective)
     if convex or not objective.least_squares:
         yield _Proposal(_finish(objective, start, convex), local)
         return
@@ -146,12 +142,14 @@ def _iterative(plain: Summed, values: starts.Given) -> Fit:
     reason = existence.bottomless(plain, near, theta)
     if reason:
         return Fit(plain, near, plain.cost(near), "no minimum", method, reason=reason)
-    reason = undefined.missing_link(plain.code.spec) or verdict.doubt
+    reason = undefined.missing_link(plain.spec) or verdict.doubt
     return Fit(plain, theta, cost, "unfinished", method, reason=reason)
 
 
-def fit(objective: Summed, start: starts.Start = None) -> Fit:
+def fit(objective: Summed | Batched, start: starts.Start = None) -> Fit:
     values = starts.given(objective, start)
+    if isinstance(objective, Batched):
+        return arrays.fit(objective, values)
     if isinstance(objective, Collapsed) and objective.quadratic:
         return _quadratic(objective)
     return _iterative(objective, values)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
+from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.render import reports
 from derive.render.document import Item
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 class Fit(Shown):
     """A minimum: `parameters`, `cost`, `status`, `reason`, `method`, `unique`, `is_global`."""
 
-    objective: Summed
+    objective: Summed | Batched
     theta: Array
     cost: float
     status: Status
@@ -58,7 +59,7 @@ class Fit(Shown):
 class Run(Shown, descent.Run):
     """A descent: `parameters`, `cost`, `status`, `reason`, `steps`, `alpha`, `alpha_max`, `path`, `costs`."""
 
-    objective: Summed  # The loop's own record takes any objective, and so knows no formulas to show.
+    objective: Summed | Batched  # The loop's own record takes any objective, and knows no formulas.
 
     @property
     def spec(self) -> Spec:

@@ -2,13 +2,34 @@
 
 import numpy as np
 
+from derive.fitting import effort
 from derive.fitting.judge import Verdict
+from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed, quietly
+from numeric import conjugate
 from numeric.collapse import whiten
+from numeric.data import Array
+from numeric.scaled import Scaled
 from numeric.survey import Survey
 
 _NUDGE = 1e-4
 """In units of the cost's root: far enough to cross any kink at the point, but seldom another."""
+
+
+@quietly
+def idle_part(objective: Batched, theta: Array, vector: Array) -> Array | None:
+    """A vector's part along the line or plane of minima through θ. For a softmax's b, that is its mean.
+
+    None if no change to the unpenalised entries is found to leave the cost as it is, however far it goes.
+    """
+    scaled = Scaled(objective)
+    point = scaled.at(scaled.own(theta))._replace(free=~objective.penalised)
+    noise, most = conjugate.slope_noise(scaled, point), effort.passes(objective) // 2
+    idle = conjugate.level_direction(scaled, point, noise, most)
+    if idle is None or not idle.any() or not conjugate.is_idle(scaled, point, idle, noise, most):
+        return None
+    part = conjugate.level_part(scaled, point, scaled.own(vector * point.free), noise, most)
+    return np.zeros(len(theta)) if part is None else scaled.original(part)
 
 
 def has_idle_direction(objective: Summed) -> bool:

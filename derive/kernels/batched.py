@@ -10,19 +10,30 @@ from numpy.typing import ArrayLike, NDArray
 
 from derive.calculus.derivation import parameter_slopes, penalty_slopes
 from derive.calculus.differentiation import Backward
+from derive.calculus.naming import is_quadratic
 from derive.calculus.textbook import textbook
+from derive.formula import tree
+from derive.formula.arrays import shape
 from derive.formula.program import Program
 from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
+from derive.kernels import units
 from derive.kernels.array_lowering import array_routine, size
 from derive.kernels.code import Kernel, kernel
+from derive.kernels.layers import vector_index
 from derive.kernels.layouts import layout, sizes_on
+from derive.kernels.shape import has_kink, has_only_corners
 from derive.kernels.summed import quietly
 from numeric.blocks import add_up, slices
+from numeric.collapse import triangular, whiten
 from numeric.data import Array, Data
 from numeric.inputs import input_columns
-from numeric.objective import Local, Objective, Vector
+from numeric.objective import Local, Vector
+from numeric.scaled import ArrayObjective, Mask, Scaling
+
+_JUST_ABOVE_ZERO = 1e-200
+"""On the right of a corner, yet too near it for any smooth slope to have changed."""
 
 
 class Part:
@@ -64,22 +75,32 @@ def _parts(spec: Spec) -> tuple[Part, Part | None]:
 
 
 @per_problem
-def _model(spec: Spec) -> Kernel:
-    return Part(parameter_slopes(spec), totals=False).compiled(textbook(spec), [spec.model.output])
+def _quantities(spec: Spec) -> dict[Node, Kernel]:
+    """A kernel for each formula whose values have been asked for."""
+    return {}
+
+
+def _quantity(spec: Spec, formula: Node) -> Kernel:
+    known = _quantities(spec)
+    if formula not in known:
+        name = tree.data("value'", shape(formula))
+        program = textbook(spec).then({name: formula})
+        known[formula] = Part(parameter_slopes(spec), totals=False).compiled(program, [name])
+    return known[formula]
 
 
 def _flat(arrays: Sequence[Any]) -> Array:
     return np.concatenate([np.ravel(array) for array in arrays], dtype=float)
 
 
-class Batched(Objective):
-    one_index = False
-
+class Batched(ArrayObjective):
     def __init__(self, spec: Spec, data: Data) -> None:
         assert spec.arrays
         self.spec, self.data, self.m = spec, data, np.float64(data.m)
         self.sizes = sizes_on(spec, data)
         self.layout = layout(spec, self.sizes)
+        self.kinked, self.quadratic = has_kink(spec), is_quadratic(spec)
+        self.one_index = vector_index(spec) is not None
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
         self.columns = [*self._inputs(data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
@@ -97,16 +118,23 @@ class Batched(Objective):
         blocks = slices(self.data.m, width=max(self._sizes))
         return [(*(c[rows] for c in self.columns), rows.stop - rows.start, *self._sizes) for rows in blocks]
 
+    def _arrays(self, *vectors: Vector) -> list[Array]:
+        return [view for vector in vectors for view in self.layout.views(np.asarray(vector, float))]
+
+    @quietly
+    def _penalty(self, order: str, *vectors: Vector) -> Array:
+        run = getattr(_parts(self.spec)[1], order)
+        return _flat(run(*self.columns, self.m, *self._sizes, *self._arrays(*vectors)))
+
     @quietly
     def _sum(self, order: str, *vectors: Vector) -> Array:
         """The results of a kernel of `Part`, in one vector: the loss's mean, plus the penalty's."""
-        loss, penalty = _parts(self.spec)
-        arrays = [view for vector in vectors for view in self.layout.views(np.asarray(vector, float))]
-        run, blocks = getattr(loss, order), self._blocks
+        run, blocks, arrays = getattr(_parts(self.spec)[0], order), self._blocks, self._arrays(*vectors)
         total = add_up(len(blocks), lambda k: _flat(run(*blocks[k], *arrays))) / self.data.m
-        if penalty:
-            total += _flat(getattr(penalty, order)(*self.columns, self.m, *self._sizes, *arrays))
-        return total
+        return total + self._penalty(order, *vectors) if self.spec.penalty else total
+
+    def penalty_is_defined(self, theta: Array) -> bool:
+        return not self.spec.penalty or bool(np.isfinite(self._penalty("first", theta)).all())
 
     def cost(self, theta: Vector) -> float:
         return float(self._sum("value", theta)[0])
@@ -116,33 +144,84 @@ class Batched(Objective):
         return float(sums[0]), sums[1:]
 
     def hessian_times(self, theta: Vector, direction: Vector) -> Array:
-        """Hd, for about the price of two gradients."""
         return self._sum("second", theta, direction)
+
+    @cached_property
+    def penalised(self) -> Mask:
+        """For each entry, whether the penalty holds its parameter."""
+        mask = np.zeros(self.layout.size, bool)
+        for name in (self.spec.penalty or tree.ZERO).names():
+            if name in self.layout.places:
+                mask[self.layout.places[name]] = True
+        return mask
+
+    def corners(self, theta: Array) -> Array:
+        if not has_only_corners(self.spec):
+            return np.zeros(len(theta))
+        beside = np.where(theta == 0, _JUST_ABOVE_ZERO, theta)
+        jumps = self._penalty("first", beside)[1:] - self._penalty("first", theta)[1:]
+        return np.where((theta == 0) & (np.abs(jumps) > _JUST_ABOVE_ZERO**0.5), jumps, 0)
+
+    @cached_property
+    @quietly
+    def scaling(self) -> Scaling:
+        ones = np.ones(self.layout.size)
+        curvature = np.zeros(len(ones))
+        if self.spec.penalty:  # A secant, which is exact for a ridge and passes no corner.
+            curvature = self._penalty("first", 2 * ones)[1:] - self._penalty("first", ones)[1:]
+        return units.scaling(self, np.nan_to_num(curvature, posinf=0).clip(0))
+
+    def moves(self, directions: Array, rows: slice) -> Array:
+        """How far each direction moves the only index, on these examples. The directions' axis is last."""
+        z, inputs = vector_index(self.spec), [column[rows] for column in self.columns[:-1]]
+        assert z
+        offset = self.values(z, np.zeros(self.layout.size), inputs)
+        return np.stack([self.values(z, direction, inputs) - offset for direction in directions], axis=-1)
+
+    @cached_property
+    def whitening(self) -> tuple[Array, Array]:
+        """As `Summed` has it. It is p × p, as is all that uses it."""
+        scaling, p = self.scaling.matrix.toarray(), self.layout.size
+        if not self.one_index:
+            return scaling, np.ones(p)
+        moves = (self.moves(np.eye(p), rows).reshape(-1, p) for rows in slices(self.data.m, p))
+        return whiten(np.nan_to_num(np.concatenate(list(map(triangular, moves)))) / self.data.m**0.5)
+
+    @property
+    def basis(self) -> Array:
+        return self.whitening[0]
 
     def hessian(self, theta: Vector) -> Array:
         return self.local(theta, np.eye(self.layout.size)).hessian
 
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
-        basis = self.basis if basis is None else basis
+        if basis is None:
+            basis, strength = self.whitening
+            if not self.spec.penalty:  # What moves no index is exactly level, whatever rounding says.
+                basis = basis * (strength > 0)
         cost, gradient = self.evaluate(theta)
         hessian = np.array([self.hessian_times(theta, direction) for direction in basis.T]) @ basis
         return Local(cost, gradient @ basis, (hessian + hessian.T) / 2)
-
-    @property
-    def basis(self) -> Array:
-        return np.eye(self.layout.size)
 
     @property
     def least_squares(self) -> bool:
         return False
 
     @quietly
+    def values(self, formula: Node, theta: Vector, inputs: Sequence[Array] | None = None) -> Array:
+        """Of a formula in the model's names, with a row for each example: the data's, or these."""
+        inputs = self.columns[:-1] if inputs is None else inputs
+        count = len(inputs[0]) if inputs else self.data.m
+        run = _quantity(self.spec, formula)
+        return np.array(run(*inputs, None, count, *self._sizes, *self._arrays(theta))[0], float)
+
     def predict(self, theta: Vector, x: ArrayLike) -> Array:
         """A row for each example, with an entry for each output or class."""
         inputs = self._inputs(input_columns(x, [f"x{k + 1}" for k in range(len(self.data.inputs))]))
-        count = len(inputs[0]) if inputs else 1
-        arrays = self.layout.views(np.asarray(theta, float))
-        return np.array(_model(self.spec)(*inputs, None, count, *self._sizes, *arrays)[0], float)
+        return self.values(self.spec.model.output, theta, inputs)
+
+    def describe(self, row: int) -> str:
+        return self.data.place(row)
 
     def on(self, rows: NDArray[np.intp]) -> "Batched":
         part = copy(self)

@@ -50,9 +50,9 @@ def _require_defined(objective: Summed) -> None:
 
 
 def _with_one_index(spec: Spec, data: Data) -> Spec | None:
-    """A small model such as w @ x + b, written out. Its kernel is then the one product of θ with the features.
+    """A small model such as w @ x + b, written out. Its kernel is then one product of θ with the features.
 
-    That way it gets all that is known of one index: exact solutions, a single pass over the data, separation.
+    That way it gets all that is known of one index: exact solutions, and a single pass over the data.
     """
     sizes = sizes_on(spec, data)
     if data.y.ndim > 1 or len(sizes) > 1 or layout(spec, sizes).size > MAX_PARAMETERS:

@@ -92,6 +92,8 @@ class Summed(Objective):
 
     def describe(self, row: int) -> str:
         """For a message: where an example stands in the data, and its values."""
+        if self.spec.arrays:  # There may be a hundred of them.
+            return self.data.place(row)
         pairs = zip(self.code.spec.columns, self.columns(slice(row, row + 1)), strict=True)
         values = ", ".join(f"{name} = {column[0]:.15g}" for name, column in pairs)
         return f"{self.data.place(row)}, where {values}"
@@ -187,6 +189,9 @@ class Summed(Objective):
     def _penalty(self, theta: Array) -> tuple[float, Array]:
         value, *gradient = self.code.penalty_first(*theta, self.m)
         return float(value), np.array(gradient, float)
+
+    def penalty_is_defined(self, theta: Array) -> bool:
+        return bool(np.isfinite(self.code.penalty_first(*theta, self.m)).all())
 
     def _penalty_hessian(self, theta: Array) -> Array:
         return stack(self.code.penalty_second(*theta, self.m, *np.eye(len(theta))), len(theta))

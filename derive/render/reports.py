@@ -1,21 +1,28 @@
 """What to say about a descent, a fit and a check."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from derive.calculus.tidy import prune
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, say
+from derive.kernels.summed import Summed
 from derive.render.document import Item, Table
 from derive.render.phrases import counted, joined
-from numeric.data import Data
-from numeric.descent import Run
+from numeric.data import Array, Data
 from numeric.rounding import rounded_down
 
 if TYPE_CHECKING:
     from derive.check.result import Check
-    from derive.fitting.result import Fit
+    from derive.fitting.result import Fit, Run
+
+_MOST_LISTED, _MOST_CLASSES = 10, 30
+"""A longer list is abridged. A matrix with more rows or columns would not fit a screen, and is summarised."""
+_MOST_IN_FULL = 7
+"""So many numbers of seven digits fit on a line."""
 
 
 def figure(value: float, digits: int = 7) -> str:
@@ -41,30 +48,74 @@ def fitted_formulas(spec: Spec, parameters: dict[str, float], digits: int = 7) -
     return [tree.equal(name, formula) for name, formula in fitted.definitions.items()]
 
 
+def _abridged(items: Sequence[str], most: int = _MOST_LISTED) -> list[str]:
+    return list(items) if len(items) <= most else [*items[:3], "…", *items[-2:]]
+
+
+def _classes(source: Data) -> str:
+    labels = [f"“{label}”" if isinstance(label, str) else str(label) for label in source.classes]
+    if source.y.ndim == 1:
+        return f"y is 1 for {labels[1]}, and {source.y.min():g} for {labels[0]}."
+    return f"The {len(labels):,} classes, in order: {', '.join(_abridged(labels, _MOST_CLASSES))}."
+
+
 def data(source: Data) -> Iterator[Item]:
     skipped = f", {source.skipped:,} skipped for a missing value" if source.skipped else ""
-    roles = "; ".join(f"{role} is “{column}”" for role, column in source.columns.items())
+    roles = "; ".join(_abridged([f"{role} is “{column}”" for role, column in source.columns.items()]))
     origin = f" ({source.source})" if source.source else ""
     size = f"{counted(source.m, 'row')}{skipped}{origin}."
     yield say(f"{size} {roles}." if roles else size)
+    if source.classes:
+        yield say(_classes(source))
 
 
-def _values(parameters: dict[str, float], cost: float, digits: int) -> Table:
-    rows: list[tuple[str | Node, str]] = [
-        (tree.name(name), figure(v, digits)) for name, v in parameters.items()
-    ]
-    return Table((), [*rows, ("cost", figure(cost, digits))])
+def _is_small(array: Array) -> bool:
+    return array.shape[-1] <= _MOST_LISTED and len(array) <= _MOST_LISTED
+
+
+def _array_lines(array: Array) -> list[str]:
+    """A vector on a line and a matrix in aligned rows, or else a summary."""
+    if not _is_small(array):
+        size = " × ".join(f"{count:,}" for count in array.shape)
+        zeros = array.size - np.count_nonzero(array)
+        summary = f"{size} entries, from {figure(array.min(), 4)} to {figure(array.max(), 4)}"
+        return [f"{summary}; {zeros:,} of them 0" if zeros else summary]
+    digits = 7 if array.shape[-1] <= _MOST_IN_FULL else 4
+    rows = [[figure(value, digits) for value in row] for row in np.atleast_2d(array)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [f"[{'  '.join(map(str.rjust, row, widths))}]" for row in rows]
+
+
+def _values(found: "Fit | Run", digits: int) -> Iterator[Item]:
+    rows: list[tuple[str | Node, str]] = []
+    parameters = found.parameters
+    for name, value in parameters.items():
+        first, *rest = _array_lines(value) if np.ndim(value) else [figure(value, digits)]
+        rows += [(found.spec.leaf(name), first), *(("", line) for line in rest)]
+    yield Table((), [*rows, ("cost", figure(found.cost, digits))])
+    if not all(_is_small(value) for value in parameters.values() if np.ndim(value)):
+        yield say("Every entry is in `parameters`: in Python, or in the JSON.")
+
+
+def _fitted(found: "Fit") -> list[Node]:
+    """With numbers in it where that can be read, and else by the names that the table gives values for."""
+    objective, spec = found.objective, found.spec
+    if not spec.arrays:
+        return fitted_formulas(spec, found.parameters)
+    if isinstance(objective, Summed) and len(found.theta) <= _MOST_IN_FULL:
+        return fitted_formulas(objective.code.spec, dict(zip(objective.names, found.theta, strict=True)))
+    return fitted_formulas(spec, {})
 
 
 def _one_line(reason: str) -> str:
     return " ".join(reason.split())
 
 
-def run(found: Run) -> Iterator[Item]:
+def run(found: "Run") -> Iterator[Item]:
     yield from data(found.objective.data)
     steps = counted(found.steps, "step")
     yield say(f"{found.status.capitalize()} after {steps}: {_one_line(found.reason)}")
-    yield _values(found.parameters, found.cost, 7)
+    yield from _values(found, 7)
     chosen = f"The step was chosen: alpha = {figure(found.alpha, 4)} at the end, in scaled parameters."
     words = [chosen if found.scaled else f"alpha = {figure(found.alpha)}."]
     if found.alpha_max and found.status != "diverged":
@@ -77,10 +128,10 @@ def run(found: Run) -> Iterator[Item]:
 def fit(found: "Fit") -> Iterator[Item]:
     yield from data(found.objective.data)
     if found.status == "converged":
-        yield from (say(formula=line) for line in fitted_formulas(found.spec, found.parameters))
+        yield from (say(formula=line) for line in _fitted(found))
     else:
         yield say(f"{found.status.capitalize()}: {_one_line(found.reason)} The last point reached:")
-    yield _values(found.parameters, found.cost, 12)
+    yield from _values(found, 12)
     if found.status == "converged":
         kinds = {
             True: "The minimum is global and unique.",

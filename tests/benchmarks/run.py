@@ -1,6 +1,6 @@
 """Times the product beside its peers on fresh random data, and prints the manual's tables.
 
-python tests/benchmarks/run.py [descent] [fit] [process] [growth] [site]
+python tests/benchmarks/run.py [descent] [fit] [arrays] [process] [growth] [site]
 """
 
 import compileall
@@ -15,7 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import peers
+from sklearn import datasets
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPClassifier
 
 from derive import Problem
 
@@ -130,6 +133,32 @@ def fit():
             compare("The same, beside the default tolerance", ours, loose)
 
 
+def arrays():
+    problem = Problem("softmax(W @ x + b)", "cross-entropy", "sum(W^2)/(2*m)")
+
+    def theirs(x, y):
+        """Its quickest solver here: on raw features, lbfgs needs thousands of steps."""
+        model = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(x, y)
+        return np.r_[model.coef_.ravel(), model.intercept_]
+
+    for name in ("iris", "wine", "digits"):
+        x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        others = {"newton-cholesky": partial(theirs, x, y)}
+        ours = partial(lambda x, y: problem.fit(x, y).theta, x, y)
+        compare(f"Penalised softmax `fit`, raw {name}", ours, others)
+
+    x, new_x, y, new_y = train_test_split(x, y)
+    network = Problem("softmax(W2 @ tanh(W1 @ x + b1) + b2)", "cross-entropy", sizes={"W1": 32})
+    rival = MLPClassifier([32], "tanh", max_iter=1000)
+    run, model = network.descend(x, y), rival.fit(x, y)
+    accuracy = np.mean(run.objective.predict(run.theta, new_x).argmax(axis=1) == new_y)
+    compare(
+        f"Network of 32 units on raw digits: {accuracy:.1%} of held-out ones",
+        lambda: network.descend(x, y) and None,
+        {f"`MLPClassifier` ({model.score(new_x, new_y):.1%})": partial(rival.fit, x, y)},
+    )
+
+
 def python(*arguments):
     out = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, cwd=ROOT).stdout
     return np.array(list(json.loads(out)["parameters"].values())) if out.startswith(b"{") else None
@@ -210,6 +239,6 @@ if __name__ == "__main__":
     print(
         "| Work | Ours | Beside | Speed-up on the best | Answers differ by |\n| --- | --- | --- | --- | --- |"
     )
-    for part in (descent, fit, process, growth, site):
+    for part in (descent, fit, arrays, process, growth, site):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
