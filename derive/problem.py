@@ -168,7 +168,7 @@ class Problem:
         data = None if x is None and y is None else self._data(x, y)
         if gradient is None:
             return agreement.agreement(self.spec, data or self.read(), start)
-        return yours.check_gradient(self.spec, gradient, data and self.objective(data).data)
+        return yours.check_gradient(self.spec, gradient, data)
 
     def assert_gradient(self, gradient: Gradient) -> None:
         """For a test suite: raises `AssertionError` with the diagnosis unless the gradient agrees."""

@@ -1,6 +1,7 @@
 """The kinks of a cost and the limits of its domain, and where a row stands among them.
 
 A row is one example with one value of the parameters: the inputs, y, m, then θ.
+Arrays are written out, so each of their entries has a column, and each entry of a kink is a kink.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,16 +13,21 @@ from numpy.typing import NDArray
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from derive.calculus.derivation import derivation
+from derive.calculus.textbook import textbook
+from derive.check.sizes import Sizes, shape_of
 from derive.check.tape import Tape
 from derive.convexity.ranges import opposite, requirement
 from derive.formula import tree
+from derive.formula.arrays import shape
 from derive.formula.floats import HOLDS
 from derive.formula.functions import FUNCTIONS
 from derive.formula.printing import formula_text
+from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.special import Select
 from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node
+from derive.formula.unrolled import Unroller
 from numeric.data import Array, Data
 
 Mask = NDArray[np.bool_]
@@ -74,8 +80,22 @@ def _conditions(call: Node) -> Iterator[Node]:
 
 
 def _kinks(formulas: Sequence[Node]) -> list[Kink]:
-    calls = dict.fromkeys(node for formula in formulas for node in formula.walk() if node.op == "call")
+    parts = dict.fromkeys(node for formula in formulas for node in formula.walk())
+    calls = [node for node in parts if node.op == "call" and node.text in FUNCTIONS]
     return [Kink(call, condition) for call in calls for condition in _conditions(call)]
+
+
+def _entries(unroller: Unroller, kink: Kink) -> Iterator[Kink]:
+    for at in unroller.positions(shape(kink.call)):
+        yield Kink(*(unroller.entry(part, at if shape(part) else ()) for part in kink))
+
+
+def _formulas(spec: Spec) -> tuple[Program, Node]:
+    """The model and the loss. Among arrays they have names for their layers, which are long written out."""
+    if not spec.arrays:
+        return spec.model, spec.loss
+    program = textbook(spec)
+    return program.without([program.output]), program.definitions[program.output]
 
 
 def _exponent(node: Node) -> Node | None:
@@ -90,28 +110,42 @@ def _exponent(node: Node) -> Node | None:
 class Cases:
     """For arithmetic of one precision. The kinks of the `claimed` formulas are mapped too."""
 
-    def __init__(self, spec: Spec, precision: np.finfo[np.floating], claimed: Sequence[Node] = ()) -> None:
-        self.spec, self.precision = spec, precision
+    def __init__(
+        self, spec: Spec, sizes: Sizes, precision: np.finfo[np.floating], claimed: Sequence[Node] = ()
+    ) -> None:
+        self.spec, self.sizes, self.precision = spec, sizes, precision
         self.eps = float(precision.eps)
         self._margin = 8 * self.eps  # Closer to a border than this, rounding may cross it.
-        self.y = len(spec.inputs)
-        self.m = self.y + 1
+        unroller = Unroller(sizes)
+        variables = [entry for name in spec.variables for entry in unroller.entries(spec.leaf(name.text))]
+        targets = unroller.entries(spec.leaf("y"))
+        self.m = variables.index(targets[-1]) + 1
+        self.y = slice(self.m - len(targets), self.m)
         self.theta = slice(self.m + 1, None)
-        self.width = len(spec.variables)
+        self.width = len(variables)
 
-        steps = derivation(spec)
+        steps, (model, loss) = derivation(spec), _formulas(spec)
         constants = {tree.name(name): value for name, value in spec.constants}
-        self.tape = Tape(spec.variables, {**steps.known.definitions, **spec.model.definitions, **constants})
+        known = unroller.program(model) if spec.arrays else steps.known.then(model.definitions)
+        self.tape = Tape(variables, {**known.definitions, **constants})
         slot = self.tape.slot
-        formulas = [*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO]
+        whole = [*model.definitions.values(), loss, spec.penalty or tree.ZERO]
+        formulas = [entry for formula in whole for entry in unroller.entries(formula)]
         self._cost = slot(tree.add(*formulas[-2:]))
-        self._slopes = [slot(self._on_one_row(chain.result)) for chain in steps.gradient.values()]
+        # Written out, a gradient in arrays is too long to survey. `ArrayPoint` tells of its rounding.
+        slopes = () if spec.arrays else steps.gradient.values()
+        self._slopes = [slot(self._on_one_row(chain.result)) for chain in slopes]
 
-        self.kinks = _kinks(formulas)
-        self.all = [case for k, kink in enumerate(self.kinks) for case in self._cases(k, kink)]
+        self.kinks: list[Kink] = []
+        self.all: list[Case] = []
+        for kink in _kinks(whole):
+            for entry in _entries(unroller, kink):
+                self.all += self._cases(len(self.kinks), entry, kink)
+                self.kinks.append(entry)
         if spec.target == "nonnegative":  # Its edge, y = 0, is a case that is easily forgotten.
-            self.kinks.append(Kink(tree.Y, tree.compare(tree.Y, ">", tree.ZERO)))
-        self.kinks += [kink for kink in _kinks(claimed) if kink not in self.kinks]
+            self.kinks += [Kink(y, tree.compare(y, ">", tree.ZERO)) for y in targets]
+        yours = [entry for kink in _kinks(claimed) for entry in _entries(unroller, kink)]
+        self.kinks += [kink for kink in yours if kink not in self.kinks]
         self.gaps = [slot(kink.condition) for kink in self.kinks]
 
         nodes = list(dict.fromkeys(node for formula in formulas for node in spec.valued(formula).walk()))
@@ -131,8 +165,9 @@ class Cases:
             return tree.mul(tree.name(self.spec.count), node.args[0])
         return node.map(self._on_one_row)
 
-    def _cases(self, k: int, kink: Kink) -> Iterator[Case]:
-        moves = self._moves(self.tape.slot(kink.condition))
+    def _cases(self, k: int, entry: Kink, kink: Kink) -> Iterator[Case]:
+        """Of one entry of a kink, in the words of the whole."""
+        moves = self._moves(self.tape.slot(entry.condition))
         for sign in (kink.condition.text, opposite(kink.condition).text):
             if sign == "=" and moves:  # That is the kink itself, where there is no gradient.
                 continue
@@ -141,6 +176,10 @@ class Cases:
 
     def rows(self, data: Data, theta: Array) -> Array:
         return np.column_stack([*data.inputs, data.y, np.full(data.m, data.m), np.tile(theta, (data.m, 1))])
+
+    def data(self, rows: Array) -> Data:
+        y = rows[:, self.y].reshape(-1, *shape_of(self.spec, self.sizes, "y"))
+        return Data(tuple(rows.T[: self.y.start]), y)
 
     def _values(self, rows: Array) -> dict[int, Array]:
         return self.tape.run(dict(enumerate(rows.T)), self.tape.steps)
@@ -151,7 +190,7 @@ class Cases:
 
     def _influence(self, kink: Kink, values: dict[int, Array], cost_size: Array) -> Array:
         call, gap = self.tape.slot(kink.call), self.tape.slot(kink.condition)
-        if kink.call == tree.Y or call not in self.tape.sources[self._cost]:
+        if kink.call.op == "data" or call not in self.tape.sources[self._cost]:
             return np.ones(())
         if kink.call.text == "where":
             others = [values[self.tape.slot(branch)] for branch in kink.call.args[1:]]
@@ -198,7 +237,7 @@ class Cases:
         if (gaps == 0).any():
             # A gap that stays 0 as the parameters move, as at x == 1, is no kink for the gradient.
             moved = rows.copy()
-            moved[:, self.theta] *= 1 + 1e-6 * np.sqrt(np.arange(1, len(self.spec.parameters) + 1))
+            moved[:, self.theta] *= 1 + 1e-6 * np.sqrt(np.arange(1, self.width - self.m))
             stays = _table(self._values(moved), self.gaps, rows) == 0
             sharp = {k: self._is_sharp(kink, values, errors) for k, kink in enumerate(self.kinks)}
             distance = np.where(gaps == 0, stays * _table(sharp, list(sharp), rows), distance)
@@ -208,7 +247,9 @@ class Cases:
         usable &= np.isfinite(_table(errors, self._slopes, rows)).all(axis=1)
         usable &= (distance > self._margin).all(axis=1) & (rows[:, self.theta] != 0).all(axis=1)
         if self.spec.domain.holds:
-            usable &= self.spec.domain.holds(rows[:, self.y])
+            usable &= self.spec.domain.holds(rows[:, self.y]).all(axis=1)
+        if self.spec.target == "class":
+            usable &= np.isin(rows[:, self.y], (0, 1)).all(axis=1) & (rows[:, self.y].sum(axis=1) == 1)
 
         shares = dict(enumerate(self._influence(kink, values, errors[self._cost]) for kink in self.kinks))
         broken = np.zeros((len(rows), len(self.limits)), bool)

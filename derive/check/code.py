@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from derive.check.symbolic import Point
+from derive.check.result import Incomparable, WrongShape
+from derive.check.symbolic import AnyPoint, flat
 from derive.formula.names import spelled, split
 from derive.formula.spec import Spec
+from derive.kernels.layouts import layout
 from numeric.data import Array
 from numeric.errors import InputError
 
@@ -22,10 +24,6 @@ class WrongCount(InputError):
     def __init__(self, message: str, count: int) -> None:
         super().__init__(message)
         self.count = count
-
-
-class NotSummed(Exception):
-    """The result grows with the number of examples, so it is no gradient, however it is read."""
 
 
 def _slots(function: Callable[..., Any]) -> list[inspect.Parameter]:
@@ -43,13 +41,17 @@ def _groups(spec: Spec, slots: Sequence[inspect.Parameter]) -> list[Group]:
     singles: dict[str, Group] = {spelled(name): name for name in spec.parameters}
     grouped: dict[str, Group] = {s: n[0] if n == [s] else n for s, n in stems.items()}
     needed = [s.name for s in slots if s.default is s.empty and s.kind <= s.POSITIONAL_OR_KEYWORD]
+    if spec.arrays:  # Arrays are not packed into further arrays.
+        grouped = singles
     for ways in (singles, grouped):
         leading = [spelled(slot.name) for slot in slots[: len(ways)]]
         if set(leading) == set(ways):
             return [ways[name] for name in leading]
     if len(needed) == len(grouped) != len(singles):
         return list(grouped.values())
-    return [list(spec.parameters)] if len(needed) == 1 < len(singles) else list(spec.parameters)
+    if len(needed) == 1 < len(singles) and not spec.arrays:
+        return [list(spec.parameters)]
+    return list(spec.parameters)
 
 
 class Code:
@@ -63,11 +65,12 @@ class Code:
         shown = [group if isinstance(group, str) else f"[{', '.join(group)}]" for group in self.groups]
         self.call = f"(x, y, {', '.join(shown)})"
 
-    def arguments(self, point: Point) -> list[Any]:
-        data, theta = point.data, dict(zip(self.spec.parameters, map(float, point.theta), strict=True))
+    def arguments(self, point: AnyPoint) -> list[Any]:
+        data, theta = point.data, layout(self.spec, point.sizes).parameters(np.asarray(point.theta))
         x = np.column_stack(data.inputs or [np.ones(data.m)])
         values = [theta[g] if isinstance(g, str) else np.array([theta[n] for n in g]) for g in self.groups]
-        return [x if len(data.inputs) > 1 else x[:, 0], data.y.copy(), *values]
+        is_table = len(data.inputs) > 1 or (self.spec.arrays and self.spec.arrays.vector)
+        return [x if is_table else x[:, 0], data.y.copy(), *values]
 
     def result(
         self, arguments: list[Any], overflow: Literal["ignore", "raise"] = "ignore", **more: Any
@@ -77,7 +80,7 @@ class Code:
             with np.errstate(all="ignore", over=overflow, under=overflow):
                 return self.function(*arguments, **more)
         except ArithmeticError:
-            return [np.nan] * len(self.names)
+            return [np.full(np.shape(argument), np.nan) for argument in arguments[2:]]
         except Exception as error:
             x, y = map(np.shape, arguments[:2])
             raise InputError(
@@ -86,8 +89,9 @@ class Code:
             ) from error
 
     def parts(self, result: Any) -> list[Array]:
-        """The result as flat arrays, each in the precision in which it came."""
-        wanted = f"It must return a number for each of {', '.join(self.names)}, in that order or by name."
+        """The result as arrays, each in the precision in which it came."""
+        kind = "an array" if self.spec.arrays else "a number"
+        wanted = f"It must return {kind} for each of {', '.join(self.names)}, in that order or by name."
         if isinstance(result, Mapping):
             named = {spelled(str(key)): value for key, value in result.items()}
             if not all(spelled(name) in named for name in self.names):
@@ -95,40 +99,55 @@ class Code:
                 raise InputError(f"your function's result cannot be read: its keys are {keys}.\n  {wanted}")
             result = [named[spelled(name)] for name in self.names]
         given = result if isinstance(result, tuple | list) else [result]
+        if self.spec.arrays and len(self.names) == 1 and isinstance(result, list) and len(result) > 1:
+            given = [result]  # The one array, as a list.
         try:
-            parts = [np.ravel(part) for part in given]
-            count = len([float(value) for part in parts for value in part.tolist()])
+            parts = [np.asarray(part) for part in given]
+            count = len([float(value) for part in parts for value in part.ravel().tolist()])
         except (TypeError, ValueError, RuntimeError):
             raise InputError(f"your function's result cannot be read as real numbers.\n  {wanted}") from None
+        unit = "number(s)"
+        if self.spec.arrays:
+            count, unit = len(parts), "array(s)"
         if count != len(self.names):
             shapes = ", ".join(str(np.shape(part)) for part in given)
             raise WrongCount(
-                f"your function's result cannot be read: it holds {count} number(s), in shapes {shapes}.\n"
+                f"your function's result cannot be read: it holds {count} {unit}, in shapes {shapes}.\n"
                 f"  {wanted} It must not return the cost too.",
                 count,
             )
         return parts
 
     def read(self, result: Any) -> Array:
-        return np.concatenate(self.parts(result)).astype(float)
+        return flat(*self.parts(result))
 
-    def at(self, point: Point) -> Array:
+    def _in_shape(self, point: AnyPoint) -> Array:
+        parts, shapes = self.parts(self.result(self.arguments(point))), layout(self.spec, point.sizes).shapes
+        for name, part in zip(self.names, parts, strict=True):
+            is_one_number = part.size == 1 and not shapes[name]
+            if part.shape != shapes[name] and not is_one_number:
+                raise WrongShape(self.spec, name, part.shape, shapes[name])
+        return flat(*parts)
+
+    def at(self, point: AnyPoint) -> Array:
+        if self.spec.arrays:
+            return self._in_shape(point)
         try:
             return self.read(self.result(self.arguments(point)))
         except WrongCount as wrong:
             x, y, *parameters = self.arguments(point)
             twice = self.result([np.concatenate([x, x]), np.concatenate([y, y]), *parameters])
             if sum(map(np.size, twice if isinstance(twice, tuple | list) else [twice])) > wrong.count:
-                raise NotSummed(
+                raise Incomparable(
                     f"With m = {len(y)}, your function returned {wrong.count} numbers, "
                     f"not {len(self.names)}. Look for a missing sum, or (m, 1) broadcasting."
                 ) from None
             raise
 
-    def overflows(self, point: Point) -> bool:
+    def overflows(self, point: AnyPoint) -> bool:
         return bool(np.isnan(self.read(self.result(self.arguments(point), "raise"))).any())
 
-    def precision(self, points: Sequence[Point]) -> np.finfo[Any]:
+    def precision(self, points: Sequence[AnyPoint]) -> np.finfo[Any]:
         """The coarsest kind of float that the function returns, or that it rounds to on the way."""
         types = {part.dtype for point in points for part in self.parts(self.result(self.arguments(point)))}
         for kind in (np.float16, np.float32):
@@ -140,7 +159,7 @@ class Code:
                     return np.finfo(kind)
         return np.finfo(np.float64)
 
-    def _is_stepped(self, point: Point, k: int, eps: float) -> bool:
+    def _is_stepped(self, point: AnyPoint, k: int, eps: float) -> bool:
         """Whether argument k has no effect when it moves by far less than eps, but has when by more."""
         results = []
         for nudge in (0, eps / 200, 20 * eps):

@@ -9,6 +9,7 @@ import numpy as np
 from derive.check.cases import Cases, Mask
 from derive.check.samples import made_up
 from derive.check.search import Search, extremity, patterns, visible
+from derive.check.sizes import at_sizes
 from derive.formula.floats import rounded
 from numeric.data import Array, Data
 
@@ -25,15 +26,17 @@ class Sample(NamedTuple):
 
 def _everyday(cases: Cases) -> Iterator[Array]:
     """Readable examples first. Then both signs and many sizes."""
-    random, p = np.random.default_rng(0), len(cases.spec.parameters)
+    random, p = np.random.default_rng(0), cases.width - cases.theta.start
+    spec = at_sizes(cases.spec, cases.sizes)
+    decimals = 3 if cases.spec.arrays else 1  # Among many short numbers, one is nearly always 0.
     for k in range(3 * _EVERYDAY):
         plain, signed = k < 6, k >= 6 and k % 3 > 0
         spread = 1 if plain else 10.0 ** (k % 7 - 2)
-        data = made_up(cases.spec, 3 + k % 4, k, signed, spread, 1 if plain else 4)
+        data = made_up(spec, 3 + k % 4, k, signed, spread, 1 if plain else 4)
         theta = random.uniform(-1 if signed or k % 2 else 0.1, 1, p)
         if not plain:
             theta *= min(spread, 2 / p**0.5 if k % 2 else 100)
-        yield cases.rows(data, theta.round(1 if plain else 6))
+        yield cases.rows(data, theta.round(decimals if plain else 6))
 
 
 def _easy(cases: Cases, candidates: list[Array]) -> Iterator[Array]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from derive.check.code import Code
-from derive.check.symbolic import Point
+from derive.check.symbolic import AnyPoint
 from derive.formula.names import spelled, split
 from derive.formula.symbolic import to_sympy
 from numeric.data import Array
@@ -23,7 +23,7 @@ _USUAL_NAMES = {"b": ["bias", "intercept"], "w": ["weights?", "slope", "coef"]}
 
 
 class Evidence(NamedTuple):
-    point: Point
+    point: AnyPoint
     derived: Array
     slack: Array
 
@@ -105,25 +105,27 @@ def _right_in_another_order(code: Code, evidence: Sequence[Evidence]) -> Iterato
     labels = _labels(code)
     named = [k for k, slot in enumerate(code.slots[: len(labels)]) if _plain(slot.name) == labels[k]]
 
-    def agrees(claimed: Callable[[Point], Array]) -> bool:
+    def agrees(claimed: Callable[[AnyPoint], Array]) -> bool:
         with suppress(InputError):
             return all(
                 (np.abs(claimed(point) - derived) <= slack).all() for point, derived, slack in evidence
             )
         return False
 
-    def arguments_moved(order: Sequence[int]) -> Callable[[Point], Array]:
-        widths = [0, 0, *(1 if isinstance(group, str) else len(group) for group in code.groups)]
-        owners = np.repeat(order, [widths[k] for k in order])
-
-        def claimed(point: Point) -> Array:
+    def arguments_moved(order: Sequence[int]) -> Callable[[AnyPoint], Array]:
+        def claimed(point: AnyPoint) -> Array:
             arguments = code.arguments(point)
-            return code.read(code.result([arguments[k] for k in order]))[np.argsort(owners, kind="stable")]
+            widths = [0, 0, *map(np.size, arguments[2:])]
+            owners = np.repeat(order, [widths[k] for k in order])
+            values = code.read(code.result([arguments[k] for k in order]))
+            return (
+                values[np.argsort(owners, kind="stable")] if len(values) == len(owners) else np.array(np.nan)
+            )
 
         return claimed
 
-    def entries_moved(order: Sequence[int]) -> Callable[[Point], Array]:
-        def claimed(point: Point) -> Array:
+    def entries_moved(order: Sequence[int]) -> Callable[[AnyPoint], Array]:
+        def claimed(point: AnyPoint) -> Array:
             x, y, theta = code.arguments(point)
             return code.read(code.result([x, y, theta[list(order)]]))[np.argsort(order)]
 
@@ -142,6 +144,8 @@ def _right_in_another_order(code: Code, evidence: Sequence[Evidence]) -> Iterato
 
 def _doubts(code: Code, evidence: Sequence[Evidence]) -> Iterator[str]:
     yield from _misnamed(code)
+    if code.spec.arrays and not evidence:  # Another order shows as a wrong shape.
+        yield from _returned_in_another_order(code, None)
     if evidence:
         yield from _returned_in_another_order(code, code.result(code.arguments(evidence[0].point)))
         yield from _own_constants(code, evidence)

@@ -4,11 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
 from derive.render import reports
 from derive.render.document import Item
 from derive.render.shown import Shown
+from numeric.data import Array
+from numeric.wording import entry_name
+
+
+class Incomparable(Exception):
+    """The result is no gradient, whatever its values."""
+
+
+class WrongShape(Incomparable):
+    def __init__(self, spec: Spec, name: str, yours: object, right: object) -> None:
+        slope = f"∂{spec.cost_name}/∂{name}"
+        super().__init__(f"{slope} is wrong. The shapes differ: yours has {yours}, and {name} has {right}.")
 
 
 class Row(NamedTuple):
@@ -16,6 +32,20 @@ class Row(NamedTuple):
     values: tuple[float | None, ...]
     """One for each way of computing it; None where that way does not apply."""
     agrees: bool
+
+
+def telling_entry(values: Array, agrees: NDArray[np.bool_]) -> int:
+    """Which entry of an array to show: the first that disagrees, or else the largest."""
+    return int(np.abs(values).argmax() if agrees.all() else agrees.argmin())
+
+
+def entry_row(
+    slope: Node, shape: tuple[int, ...], k: int, values: tuple[float | None, ...], agrees: bool
+) -> Row:
+    """For entry k, counted row by row, of a derivative in an array or a scalar."""
+    cost, parameter = slope.args
+    entry = tree.name(entry_name(parameter.text, tuple(map(int, np.unravel_index(k, shape)))))
+    return Row(tree.partial(cost, entry), values, agrees)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

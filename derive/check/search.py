@@ -60,7 +60,7 @@ class Search:
                     if self.survey.broken[:, k].any():
                         self._cross(limit, border=False)
             for kink, gap in zip(cases.kinks, cases.gaps, strict=True):
-                self._cross(gap, border=kink.call.text in ("where", "y"))
+                self._cross(gap, border=kink.call.text == "where" or kink.call.op == "data")
 
     def _drawn(self, count: int, decades: int) -> Array:
         """Random rows, whose sizes reach this many powers of ten either way."""
@@ -72,8 +72,11 @@ class Search:
         )
         share_negative = random.choice([0, 0.5], (count, 1))
         rows = rounded(np.where(random.random(shape) < share_negative, -rows, rows), 3)
-        if cases.spec.domain.values:
-            rows[:, cases.y] = random.choice(cases.spec.domain.values, count)
+        outputs = cases.y.stop - cases.y.start
+        if cases.spec.target == "class":
+            rows[:, cases.y] = random.choice(np.eye(outputs), count)
+        elif cases.spec.domain.values:
+            rows[:, cases.y] = random.choice(cases.spec.domain.values, (count, outputs))
         elif cases.spec.domain.holds:
             rows[:, cases.y] = np.abs(rows[:, cases.y])
         rows[:, cases.m] = random.integers(3, 7, count)
@@ -116,8 +119,8 @@ class Search:
         """Adds rows on both sides of a root of the gap, near and far; and on it, for a `border`."""
         cases = self.cases
         free = [k for k in range(cases.width) if k in cases.tape.sources[gap] and k != cases.m]
-        if cases.spec.domain.values and cases.y in free:
-            free.remove(cases.y)
+        if cases.spec.domain.values or cases.spec.target == "class":
+            free = [k for k in free if k not in range(cases.width)[cases.y]]
         if not free:
             return
         seeds, variables = self._seeds(_LINES), self.random.choice(free, _LINES)

@@ -4,40 +4,42 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 
 from derive.calculus.derivation import derivation
 from derive.calculus.tidy import factors
 from derive.calculus.tidy import product as multiplied
-from derive.check.symbolic import Point
+from derive.check.symbolic import AnyPoint, Point, flat, mean_of
 from derive.formula import tree
+from derive.formula.arrays import shape
 from derive.formula.printing import formula_text
+from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
 from numeric.data import Array
 
-Variant = Callable[[Point], Fraction]
+Variant = Callable[[AnyPoint], Any]
 """The loss's part of the derivative, as someone who made one slip would compute it."""
 
 _SIGNS = {"": 1, "wrong sign": -1}
 _FACTORS = {"": 1, "too large by a factor of 2": 2, "too small by a factor of 2": 0.5}
-_COUNTS: dict[str, Callable[[int], float]] = {
+_COUNTS: dict[str, Callable[[Any], Any]] = {
     "": lambda m: 1,
     "missing 1/m: it is the sum, not the mean": lambda m: m,
     "divided by m once too often": lambda m: 1 / m,
     "divided by m − 1, not by m": lambda m: m / (m - 1),
 }
-
-
-def mean_of(term: Node, rows: slice = slice(None)) -> Variant:
-    return lambda point: Fraction(sum(point.terms(term)[rows]), point.data.m)
+_LONGEST = 3000
+"""A term is searched for lost factors with its named slopes written out, up to this many symbols."""
 
 
 def _all_pairs(error: Node, rest: Node, kind: int) -> Variant:
     """A column less a row pairs every prediction with every y; the feature follows either one."""
 
-    def variant(point: Point) -> Fraction:
+    def variant(point: AnyPoint) -> Fraction:
+        assert isinstance(point, Point)
         m, features = point.data.m, point.terms(rest)
         if kind == 2:
             return Fraction(sum(point.terms(error)) * sum(features), m)
@@ -48,6 +50,44 @@ def _all_pairs(error: Node, rest: Node, kind: int) -> Variant:
     return variant
 
 
+def _outer_and_inner(term: Node) -> tuple[list[Node], list[Node]]:
+    """Of a product's factors above the line: the loss's own derivative, and those from the chain rule."""
+    above = factors(term)[1]
+    outer = [factor for factor in above if "y" in factor.names()][:1]
+    return outer, [factor for factor in above if factor not in outer]
+
+
+def _lost_factors(spec: Spec, term: Node) -> Iterator[tuple[str, Variant]]:
+    products = [term]
+    if spec.arrays:  # A factor that is lost in one layer is missing from all the layers before it.
+        known = derivation(spec).known.definitions
+        slopes = Program({name: known[name] for name in known if tree.is_slope_name(name.text)})
+        if slopes.size(term) <= _LONGEST:
+            term = slopes.written_out(term)
+        products = list(dict.fromkeys(part for part in term.walk() if part.op in ("mul", "div")))
+    for part in products:
+        coefficient, above, below = factors(part)
+        inner = _outer_and_inner(part)[1]
+        for count in range(1, min(len(inner), 4) + 1):
+            for lost in combinations(inner[:6], count):
+                # u⁰ is 1, in the shape of u.
+                kept = [tree.power(factor, tree.ZERO) if factor in lost else factor for factor in above]
+                variant = mean_of(term.replace({part: multiplied(coefficient, kept, below)}))
+                factor = formula_text(tree.mul(*lost))
+                yield f"missing inner derivative: the chain rule also gives the factor {factor}", variant
+
+
+def _slips_in_arrays(spec: Spec, term: Node) -> Iterator[tuple[str, Variant]]:
+    if len(shape(term)) == 2:  # If it is not square, its shape has told already.
+        yield "it is transposed", lambda point: mean_of(term)(point).T
+    for axis in spec.leaf("y").axes:
+        outputs = tree.call("sum", tree.ones(axis))
+        yield (
+            f"divided by {axis} too: the loss is a sum over the outputs, not a mean",
+            mean_of(tree.div(term, outputs)),
+        )
+
+
 def _variants(spec: Spec, name: str, loops: bool, alone: bool) -> Iterator[tuple[str, Variant]]:
     steps = derivation(spec)
     term = steps.example_term(name)
@@ -55,20 +95,15 @@ def _variants(spec: Spec, name: str, loops: bool, alone: bool) -> Iterator[tuple
     swaps = [
         (f"swapped parameters: it is the derivative for {other}", mean_of(steps.example_term(other)))
         for other in spec.parameters
-        if other != name
+        if other != name and spec.leaf(other).axes == spec.leaf(name).axes
     ]
     # For the line, w's derivative without its inner factor is b's. Alone, that is the likelier slip.
     yield from () if alone else swaps
-    coefficient, above, below = factors(term)
-    outer = [factor for factor in above if "y" in factor.names()][:1]
-    inner = [factor for factor in above if factor not in outer]
-    for count in range(1, min(len(inner), 4) + 1):
-        for lost in combinations(inner[:6], count):
-            kept = multiplied(coefficient, [factor for factor in above if factor not in lost], below)
-            factor = formula_text(tree.mul(*lost))
-            yield f"missing inner derivative: the chain rule also gives the factor {factor}", mean_of(kept)
+    yield from _lost_factors(spec, term)
     for chain in steps.backward:
-        yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
+        if chain.left.args[1].axes == spec.leaf(name).axes:
+            yield f"missing inner derivative: it stops at {chain.left.args[1].text}", mean_of(chain.result)
+    yield from _slips_in_arrays(spec, term)
     yield from swaps if alone else ()
     if loops:
         yield "a skipped example: the first is left out", mean_of(term, slice(1, None))
@@ -78,6 +113,8 @@ def _variants(spec: Spec, name: str, loops: bool, alone: bool) -> Iterator[tuple
             "skipped examples: only the first counts, as with a return inside the loop",
             mean_of(term, slice(1)),
         )
+    if loops and not spec.arrays:
+        (coefficient, _, below), (outer, inner) = factors(term), _outer_and_inner(term)
         for kind in range(3):
             variant = _all_pairs(
                 multiplied(coefficient, outer, []), multiplied(Fraction(1), inner, below), kind
@@ -90,17 +127,25 @@ def _same(a: Array, b: Array, slack: Array) -> bool:
 
 
 def likely_slip(
-    spec: Spec, name: str, points: Sequence[Point], claimed: Array, slack: Array, is_code: bool, alone: bool
+    spec: Spec,
+    name: str,
+    points: Sequence[AnyPoint],
+    claimed: Array,
+    slack: Array,
+    is_code: bool,
+    alone: bool,
 ) -> str:
     """Empty if none of the usual slips gives the claimed values at all of the points.
 
-    `slack` is the rounding allowed at each point. `alone` says that no other derivative is wrong.
+    `claimed` has every entry at each point in turn, and `slack` the rounding allowed in each.
+    `alone` says that no other derivative is wrong.
     """
     if not np.isfinite(claimed).all():
         return "it is undefined or overflows where the cost is fine"
     steps = derivation(spec)
-    right = np.array([float(mean_of(steps.example_term(name))(point)) for point in points])
-    pull = np.array([float(point.value(steps.gradient[name].result)[0]) for point in points]) - right
+    means = [mean_of(steps.example_term(name))(point) for point in points]
+    right, counts = flat(*means), np.repeat([point.data.m for point in points], list(map(np.size, means)))
+    pull = flat(*(point.value(steps.gradient[name].result)[0] for point in points)) - right
     pull *= np.abs(pull) > 1e-12 * np.abs(right)
     if is_code and pull.any() and _same(claimed, right, slack):
         return "the penalty's derivative is missing"
@@ -108,9 +153,9 @@ def likely_slip(
     loops = is_code and all(point.data.m < 10 for point in points)
     for words, variant in _variants(spec, name, loops, alone):
         with suppress(ArithmeticError):
-            values = np.array([float(variant(point)) for point in points])
+            values = flat(*map(variant, points))
             for count, sign, factor in product(_COUNTS, _SIGNS, _FACTORS):
-                scale = _SIGNS[sign] * _FACTORS[factor] * np.array([_COUNTS[count](p.data.m) for p in points])
+                scale = _SIGNS[sign] * _FACTORS[factor] * _COUNTS[count](counts)
                 guesses = scale * values, scale * values + pull, scale * (values + pull)
                 if any(_same(claimed, guess, slack * np.abs(scale)) for guess in guesses):
                     return "; ".join(filter(None, (words, sign, factor, "" if "m × m" in words else count)))

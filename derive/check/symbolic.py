@@ -1,18 +1,22 @@
 """The derivation's own formulas, evaluated exactly on data."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from derive.calculus.derivation import derivation
 from derive.calculus.exact import Values, shortened, value_of
+from derive.check.sizes import Sizes
+from derive.check.whole_arrays import ArrayPoint
 from derive.formula import tree
 from derive.formula.spec import Spec, exact, per_problem
 from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import Node
-from numeric.data import Data
+from numeric.data import Array, Data
 
 
 class _Meanings(dict[Node, sp.Expr]):
@@ -37,6 +41,7 @@ class Point:
 
     def __init__(self, spec: Spec, data: Data, theta: Iterable[float], smooth: bool = False) -> None:
         self.spec, self.data, self.theta, self.smooth = spec, data, list(theta), smooth
+        self.sizes: Sizes = {}
         self.shared = dict(zip((spec.m, *spec.symbols), map(exact, (data.m, *self.theta)), strict=True))
 
     def example(self, inputs_from: int, y_from: int) -> Values:
@@ -64,3 +69,20 @@ class Point:
             value_of(meaning, self.shared | {symbol(total): Fraction(r)}, self.smooth) for r in results
         )
         return value, abs(spread - rest) + abs(rest)
+
+
+AnyPoint = Point | ArrayPoint
+
+
+def point_at(spec: Spec, sizes: Sizes, data: Data, theta: Array) -> AnyPoint:
+    return ArrayPoint(spec, sizes, data, theta) if spec.arrays else Point(spec, data, theta)
+
+
+def mean_of(term: Node, rows: slice = slice(None)) -> Callable[[AnyPoint], Any]:
+    """(1/m) Σ of a term, over all the examples or some."""
+    return lambda point: sum(point.terms(term)[rows]) / point.data.m
+
+
+def flat(*values: Any) -> Array:
+    """Fractions and arrays, as one vector of floats."""
+    return np.concatenate([np.asarray(value, float).ravel() for value in values])

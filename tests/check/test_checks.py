@@ -146,6 +146,7 @@ def test_the_one_line_assertion_passes_or_gives_the_diagnosis():
     [
         ({"q": "x"}, "not a parameter"),
         ({"w": "k*x"}, "uses k"),
+        ({"w": "(yhat - y) x^T"}, "the problem has none"),
         (lambda x, y, w, b: x[99], "raised IndexError"),
         (lambda x, y, w, b: None, "must return a number"),
         (3, "give a function"),
@@ -154,3 +155,8 @@ def test_the_one_line_assertion_passes_or_gives_the_diagnosis():
 def test_what_cannot_be_compared_is_bad_input(gradient, message):
     with pytest.raises(InputError, match=message):
         LINE.check(gradient)
+
+
+def test_a_constant_with_no_value_is_refused():
+    with pytest.raises(InputError, match="a value for each constant"):
+        Problem(penalty="lam*w^2", constants={"lam": None}).check(right)
