@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from derive.check.samples import made_up, roles_of
+from derive.check.samples import made_up
 from derive.formula.names import is_input, spelled
 from derive.formula.spec import Spec, constant
 from derive.formula.symbolic import to_sympy
+from derive.kernels.layouts import roles_of
 from numeric.data import Data
 from numeric.errors import InputError
 from numeric.examples import EXAMPLES, credited, example

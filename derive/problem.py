@@ -20,13 +20,14 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from derive.choosing import Choice
+    from derive.kernels.batched import Batched
     from derive.kernels.summed import Summed
     from derive.results import Check, Convexity, Fit, Run
     from numeric.data import Data
     from numeric.descent import Progress
 
     Inputs = ArrayLike | Data | None
-    Start = Mapping[str, Any] | None
+    Start = Mapping[str, ArrayLike] | None
     Gradient = Callable[..., Any] | Mapping[str, str]
 
 
@@ -119,12 +120,12 @@ class Problem:
         return Choice(file, listed(x), listed(y), options).data(self.spec)
 
     def _data(self, x: Inputs, y: ArrayLike | None) -> Data:
-        from derive.check.samples import roles_of
+        from derive.kernels.layouts import roles_of
         from numeric.data import Data, from_arrays
 
         return x if isinstance(x, Data) else from_arrays(x, y, roles_of(self.spec))
 
-    def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed:
+    def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed | Batched:
         """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, x)`."""
         from derive.kernels.bind import bind
 

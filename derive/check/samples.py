@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from derive.formula.spec import Spec
+from derive.kernels.layouts import roles_of
 from numeric.data import Array, Data
 from numeric.errors import InputError
 from numeric.roles import Roles
@@ -13,22 +14,6 @@ from numeric.wording import option
 _FEATURES, _OUTPUTS = 4, 3
 """Unless the problem sets them. They differ, so that a missing transpose shows."""
 _MOST_COLUMNS = 100_000
-
-
-def roles_of(spec: Spec) -> Roles:
-    """What the problem asks of its data."""
-    vector = spec.arrays.vector if spec.arrays else None
-    outputs = spec.leaf("y").axes
-    is_like_x = vector is not None and outputs == spec.leaf(vector).axes
-    return Roles(
-        scalars=tuple(name for name in spec.inputs if name != vector),
-        vector=vector,
-        outputs=bool(outputs),
-        classes=spec.target == "class",
-        pair=spec.domain.values,
-        predicted=spec.predicted or "y",
-        reconstructs=is_like_x and "y" not in spec.loss.names(),
-    )
 
 
 def _widths(spec: Spec, roles: Roles) -> tuple[int, int]:

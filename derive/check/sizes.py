@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.formula.inference import FEATURES, OUTPUTS, infer
 from derive.formula.spec import Spec
-from derive.kernels.layouts import layout
+from derive.kernels.layouts import entries_of_x, layout
 from numeric.data import Array, Data
 
 Sizes = Mapping[str, int]
@@ -27,7 +27,7 @@ def known_sizes(spec: Spec, data: Data | None) -> Sizes:
         return {}
     given = dict(spec.arrays.given)
     if data is not None:
-        given |= {FEATURES: len(data.inputs) - len(spec.inputs) + 1, OUTPUTS: prod(data.y.shape[1:])}
+        given |= {FEATURES: entries_of_x(spec, data.inputs), OUTPUTS: prod(data.y.shape[1:])}
     return infer(spec.arrays.typed, given).sizes
 
 

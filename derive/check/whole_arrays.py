@@ -16,7 +16,7 @@ from derive.formula.arrays import is_call, shape, without_root
 from derive.formula.floats import Step
 from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Node
-from derive.kernels.layouts import layout
+from derive.kernels.layouts import by_input, layout
 from numeric.data import Array, Data
 
 _JITTERS = (1e-12, 1e-15)
@@ -104,10 +104,7 @@ class ArrayPoint:
         assert spec.arrays
         self.spec, self.sizes, self.data, self.theta = spec, sizes, data, theta
         self.layout, self.tape = layout(spec, sizes), _tape(spec)
-        inputs = list(data.inputs)
-        if spec.arrays.vector:
-            n = len(inputs) - len(spec.inputs) + 1
-            inputs[:n] = [np.array(inputs[:n])]
+        inputs = [array.T for array in by_input(spec, data.inputs)]
         parameters = [view[..., None] for view in self.layout.views(theta)]
         ones = [np.ones((sizes[axis], 1)) for axis in spec.arrays.axes]
         variables = [*inputs, data.y.T, np.array(data.m), *parameters, *ones]

@@ -107,7 +107,7 @@ class ArrayClaims(Claims):
 
     def _columns(self, leaving_out: set[str]) -> dict[Node, Node]:
         """The parameters that enter z just once, as weights on x or as an intercept; each with x or 1."""
-        change, x, found = self._change(leaving_out), self.spec.leaf("x"), {}
+        change, x, found = self._change(leaving_out), self.spec.x, {}
         for p in self._free(leaving_out):
             forms = {tree.matmul(p, x): x, tree.matmul(tree.transpose(p), x): x, tree.matmul(x, p): x}
             if p.axes == self.z.axes:
@@ -119,7 +119,7 @@ class ArrayClaims(Claims):
         return found
 
     def independent(self, leaving_out: set[str]) -> Words:
-        free, x = self._free(leaving_out), self.spec.leaf("x")
+        free, x = self._free(leaving_out), self.spec.x
         columns = list(self._columns(leaving_out).values())
         if len(columns) < len(free) or len(set(columns)) < len(columns):
             return "every change of ", *listed(free), " changes ", self.z, " on some example"

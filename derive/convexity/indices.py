@@ -66,7 +66,7 @@ class Indices:
 
     def index(self, axis: str, bound: Collection[Node] = ()) -> Node:
         """j for the features and k for the rest, unless a Σ around it has that letter."""
-        is_features = self.spec.leaf("x").axes == (axis,) != self.spec.leaf("y").axes
+        is_features = self.spec.x.axes == (axis,) != self.spec.leaf("y").axes
         taken = {*self.spec.order, self.true_class, *(index.text for index in bound)}
         return tree.index(fresh("j k l p h u" if is_features else "k j l p h u", taken), axis)
 

@@ -72,4 +72,4 @@ class Run(Shown, descent.Run):
         """A Matplotlib figure of the descent. An unknown `kind` lists the known ones."""
         from numeric.figures import plot
 
-        return plot(self.objective, self.path, kind)
+        return plot(self.objective, self.path, kind, self.costs)

@@ -52,6 +52,10 @@ class Arrays:
             if axis not in sizes:
                 cure = f"Give it, as in {option('sizes', {name: 8})}."
                 raise InputError(f"the data does not tell the size of {name}.\n  {cure}")
+        for axis in (axis for axis in self.axes if axis not in sizes):
+            name = next(name for name, leaf in self.leaves.items() if axis in leaf.axes)
+            cure = "Name the vector that has this size, on a line of its own, and give its size."
+            raise InputError(f"the data does not tell the size {axis} of {name}.\n  {cure}")
         arrays = (self.leaves[name] for name in self.typed.parameters if name in self.leaves)
         entries = sum(prod(sizes[axis] for axis in array.axes) for array in arrays)
         if entries > MAX_ENTRIES:

@@ -58,6 +58,11 @@ class Spec:
     def domain(self) -> Target:
         return TARGETS[self.target]
 
+    @property
+    def x(self) -> Node:
+        """The input that is a vector, under whatever name. If there is none, the scalar x."""
+        return self.leaf((self.arrays and self.arrays.vector) or "x")
+
     def leaf(self, name: str) -> Node:
         """A name as the trees hold it, with its axes."""
         if self.arrays and name in self.arrays.leaves:

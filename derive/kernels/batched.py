@@ -21,8 +21,9 @@ from derive.formula.tree import Node
 from derive.kernels import units
 from derive.kernels.array_lowering import array_routine, size
 from derive.kernels.code import Kernel, kernel
+from derive.kernels.decision import threshold
 from derive.kernels.layers import vector_index
-from derive.kernels.layouts import layout, sizes_on
+from derive.kernels.layouts import by_input, layout, roles_of, sizes_on
 from derive.kernels.shape import has_kink, has_only_corners
 from derive.kernels.summed import quietly
 from numeric.blocks import add_up, slices
@@ -102,15 +103,12 @@ class Batched(ArrayObjective):
         self.kinked, self.quadratic = has_kink(spec), is_quadratic(spec)
         self.one_index = vector_index(spec) is not None
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
-        self.columns = [*self._inputs(data.inputs), np.asfortranarray(data.y)]
+        self.columns = [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
 
-    def _inputs(self, columns: Sequence[Array]) -> list[Array]:
-        assert self.spec.arrays
-        if not self.spec.arrays.vector:
-            return list(columns)
-        n = len(columns) - len(self.spec.inputs) + 1
-        return [np.stack(columns[:n]).T, *columns[n:]]
+    @property
+    def threshold(self) -> float | None:
+        return threshold(self.spec)
 
     @cached_property
     def _blocks(self) -> list[tuple[Any, ...]]:
@@ -217,7 +215,7 @@ class Batched(ArrayObjective):
 
     def predict(self, theta: Vector, x: ArrayLike) -> Array:
         """A row for each example, with an entry for each output or class."""
-        inputs = self._inputs(input_columns(x, [f"x{k + 1}" for k in range(len(self.data.inputs))]))
+        inputs = by_input(self.spec, input_columns(x, roles_of(self.spec), self.data))
         return self.values(self.spec.model.output, theta, inputs)
 
     def describe(self, row: int) -> str:

@@ -9,7 +9,7 @@ from derive.formula.unrolled import unrolled
 from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.compiled import compiled
-from derive.kernels.layouts import layout, sizes_on
+from derive.kernels.layouts import layout, roles_of, sizes_on
 from derive.kernels.summed import Summed, quietly
 from numeric.blocks import slices
 from numeric.collapse import stack
@@ -65,10 +65,12 @@ def _with_one_index(spec: Spec, data: Data) -> Spec | None:
 
 
 def _in_arrays(spec: Spec, data: Data) -> Summed | Batched:
+    if data.y.ndim != 1 + len(spec.leaf("y").axes):
+        raise InputError("this data was read for a model with another shape of y. Read it for this one.")
     scalar = _with_one_index(spec, data)
     if scalar:
         return _in_scalars(scalar, data)
-    roles = [f"x{k + 1}" for k in range(len(data.inputs))]
+    roles = roles_of(spec).inputs(len(data.inputs))
     for rows in slices(data.m):
         require_finite(data, roles, rows)
     return Batched(spec, data)

@@ -12,7 +12,7 @@ from numeric.data import Array
 
 def _layers_on_x(plain: Batched) -> list[Layer]:
     """None, unless each use of x is in a layer with a bias of its own that is free to make up for μ."""
-    spec, x = plain.spec, plain.spec.leaf("x")
+    spec, x = plain.spec, plain.spec.x
     formulas = [*textbook(spec).definitions.values(), *filter(None, [spec.penalty])]
     parts = [part for formula in formulas for part in formula.walk()]
     found = [

@@ -71,7 +71,7 @@ def layers(spec: Spec) -> list[Layer]:
 @per_problem
 def centres(spec: Spec) -> list[str]:
     """The parameters that are compared with x, as c is in norm(x - c)."""
-    x = spec.leaf("x")
+    x = spec.x
     sums = [terms for formula in spec.model.definitions.values() for terms in _sums(formula)]
 
     def is_centre(c: Node) -> bool:

@@ -1,18 +1,50 @@
-"""The sizes of a problem's parameters on some data."""
+"""How a problem and its data fit together: the columns' roles, and the arrays' sizes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import prod
 
+import numpy as np
+
 from derive.formula.spec import Spec
-from numeric.data import Data
+from numeric.data import Array, Data
 from numeric.layout import Layout
+from numeric.roles import Roles
+
+
+def roles_of(spec: Spec) -> Roles:
+    """What the problem asks of its data."""
+    vector = spec.arrays.vector if spec.arrays else None
+    outputs = spec.leaf("y").axes
+    is_like_x = vector is not None and outputs == spec.leaf(vector).axes
+    return Roles(
+        scalars=tuple(name for name in spec.inputs if name != vector),
+        vector=vector,
+        outputs=bool(outputs),
+        classes=spec.target == "class",
+        pair=spec.domain.values,
+        predicted=spec.predicted or "y",
+        reconstructs=is_like_x and "y" not in spec.loss.names(),
+    )
+
+
+def entries_of_x(spec: Spec, columns: Sequence[Array]) -> int:
+    """The vector comes first, and takes all the columns that the other inputs leave."""
+    return len(columns) - len(spec.inputs) + 1
+
+
+def by_input(spec: Spec, columns: Sequence[Array]) -> list[Array]:
+    """One array for each input, with a row for each example."""
+    if not (spec.arrays and spec.arrays.vector):
+        return list(columns)
+    n = entries_of_x(spec, columns)
+    return [np.stack(columns[:n]).T, *columns[n:]]
 
 
 def sizes_on(spec: Spec, data: Data) -> dict[str, int]:
     """Of each axis. A scalar problem has none."""
     if not spec.arrays:
         return {}
-    return spec.arrays.sizes(len(data.inputs) - len(spec.inputs) + 1, prod(data.y.shape[1:]))
+    return spec.arrays.sizes(entries_of_x(spec, data.inputs), prod(data.y.shape[1:]))
 
 
 def layout(spec: Spec, sizes: Mapping[str, int]) -> Layout:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from derive.formula.spec import Spec
 from derive.kernels.compiled import Compiled, Pass
-from derive.kernels.layouts import layout, sizes_on
+from derive.kernels.decision import threshold
+from derive.kernels.layouts import layout, roles_of, sizes_on
 from derive.kernels.shape import is_least_squares
 from numeric.blocks import add_up, slices
 from numeric.collapse import collapse, stack, triangular, whiten
@@ -70,6 +71,10 @@ class Summed(Objective):
     @cached_property
     def layout(self) -> Layout:  # type: ignore[override]
         return layout(self.spec, sizes_on(self.spec, self.data))
+
+    @property
+    def threshold(self) -> float | None:
+        return threshold(self.spec)
 
     @property
     def least_squares(self) -> bool:
@@ -264,7 +269,7 @@ class Summed(Objective):
 
     @quietly
     def predict(self, theta: Vector, x: ArrayLike) -> Array:
-        inputs = np.broadcast_arrays(*input_columns(x, self.code.spec.inputs))
+        inputs = np.broadcast_arrays(*input_columns(x, roles_of(self.spec), self.data))
         flat = [column.ravel() for column in inputs]
         count = len(flat[0]) if flat else 1
         features = self._split(self.code.plain_features(*flat, np.ones(count)), count)  # No model reads y.

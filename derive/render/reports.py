@@ -65,6 +65,8 @@ def data(source: Data) -> Iterator[Item]:
     origin = f" ({source.source})" if source.source else ""
     size = f"{counted(source.m, 'row')}{skipped}{origin}."
     yield say(f"{size} {roles}." if roles else size)
+    if source.left_out:
+        yield say(f"Left out of x: {', '.join(_abridged([f'“{name}”' for name in source.left_out]))}.")
     if source.classes:
         yield say(_classes(source))
 
@@ -97,13 +99,14 @@ def _values(found: "Fit | Run", digits: int) -> Iterator[Item]:
         yield say("Every entry is in `parameters`: in Python, or in the JSON.")
 
 
-def _fitted(found: "Fit") -> list[Node]:
+def fitted(found: "Fit", digits: int = 7) -> list[Node]:
     """With numbers in it where that can be read, and else by the names that the table gives values for."""
     objective, spec = found.objective, found.spec
     if not spec.arrays:
-        return fitted_formulas(spec, found.parameters)
+        return fitted_formulas(spec, found.parameters, digits)
     if isinstance(objective, Summed) and len(found.theta) <= _MOST_IN_FULL:
-        return fitted_formulas(objective.code.spec, dict(zip(objective.names, found.theta, strict=True)))
+        entries = dict(zip(objective.names, found.theta, strict=True))
+        return fitted_formulas(objective.code.spec, entries, digits)
     return fitted_formulas(spec, {})
 
 
@@ -128,7 +131,7 @@ def run(found: "Run") -> Iterator[Item]:
 def fit(found: "Fit") -> Iterator[Item]:
     yield from data(found.objective.data)
     if found.status == "converged":
-        yield from (say(formula=line) for line in _fitted(found))
+        yield from (say(formula=line) for line in fitted(found))
     else:
         yield say(f"{found.status.capitalize()}: {_one_line(found.reason)} The last point reached:")
     yield from _values(found, 12)

@@ -20,8 +20,8 @@ from numeric import figures
 from numeric.data import Array, Data
 from numeric.descent import Settings, step_limit
 from numeric.errors import InputError
-from numeric.figures.fits import axis_names
 from numeric.figures.landscape import Landscape
+from numeric.figures.marks import axis_names
 from numeric.objective import Objective, Vector
 from numeric.step import gradient_step
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from derive.fitting.spectrum import bowl
 from derive.formula.printing import program_text
 from derive.formula.tree import say
 from derive.problem import Problem
-from derive.render import quadratic, reports
+from derive.render import document, quadratic, reports
 from derive.render.document import Heading
 from derive.site import folder, page, playground
 from derive.site.blocks import items
@@ -20,6 +21,7 @@ from derive.site.typeset import text
 from derive.site.writer import Fold, HtmlWriter, Items
 from numeric.data import Data
 from numeric.errors import InputError
+from numeric.figures.marks import axis_names
 
 _MOST_CHAINS = 6
 _MOST_CONDITION = 1000
@@ -48,8 +50,8 @@ def _problem(scene: Scene) -> Items:
 def _fit(scene: Scene) -> Items:
     yield from list(items(scene, "fit"))[1:]  # The first item describes the data again.
     yield from _possible(scene, "fitted")
-    if scene.minimum is not None and len(scene.spec.parameters) <= 2:
-        yield from _possible(scene, "contours" if scene.spec.parameters[1:] else "profile")
+    if scene.minimum is not None and len(scene.minimum) <= 2:
+        yield from _possible(scene, "contours" if len(scene.minimum) == 2 else "profile")
 
 
 def _gradient(scene: Scene) -> Items:
@@ -58,7 +60,11 @@ def _gradient(scene: Scene) -> Items:
     yield say("Each line uses one rule and is checked against the line before. What changed is highlighted.")
     yield from items(scene, "backward")
     chains = list(derivation(scene.spec).gradient.values())
-    if len(chains) <= _MOST_CHAINS:
+    if scene.spec.arrays:
+        yield from document.partial_derivatives(scene.spec)
+        yield Heading("All the examples at once")
+        yield from items(scene, "stacked")
+    elif len(chains) <= _MOST_CHAINS:
         yield from chains
     else:
         yield from (chains[0], chains[-1], say("The others were checked too. derive show prints them all."))
@@ -81,7 +87,7 @@ def _descending(scene: Scene) -> Scene:
     found = bowl(scene.objective)
     if found and found.condition < _MOST_CONDITION:
         return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
-    most = max(10, _WORK // (scene.study.data.m * len(scene.spec.parameters)))
+    most = max(10, _WORK // (scene.study.data.m * scene.objective.layout.size))
     for steps in (10, 30, 100, 1000) if most >= 1000 else (min(most, 100),):
         trial = Scene(scene.study, scene.settings | {"steps": steps})
         if trial.run.status != "unfinished" or scene.fit.status == "no minimum":
@@ -106,7 +112,7 @@ def _descent(scene: Scene) -> Items:
     except InputError as error:
         yield say(f"Descent was not run: {error}")
         return
-    if len(scene.spec.parameters) <= 2:
+    if scene.objective.layout.size <= 2:
         yield from _possible(moving, "path")
     yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
@@ -127,7 +133,7 @@ def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
 
 
 @np.errstate(all="ignore")
-def write_site(problem: Problem, data: Data, start: dict[str, float], out: Path) -> Path:
+def write_site(problem: Problem, data: Data, start: dict[str, Any], out: Path) -> Path:
     """Writes the report into `out`, and returns its index.html."""
     folder.claim(out)
     scene, write = Scene(Study(problem, lambda: data), {"start": start}), HtmlWriter(problem.spec)
@@ -135,7 +141,7 @@ def write_site(problem: Problem, data: Data, start: dict[str, float], out: Path)
     for k, (title, content) in enumerate(_sections(scene), 1):
         links += f'<a href="#part-{k}">{title}</a>'
         body += f'<h2 id="part-{k}">{title}</h2><div class="dd-block">{write(content)}</div>\n'
-    *inputs, target = (data.columns.get(role, role) for role in (*problem.spec.inputs, "y"))
+    *inputs, target = axis_names(data)
     title = text(f"Predicting {target}" + (f" from {' and '.join(inputs)}" if 0 < len(inputs) < 3 else ""))
     dark = f"@media screen and (prefers-color-scheme:dark){{body{{{page.colours(True)}}}}}"
     return folder.write(

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from derive.choosing import real
 from derive.fitting import starts
 from derive.fitting.spectrum import spectrum
 from derive.formula import tree
 from derive.formula.parser import parse
-from derive.formula.spec import Spec, constant
+from derive.formula.spec import Spec
 from derive.formula.symbolic import to_sympy
 from derive.formula.tree import Node
+from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.render import reports
 from derive.results import Fit, Run
@@ -24,9 +26,10 @@ from numeric.errors import InputError
 from numeric.wording import option
 
 
-def real(name: str, value: object) -> float:
-    """A number as YAML gives it, which may be text such as 1e-7 or 1/3."""
-    return value if isinstance(value, float) else float(to_sympy(constant(name, value)))
+def one_number(name: str, value: object) -> float:
+    if isinstance(value, list):
+        raise InputError(f"{name} must be one number here, not a list.")
+    return float(real(name, value))
 
 
 class Command(NamedTuple):
@@ -54,23 +57,36 @@ class Scene:
         return self.study.problem.spec
 
     @property
-    def objective(self) -> Summed:
+    def objective(self) -> Summed | Batched:
         return self.study.objective
 
     @property
     def compared(self) -> Mapping[str, "Scene"]:
         return self.cases or {"": self}
 
-    def position(self, name: str | None = None) -> int:
-        """Of a parameter: this one, or the one that `of` names, or the first."""
+    def parameter(self, name: str | None = None) -> str:
+        """This one, or the one that `of` names, or the first."""
         names = self.spec.parameters
         name = name or self.settings.get("of", names[0])
         if name not in names:
             raise unknown("parameter", name, names)
-        return names.index(name)
+        return name
+
+    def position(self, name: str | None = None) -> int:
+        """In θ, of a parameter or an entry such as W[1,2]: this, or the one that `of` names, or the first."""
+        names = self.objective.names
+        name = str(name or self.settings.get("of", names[0])).replace(" ", "")
+        if name in names:
+            return names.index(name)
+        first = names[self.objective.layout.places[self.parameter(name.partition("[")[0])].start]
+        raise InputError(f"{name} is not one number. Name an entry, counting from 1, as in {first}.")
+
+    def require_scalars(self) -> None:
+        if self.spec.arrays:
+            raise InputError("this is shown only for a model with no vectors or matrices, such as w*x + b.")
 
     @cached_property
-    def start(self) -> dict[str, float]:
+    def start(self) -> dict[str, Any]:
         return {name: real(name, value) for name, value in self.settings.get("start", {}).items()}
 
     @cached_property

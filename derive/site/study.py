@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from derive.choosing import Choice, listed
+from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.problem import Problem, problem_for
 from derive.results import Check
@@ -39,7 +40,7 @@ class Study:
         return found
 
     @cached_property
-    def objective(self) -> Summed:
+    def objective(self) -> Summed | Batched:
         """No number is shown before the code that computes it has agreed with the derivation."""
         _ = self.agreement
         return self.problem.objective(self.data)

@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from derive.calculus.derivation import derivation
+from derive.choosing import real
 from derive.fitting.spectrum import spectrum
 from derive.formula.program import Program
 from derive.formula.spec import MAX_SIZE, TooLong
-from derive.formula.tree import YHAT, Node
+from derive.formula.tree import Node
 from derive.render import reports
-from derive.site.scene import Scene, real
+from derive.site.scene import Scene
 from derive.site.settings import unknown
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.rounding import rounded_down
+
+_MOST_ENTRIES = 30
 
 
 def _minimum(scene: Scene) -> Array:
@@ -24,10 +27,24 @@ def _minimum(scene: Scene) -> Array:
     return scene.minimum
 
 
-def _prediction(scene: Scene) -> float:
-    if len(scene.spec.inputs) != 1:
-        raise InputError("a prediction needs a model with one input.")
-    return float(np.ravel(scene.objective.predict(_minimum(scene), [np.array([real("at", scene["at"])])]))[0])
+def _prediction(scene: Scene) -> Array:
+    at, count = np.array(real("at", scene["at"], depth=1), ndmin=1), len(scene.objective.data.inputs)
+    if len(at) != count:
+        raise InputError(f"at must give one number for each input, and there are {count}.")
+    return np.asarray(scene.objective.predict(_minimum(scene), list(at[:, None]))[0])
+
+
+def _part(scene: Scene, theta: Array, name: str) -> Array:
+    """A whole parameter, or one entry."""
+    found = scene.objective.layout.parameters(theta)
+    return np.asarray(found[name] if name in found else theta[scene.position(name)])
+
+
+def _array(scene: Scene, array: Array) -> str:
+    if array.size > _MOST_ENTRIES:
+        raise InputError(f"{array.size:,} numbers do not fit a sentence. Name an entry, or show the fit.")
+    entries = (_array(scene, entry) if entry.ndim else scene.figure(entry) for entry in array)
+    return f"[{', '.join(entries)}]".replace("-", "−")
 
 
 def _on_one_line(program: Program, node: Node) -> Node:
@@ -37,8 +54,8 @@ def _on_one_line(program: Program, node: Node) -> Node:
 
 
 def _fitted(scene: Scene) -> Node:
-    parameters = dict(zip(scene.spec.parameters, _minimum(scene).tolist(), strict=True))
-    *lines, last = reports.fitted_formulas(scene.spec, parameters, scene.digits)
+    _minimum(scene)
+    *lines, last = reports.fitted(scene.fit, scene.digits)
     return _on_one_line(Program({line.args[0]: line.args[1] for line in lines}), last)
 
 
@@ -52,23 +69,26 @@ def _rate(scene: Scene) -> float:
 
 
 VALUES: dict[str, tuple[Callable[..., Any], str]] = {
-    "model": (lambda s: _on_one_line(s.spec.model, YHAT), "The model's formula."),
+    "model": (lambda s: _on_one_line(s.spec.model, s.spec.model.output), "The model's formula."),
     "loss": (lambda s: s.spec.loss, "The loss's formula."),
     "verdict": (lambda s: s.study.problem.convexity().verdict, "convex, not convex or unknown."),
     "term.NAME": (
-        lambda s, k: derivation(s.spec).example_term(s.spec.parameters[k]),
+        lambda s, name: derivation(s.spec).example_term(s.parameter(name)),
         "The loss's derivative by that parameter, on one example.",
     ),
     "m": (lambda s: s.study.data.m, "The number of examples."),
-    "start.NAME": (lambda s, k: s.point[k], "A parameter at the start."),
+    "start.NAME": (lambda s, name: _part(s, s.point, name), "A parameter at the start."),
     "start.cost": (lambda s: s.objective.cost(s.point), "The cost at the start."),
-    "slope.NAME": (lambda s, k: s.objective.evaluate(s.point)[1][k], "A partial derivative at the start."),
-    "fit.NAME": (lambda s, k: _minimum(s)[k], "A parameter at the minimum."),
+    "slope.NAME": (
+        lambda s, name: _part(s, s.objective.evaluate(s.point)[1], name),
+        "A partial derivative at the start.",
+    ),
+    "fit.NAME": (lambda s, name: _part(s, _minimum(s), name), "A parameter at the minimum."),
     "fit.cost": (lambda s: s.objective.cost(_minimum(s)), "The cost at the minimum."),
     "fit.formula": (_fitted, "The model with the fitted numbers in it."),
     "fit.status": (lambda s: s.fit.status, "How the fit ended."),
-    "prediction": (_prediction, "The fitted model at the input that `at` gives."),
-    "run.NAME": (lambda s, k: s.run.theta[k], "A parameter after descent."),
+    "prediction": (_prediction, "The fitted model at the input, or list of inputs, that `at` gives."),
+    "run.NAME": (lambda s, name: _part(s, s.run.theta, name), "A parameter after descent."),
     "run.cost": (lambda s: s.run.cost, "The cost after descent."),
     "run.steps": (lambda s: s.run.steps, "The steps that descent took."),
     "run.status": (lambda s: s.run.status, "How descent ended."),
@@ -88,9 +108,11 @@ def value(scene: Scene, name: str) -> Node | str:
     if name in VALUES and parameter != "NAME":
         found = VALUES[name][0](scene)
     elif f"{family}.NAME" in VALUES and parameter:
-        found = VALUES[f"{family}.NAME"][0](scene, scene.position(parameter))
+        found = VALUES[f"{family}.NAME"][0](scene, parameter)
     else:
         raise unknown("value", name, VALUES)
+    if isinstance(found, np.ndarray):
+        found = _array(scene, found) if found.ndim else float(found)
     if isinstance(found, float):
         return scene.number(found)
     return f"{found:,}" if isinstance(found, int) else found

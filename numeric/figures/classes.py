@@ -123,4 +123,4 @@ def regions(objective: Objective, theta: Vector) -> Panel:
     if len(data.inputs) > 2:
         title += f"; a slice of {len(data.inputs)} inputs"
         alt += " The regions are those of this plane, and the examples are projected onto it."
-    return Panel(title, alt, draw, *plane.names)
+    return Panel(title, alt, draw, plane.names[0], plane.names[1])

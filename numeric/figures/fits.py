@@ -28,9 +28,9 @@ def _examples(ax: Axes, dots: Array, feet: Array | None) -> None:
 
 def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
     """A curve for one input and a sheet for two; for more, predicted against observed. Or else regions."""
-    has_classes, count = objective.threshold is not None, len(objective.data.inputs)
+    threshold, count = objective.threshold, len(objective.data.inputs)
     several_outputs = objective.data.y.ndim > 1
-    if has_classes and count and (count > 1 or several_outputs):
+    if threshold is not None and count and (count > 1 or several_outputs):
         return regions(objective, theta)
     data = objective.data.thinned(_MOST_DOTS)
     *inputs, target = axis_names(data)
@@ -51,8 +51,8 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
         ax.set(xlim=padded(x), ylim=limits)
         ax.plot(along, line.clip(*padded(limits, 50)), color=MODEL, zorder=3)
         feet = np.column_stack([x, predicted.clip(*padded(limits))])
-        if has_classes and not residuals:
-            for k in np.flatnonzero(np.diff(line > objective.threshold))[:_FEW]:  # The decision boundary.
+        if threshold is not None and not residuals:
+            for k in np.flatnonzero(np.diff(line > threshold))[:_FEW]:  # The decision boundary.
                 ax.plot([along[k : k + 2].mean()] * 2, limits, color=INK, lw=1)
             members(ax, np.column_stack([x, data.y]), data)
         else:

@@ -35,9 +35,8 @@ def cost(scene: Scene) -> Items:
 
 def gradient(scene: Scene) -> Items:
     """The cost and each partial derivative, one checked rule a line. With `of`, only that derivative."""
-    chains = list(derivation(scene.spec).gradient.values())
     if "of" in scene.settings:
-        yield from document.in_full(scene.spec, chains[scene.position()])
+        yield from document.in_full(scene.spec, derivation(scene.spec).gradient[scene.parameter()])
         return
     yield from (*cost(scene), *backward(scene), *document.partial_derivatives(scene.spec))
     if scene.spec.arrays:
@@ -60,18 +59,19 @@ def partials(scene: Scene) -> Items:
     """The partial derivatives without their steps. With `of`, only that one."""
     found = list(document.results(scene.spec))
     if "of" in scene.settings:
-        yield found[scene.position()]
+        yield found[scene.spec.parameters.index(scene.parameter())]
     else:
         yield from (*document.named_slopes(scene.spec), *found)
 
 
 def total_derivative(scene: Scene) -> Items:
     """The total derivative of the cost when `tie` makes one parameter follow another."""
+    scene.require_scalars()
     ties = [(str(name), parse(str(formula), "tie")) for name, formula in scene["tie"].items()]
     names = [name for tied, formula in ties for name in (*formula.names(), tied)]
     if len(ties) != 1 or len(names) != 2 or names[0] == names[1]:
         raise InputError("tie must give one parameter as a formula in one other, as in {b: 5 - 2*w}.")
-    free, tied = (tree.name(scene.spec.parameters[scene.position(name)]) for name in names)
+    free, tied = (tree.name(scene.parameter(name)) for name in names)
     _, formula = ties[0]
     yield say("With ", tree.equal(tied, formula), ":")
     yield total.total_derivative(scene.spec, free, tied, formula)
@@ -84,6 +84,7 @@ def update(scene: Scene) -> Items:
 
 def hessian(scene: Scene) -> Items:
     """The matrix of second derivatives."""
+    scene.require_scalars()
     yield from hessian_words.statements(scene.spec)
 
 
@@ -115,6 +116,9 @@ def step_bound(scene: Scene) -> Items:
 
 def matrix_form(scene: Scene) -> Items:
     """The cost, gradient and Hessian as matrices. Only for a linear model, squared loss and no penalty."""
+    if scene.spec.arrays:
+        yield from stacked(scene)
+        return
     found = least_squares.matrix_form(scene.spec)
     if isinstance(found, least_squares.Obstacle):
         obstacle = matrix_words.OBSTACLES[found]

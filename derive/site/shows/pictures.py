@@ -8,7 +8,7 @@ from derive.check.symbolic import Point
 from derive.formula import tree
 from derive.kernels.sections import loss_section, penalty_section
 from derive.site.playground import EVERYTHING, playground
-from derive.site.scene import Scene, real
+from derive.site.scene import Scene, one_number
 from derive.site.settings import unknown
 from derive.site.writer import Html, Items
 from numeric import figures
@@ -20,6 +20,7 @@ from numeric.errors import InputError
 def play(scene: Scene) -> Items:
     """Linked views to work by hand, for two parameters and one input. `views` picks some."""
     views = list(map(str, scene.settings.get("views", EVERYTHING)))
+    scene.require_scalars()
     start, best = scene.point if scene.start else None, scene
     if not scene.fit.is_global:  # The start may lead to a worse valley than the engine finds by itself.
         best = min(scene, Scene(scene.study, {}), key=lambda one: (one.minimum is None, one.fit.cost))
@@ -35,7 +36,7 @@ def residuals(scene: Scene) -> Items:
 
 def fitted(scene: Scene) -> Items:
     """The data and the fitted model."""
-    yield figures.fit(scene.objective, scene.fit.theta, not scene.spec.domain.values)
+    yield figures.fit(scene.objective, scene.fit.theta, scene.objective.threshold is None)
 
 
 def profile(scene: Scene) -> Items:
@@ -71,7 +72,7 @@ def shapes(scene: Scene) -> Items:
 
 def path(scene: Scene) -> Items:
     """The descent on the contours; with one parameter, on the curve."""
-    if len(scene.spec.parameters) == 1:
+    if len(scene.objective.names) == 1:
         yield figures.profile(scene.objective, scene.run.path)
     else:
         yield figures.contours(scene.objective, [scene.run.path], scene.minimum)
@@ -85,7 +86,10 @@ def _paths(scene: Scene) -> dict[str, Array]:
 
 def cost_curve(scene: Scene) -> Items:
     """The cost at each step, with a curve for each of the `cases`."""
-    yield figures.cost_curve(scene.objective, _paths(scene), scene.minimum)
+    if scene.spec.arrays:
+        yield figures.recorded_costs({title: case.run.costs for title, case in scene.compared.items()})
+    else:
+        yield figures.cost_curve(scene.objective, _paths(scene), scene.minimum)
 
 
 def rates(scene: Scene) -> Items:
@@ -109,7 +113,7 @@ def chord(scene: Scene) -> Items:
 
 
 def _range(scene: Scene) -> Array:
-    ends = [real("range", end) for end in scene.settings.get("range", (-3, 3))]
+    ends = [one_number("range", end) for end in scene.settings.get("range", (-3, 3))]
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise InputError("range must be two numbers, the lower first.")
     return np.linspace(ends[0], ends[1], 240)
@@ -123,11 +127,12 @@ def _curve(values: Array, section: list[Array], title: str, variable: str, name:
 
 def loss_curve(scene: Scene) -> Items:
     """The loss and its slope for the y that `at` gives, against yhat or the quantity that `of` names."""
+    scene.require_scalars()
     *named, _ = structure(scene.spec).textbook.definitions  # The last is the loss itself.
     quantity = tree.data(scene.settings.get("of", "yhat"))
     if quantity not in named:
         raise unknown("quantity", quantity.text, (name.text for name in named))
-    y = real("at", scene.settings.get("at", 0 if scene.spec.target == "real" else 1))
+    y = one_number("at", scene.settings.get("at", 0 if scene.spec.target == "real" else 1))
     values = _range(scene)
     section = loss_section(scene.spec, quantity, y, values)
     yield _curve(values, section, f"The loss when y = {y:g}", quantity.text, "loss")
@@ -137,13 +142,15 @@ def penalty_curve(scene: Scene) -> Items:
     """The penalty and its slope against one parameter, with the others at 0 and m = 1."""
     if scene.spec.penalty is None:
         raise InputError("this needs the key penalty.")
-    k, values = scene.position(), _range(scene)
+    scene.require_scalars()
+    k, values = scene.spec.parameters.index(scene.parameter()), _range(scene)
     section = penalty_section(scene.spec, k, values)
     yield _curve(values, section, "The penalty", scene.spec.parameters[k], "penalty")
 
 
 def difference_errors(scene: Scene) -> Items:
     """The error of forward and central differences at the start, against their step size."""
+    scene.require_scalars()
     objective, theta, k, sizes = scene.objective, scene.point, scene.position(), np.logspace(-14, 0, 57)
     chain = derivation(scene.spec).gradient[scene.spec.parameters[k]]
     exact = float(Point(scene.spec, objective.data, theta).value(chain.result)[0])

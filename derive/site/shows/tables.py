@@ -1,6 +1,7 @@
 """The numbers: examples, sums, descents and checks."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from derive.check.symbolic import Point
 from derive.fitting.spectrum import spectrum
 from derive.formula import tree
 from derive.formula.tree import YHAT, Node, say
+from derive.kernels.layouts import roles_of
 from derive.render import reports
 from derive.render.document import Table
 from derive.site.scene import Scene
@@ -16,10 +18,11 @@ from derive.site.writer import Items
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.examples import EXAMPLES
+from numeric.figures.classes import class_names
 from numeric.rounding import rounded_down
 from numeric.step import gradient_step
 
-_MOST_ROWS = 12
+_MOST_ROWS, _MOST_COLUMNS = 12, 8
 
 
 def _table(header: Sequence[str | Node], rows: Sequence[Sequence[str]]) -> Table:
@@ -28,42 +31,65 @@ def _table(header: Sequence[str | Node], rows: Sequence[Sequence[str]]) -> Table
 
 
 def _names(scene: Scene) -> list[Node]:
-    return list(map(tree.name, scene.spec.parameters))
+    """None for arrays with more entries than a table has room for."""
+    if scene.spec.arrays and scene.objective.layout.size > _MOST_COLUMNS:
+        return []
+    return list(map(tree.name, scene.objective.names))
 
 
 def _label(scene: Scene) -> Node:
     return tree.name(derivation(scene.spec).label.text)
 
 
-def _by_example(scene: Scene, header: list[str | Node], columns: list[Array]) -> Items:
+def _by_example(scene: Scene, header: list[str | Node], columns: Sequence[Any]) -> Items:
+    def cell(value: float | str) -> str:
+        return value if isinstance(value, str) else scene.figure(value)
+
     first, m = scene.spec.first_index, scene.study.data.m
-    rows = [[str(i + first), *(scene.figure(c[i]) for c in columns)] for i in range(min(m, _MOST_ROWS))]
+    rows = [[str(i + first), *(cell(c[i]) for c in columns)] for i in range(min(m, _MOST_ROWS))]
     yield _table(["example", *header], rows)
     if m > _MOST_ROWS:
         yield say(f"These are the first {_MOST_ROWS} of {m:,}.")
 
 
+def _inputs(scene: Scene) -> dict[str, Any]:
+    """Each column, by its role. Of a long vector, only the first few."""
+    found = scene.study.data
+    columns = list(zip(roles_of(scene.spec).inputs(len(found.inputs)), found.inputs, strict=True))
+    return dict(columns[:_MOST_COLUMNS] if scene.spec.arrays else columns)
+
+
 def data(scene: Scene) -> Items:
     """The first examples, and the credit for a built-in data set."""
-    found, roles = scene.study.data, (*scene.spec.inputs, "y")
+    found, roles, columns = scene.study.data, roles_of(scene.spec), _inputs(scene)
+    shown, outputs = len(columns), found.y.reshape(found.m, -1).T
+    if roles.classes:
+        columns["y"] = np.take(class_names(found), found.y[:_MOST_ROWS].argmax(axis=1))
+    else:
+        columns |= zip(roles.targets(len(outputs)), outputs[:_MOST_COLUMNS], strict=False)
     header = [
-        role if (name := found.columns.get(role, role)) == role else f"{role}: {name}" for role in roles
+        role if (name := found.columns.get(role, role)) == role else f"{role}: {name}" for role in columns
     ]
-    yield from _by_example(scene, list(header), [*found.inputs, found.y])
+    yield from _by_example(scene, list(header), list(columns.values()))
+    if shown < len(found.inputs) or (not roles.classes and len(outputs) > _MOST_COLUMNS):
+        yield say(f"Only the first {_MOST_COLUMNS} entries of a vector are shown.")
     yield from (say(e.credit) for e in EXAMPLES.values() if found.source == f"built-in example: {e.title}")
 
 
 def errors(scene: Scene) -> Items:
     """Each example's prediction and error at the start."""
-    found = scene.objective.data
+    found, inputs = scene.objective.data, _inputs(scene)
+    if found.y.ndim > 1:
+        raise InputError("errors are listed only for a model with one output.")
     predicted = np.broadcast_to(scene.objective.predict(scene.point, found.inputs), found.y.shape)
     error = tree.add(YHAT, tree.neg(tree.Y))
-    header: list[str | Node] = [*map(tree.data, scene.spec.inputs), YHAT, tree.Y, error]
-    yield from _by_example(scene, header, [*found.inputs, predicted, found.y, predicted - found.y])
+    header: list[str | Node] = [*map(tree.data, inputs), YHAT, tree.Y, error]
+    yield from _by_example(scene, header, [*inputs.values(), predicted, found.y, predicted - found.y])
 
 
 def written_out(scene: Scene) -> Items:
     """The cost at the start, with every number of the sum in place."""
+    scene.require_scalars()
     spec, steps, found = scene.spec, derivation(scene.spec), scene.objective.data
     if found.m > _MOST_ROWS:
         raise InputError(
@@ -97,16 +123,13 @@ def history(scene: Scene) -> Items:
     """The first steps of descent and some later ones, with the length of each."""
     run = scene.run
     marks = {0, 1, 2, 3, run.steps, *(lead * 10**power for lead in (1, 3) for power in range(1, 8))}
-    rows = [
-        [
-            f"{k:,}",
-            *map(scene.figure, (*run.path[k], run.costs[k])),
-            reports.figure(float(np.linalg.norm(run.path[k] - run.path[k - 1])), 3) if k else "",
-        ]
-        for k in sorted(marks)
-        if k <= run.steps
-    ]
-    yield _table(["step", *_names(scene), _label(scene), "length"], rows)
+    names, rows = _names(scene), []
+    for row, k in enumerate(run.path_steps.tolist()):
+        if k in marks:
+            moved = np.linalg.norm(run.path[row] - run.path[row - 1]) if k and run.stride == 1 else None
+            numbers = map(scene.figure, (*run.path[row, : len(names)], run.costs[k]))
+            rows.append([f"{k:,}", *numbers, "" if moved is None else reports.figure(float(moved), 3)])
+    yield _table(["step", *names, _label(scene), "length"], rows)
 
 
 def race(scene: Scene) -> Items:
@@ -121,6 +144,7 @@ def race(scene: Scene) -> Items:
 
 def sequential(scene: Scene) -> Items:
     """One step with all parameters updated at once, beside one that updates them in turn."""
+    scene.require_scalars()
     alpha = scene.alpha
     if not alpha:
         raise InputError("this needs the key alpha, above 0.")
