@@ -20,7 +20,6 @@ from derive.kernels.bind import bind
 from derive.kernels.layouts import layout
 from numeric.data import Data
 from numeric.errors import InputError
-from numeric.wording import option
 
 _DOUBLE = np.finfo(np.float64)
 _MOST_LISTED = 100
@@ -141,9 +140,7 @@ def _at_any_sizes(code: Code, data: Data | None) -> Check:
 def check_gradient(
     spec: Spec, gradient: Callable[..., Any] | Mapping[str, str], data: Data | None = None
 ) -> Check:
-    if spec.unvalued:
-        example = option("constants", {spec.unvalued[0]: 1})
-        raise InputError(f"a check needs a value for each constant, as in {example}.")
+    spec.require_values()
     if data is not None:
         bind(with_every_size(spec, data), data)  # It refuses data that the cost cannot take.
     if callable(gradient):

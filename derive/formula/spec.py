@@ -58,6 +58,12 @@ class Spec:
     def domain(self) -> Target:
         return TARGETS[self.target]
 
+    def require_values(self) -> None:
+        """Numbers need them, though formulas do not."""
+        if self.unvalued:
+            name = self.unvalued[0]
+            raise InputError(f"{name} has no value. Give it one, as in {option('constants', {name: 1})}.")
+
     @property
     def x(self) -> Node:
         """The input that is a vector, under whatever name. If there is none, the scalar x."""

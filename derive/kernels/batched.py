@@ -29,10 +29,13 @@ from derive.kernels.summed import quietly
 from numeric.blocks import add_up, slices
 from numeric.collapse import triangular, whiten
 from numeric.data import Array, Data
+from numeric.errors import InputError
 from numeric.inputs import input_columns
 from numeric.objective import Local, Vector
 from numeric.scaled import ArrayObjective, Mask, Scaling
 
+MOST_FOR_HESSIAN = 3000
+"""Entries of θ. A matrix with so many rows takes seconds to make and to factor."""
 _JUST_ABOVE_ZERO = 1e-200
 """On the right of a corner, yet too near it for any smooth slope to have changed."""
 
@@ -176,10 +179,17 @@ class Batched(ArrayObjective):
         offset = self.values(z, np.zeros(self.layout.size), inputs)
         return np.stack([self.values(z, direction, inputs) - offset for direction in directions], axis=-1)
 
+    def _side(self) -> int:
+        p = self.layout.size
+        if p > MOST_FOR_HESSIAN:
+            raise InputError(f"this needs the Hessian of {p:,} entries; the limit is {MOST_FOR_HESSIAN:,}.")
+        return p
+
     @cached_property
     def whitening(self) -> tuple[Array, Array]:
         """As `Summed` has it. It is p × p, as is all that uses it."""
-        scaling, p = self.scaling.matrix.toarray(), self.layout.size
+        p = self._side()
+        scaling = self.scaling.matrix.toarray()
         if not self.one_index:
             return scaling, np.ones(p)
         moves = (self.moves(np.eye(p), rows).reshape(-1, p) for rows in slices(self.data.m, p))
@@ -190,7 +200,7 @@ class Batched(ArrayObjective):
         return self.whitening[0]
 
     def hessian(self, theta: Vector) -> Array:
-        return self.local(theta, np.eye(self.layout.size)).hessian
+        return self.local(theta, np.eye(self._side())).hessian
 
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
         if basis is None:

@@ -15,7 +15,6 @@ from numeric.blocks import slices
 from numeric.collapse import stack
 from numeric.data import Data, require_finite
 from numeric.errors import InputError
-from numeric.wording import option
 
 
 def _require_target(spec: Spec, data: Data) -> None:
@@ -77,9 +76,7 @@ def _in_arrays(spec: Spec, data: Data) -> Summed | Batched:
 
 
 def bind(spec: Spec, data: Data) -> Summed | Batched:
-    if spec.unvalued:
-        name = spec.unvalued[0]
-        raise InputError(f"{name} has no value. Give it one, as in {option('constants', {name: 1})}.")
+    spec.require_values()
     _require_target(spec, data)
     return _in_arrays(spec, data) if spec.arrays else _in_scalars(spec, data)
 

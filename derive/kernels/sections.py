@@ -35,6 +35,7 @@ def loss_section(spec: Spec, quantity: Node, y: float, values: Array) -> list[Ar
     >>> loss_section(specify(), tree.YHAT, 1, np.array([0.0, 3.0]))
     [array([0.5, 2. ]), array([-1.,  2.])]
     """
+    spec.require_values()
     program = _after(spec, quantity).map(lambda formula: formula.substitute({tree.Y: tree.number(exact(y))}))
     slopes, variable = Backward(spec, program, [quantity]), symbol(quantity)
     steps: dict[sp.Symbol, sp.Expr] = {}
@@ -48,6 +49,7 @@ def loss_section(spec: Spec, quantity: Node, y: float, values: Array) -> list[Ar
 
 def penalty_section(spec: Spec, k: int, values: Array) -> list[Array]:
     """The penalty and its slope at these values of parameter k, with the others at 0 and m = 1."""
+    spec.require_values()
     theta = np.zeros((len(spec.parameters), len(values)))
     theta[k] = values
     penalty, *gradient = compiled(spec).penalty_first(*theta, 1.0)

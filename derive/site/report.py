@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from derive.calculus.derivation import derivation
-from derive.fitting.spectrum import bowl
+from derive.fitting.spectrum import Spectrum, bowl
 from derive.formula.printing import program_text
 from derive.formula.tree import say
+from derive.kernels.batched import MOST_FOR_HESSIAN
 from derive.problem import Problem
 from derive.render import document, quadratic, reports
 from derive.render.document import Heading
@@ -82,9 +83,13 @@ def _shape(scene: Scene) -> Items:
             yield from solved
 
 
+def _bowl(scene: Scene) -> Spectrum | None:
+    return bowl(scene.objective) if scene.objective.layout.size <= MOST_FOR_HESSIAN else None
+
+
 def _descending(scene: Scene) -> Scene:
     """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
-    found = bowl(scene.objective)
+    found = _bowl(scene)
     if found and found.condition < _MOST_CONDITION:
         return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
     most = max(10, _WORK // (scene.study.data.m * scene.objective.layout.size))
@@ -116,7 +121,7 @@ def _descent(scene: Scene) -> Items:
         yield from _possible(moving, "path")
     yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
-    if bowl(scene.objective):
+    if _bowl(scene):
         yield Fold("The learning rate", [*quadratic.step_bound(scene.spec), *items(scene, "eigenvalues")])
 
 

@@ -89,7 +89,8 @@ def members(ax: Axes, dots: Array, data: Data) -> None:
     for k in np.unique(classes):
         colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
         ax.plot(*dots[classes == k].T, marker, ms=size, mfc=colour, mec=PAPER, mew=size / 12, zorder=4)
-    for k in np.unique(classes) if len(names) <= _MOST_LABELS else ():
+    axis_tells = len(data.inputs) == 1 and data.y.ndim == 1 and not data.classes
+    for k in np.unique(classes) if len(names) <= _MOST_LABELS and not axis_tells else ():
         label(ax, np.median(dots[classes == k], axis=0), clipped(names[k], 16), _COLOURS[k % len(_COLOURS)])
 
 

@@ -37,7 +37,7 @@ def test_show_gives_gradients_in_the_formula_language(derive):
     code, shown, _ = derive("show", "--loss", "huber", "--const", "delta=2", "--json")
     assert (code, shown["parameters"]) == (0, ["w", "b"])
     assert evaluate(shown["gradient"]["w"], w=1, b=9, x=3, y=0) == 6
-    assert {key for step in shown["steps"]["b"] for key in step} == {"rule", "latex", "checked"}
+    assert {key for step in shown["steps"]["b"] for key in step} == {"rule", "left", "latex", "checked"}
 
 
 def test_sums_can_start_at_zero(derive):

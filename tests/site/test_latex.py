@@ -17,6 +17,9 @@ PROBLEMS = [
     ("w*x + b",),
     ("sigmoid(w*x + b)", "cross-entropy", "abs(w)"),
     ("rate_of_change*exp(k_1*x)^2 + ŷ0 + Δt + max(ϵ, 2e-3)", "huber"),
+    (r"\theta^T x", "squared", "0.1*norm(theta)^2"),
+    ("z1 = W1 @ x + b1; h = relu(z1); yhat = softmax(W2 @ h + b2)", "cross-entropy", "sum(abs(W1))"),
+    ("w @ (sigmoid(G @ x)*(U @ x)) + x^T A x + exp(-norm(x - mu)^2)", "hinge"),
 ]
 BLOCKS = [
     block("show: model", f"model: x*({' + '.join(GREEK)})"),
