@@ -226,7 +226,7 @@ def test_a_program_means_its_formula_written_out(program, loss, formula, plain_l
         ("e = w*x; e + e^2", "has a meaning already"),
         ("z = w*x, tanh(z)", "Put ; between"),
         ("yhat = w*x; yhat + b", "defined last"),
-        ("w*x; b", "has no name"),
+        ("w*x; b", "must define one name"),
     ],
 )
 def test_a_mistake_in_a_program_is_named(program, message):

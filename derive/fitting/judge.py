@@ -110,13 +110,18 @@ def judge_arrays(objective: Batched, theta: Array, densely: bool = False) -> Fin
     """
     finding = _by_products(objective, theta)
     if not evidence.keeps_its_digits(objective, theta):
-        return Finding(finding.doubt or UNRESOLVED)
+        return Finding(finding.doubt or _unresolved(objective))
     spare_parameters = finding.doubt == _runs_off() and has_no_tails(objective.spec) and not objective.kinked
     may_be_settled = spare_parameters or _is_convex(objective)
     if finding.doubt and densely and may_be_settled and effort.may_be_dense(objective):
         verdict = judge(objective, theta)
         return Finding(verdict.doubt, verdict.strict)
     return finding
+
+
+def _unresolved(objective: Batched) -> str:
+    """In a network, digits are lost to large weights, and the features are not to blame."""
+    return UNRESOLVED if _is_convex(objective) else not_reached()
 
 
 def _by_products(objective: Batched, theta: Array) -> Finding:
@@ -138,7 +143,7 @@ def _by_products(objective: Batched, theta: Array) -> Finding:
         return Finding("")
     # What is left curves faintly, as nearly dependent features do. Rounding must not hide a slope there.
     if noise > _FAINT_SLOPE * abs(point.cost) ** 0.5:
-        return Finding(UNRESOLVED)
+        return Finding(_unresolved(objective))
     if convex and has_only_corners(objective.spec):  # A term c|θⱼ| keeps θⱼ from running off.
         cornerless = scaled.corners(np.zeros(len(theta))) == 0
         level = conjugate.level_direction(scaled, point._replace(free=cornerless), noise, most)

@@ -19,7 +19,7 @@ from derive.site.blocks import items
 from derive.site.scene import Scene
 from derive.site.study import Study
 from derive.site.typeset import text
-from derive.site.writer import Fold, HtmlWriter, Items
+from derive.site.writer import Fold, HtmlWriter, Item, Items
 from numeric.data import Data
 from numeric.errors import InputError
 from numeric.figures.marks import axis_names
@@ -48,8 +48,13 @@ def _problem(scene: Scene) -> Items:
     yield Fold("The examples", list(items(scene, "data")))
 
 
+def _outcome(scene: Scene, name: str) -> list[Item]:
+    """Without the opening words on the data, which the report has said."""
+    return list(items(scene, name))[len(list(reports.data(scene.study.data))) :]
+
+
 def _fit(scene: Scene) -> Items:
-    yield from list(items(scene, "fit"))[1:]  # The first item describes the data again.
+    yield from _outcome(scene, "fit")
     yield from _possible(scene, "fitted")
     if scene.minimum is not None and len(scene.minimum) <= 2:
         yield from _possible(scene, "contours" if len(scene.minimum) == 2 else "profile")
@@ -113,7 +118,7 @@ def _descent(scene: Scene) -> Items:
     yield from items(scene, "update")
     try:
         moving = _descending(scene)
-        yield from list(items(moving, "descent"))[1:]
+        yield from _outcome(moving, "descent")
     except InputError as error:
         yield say(f"Descent was not run: {error}")
         return

@@ -41,7 +41,7 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "seed": ((int,), "A whole number that seeds the order of the mini-batches."),
     "of": ((str,), "The one parameter or function that the block is about."),
     "tie": ((dict,), "A parameter as a formula in another, as in {b: 5 - 2*w}."),
-    "at": (_NUMBER, "A number: the x of a prediction, or the y of a loss curve."),
+    "at": ((*_NUMBER, list), "The x of a prediction, as a number or a list; or the y of a loss curve."),
     "range": ((list,), "The two ends of a curve. Default: [-3, 3]."),
     "views": ((list,), "A list of the playground's views."),
     "cases": ((dict,), "Titles, each with the keys that differ in that case."),

@@ -32,6 +32,8 @@ Item = document.Item | Html | Fold | figures.Panel
 Items = Iterator[Item]
 
 _NUMBER = re.compile(r"-?[0-9][0-9.,]*(e-?[0-9]+)?")
+_ROW = re.compile(r"\[[-0-9.e ]+\]")
+"""Of an array. Spaces align its entries with those of the other rows."""
 _HOW = {
     "proved": "SymPy showed by algebra that this line equals the one before.",
     "at small sizes": "Written out at small, distinct sizes, this line is proved to equal the one before.",
@@ -127,6 +129,8 @@ class HtmlWriter:
     def _cell(self, tag: str, cell: str | Node, numeric: bool) -> str:
         if isinstance(cell, Node):
             shown = self.inline(cell)
+        elif _ROW.fullmatch(cell):
+            shown = f'<samp class="dd-entries">{cell.replace("-", "−")}</samp>'
         else:
             shown = cell.replace("-", "−") if _NUMBER.fullmatch(cell) else text(cell)
         return f'<{tag} class="dd-number">{shown}</{tag}>' if numeric else f"<{tag}>{shown}</{tag}>"

@@ -158,5 +158,5 @@ def test_what_cannot_be_compared_is_bad_input(gradient, message):
 
 
 def test_a_constant_with_no_value_is_refused():
-    with pytest.raises(InputError, match="a value for each constant"):
+    with pytest.raises(InputError, match="lam has no value"):
         Problem(penalty="lam*w^2", constants={"lam": None}).check(right)

@@ -51,7 +51,7 @@ def test_a_figure_counts_what_the_model_gets_right():
     x = np.array([[0, 0], [0, 1], [4, 0], [4, 1], [2, 5], [2, 6], [0, 0.5]])
     problem = Problem("softmax(W @ x + b)", "cross-entropy", "0.01*norm(W)^2")
     (axes,) = problem.fit(x, list("aabbccb")).plot().axes
-    assert axes.get_title() == "6 of 7 classified correctly"
+    assert axes.get_label() == "6 of 7 classified correctly"
     assert {"a", "b", "c"} <= {text.get_text() for text in axes.texts}
     dots = [line for line in axes.lines if line.get_linestyle() == "None"]
     assert [len(line.get_xdata()) for line in dots] == [2, 3, 2]

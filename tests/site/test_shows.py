@@ -121,6 +121,7 @@ NEEDS = {
     "chord": "model: tanh(w*x + b)",
     "penalty-curve": "penalty: abs(w)",
     "index": "of: shows",
+    "stacked": "model: w @ x",
 }
 
 
