@@ -20,8 +20,6 @@ _REPAIRS = [
     ('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar" height="0.25em"/></mover>'),
     # Chromium drops a sized bracket that carries a power, unless the bracket has company in a row.
     ("<msup>(<mo minsize=[^>]*>.</mo>)", r"<msup><mrow>\1<mi></mi></mrow>"),
-    # math-core leaves ⊙ without an operator's space beside a bracket.
-    ("<mo[^>]*>⊙</mo>", '<mo lspace="0.22em" rspace="0.22em">⊙</mo>'),
     # The font's primes are raised already.
     ("<msup>(<mi>.</mi>)<mo>([′″])</mo></msup>", r"<mrow>\1<mi>\2</mi></mrow>"),
 ]
@@ -52,7 +50,8 @@ def _converted(tex: str, display: bool) -> str:
 def _maths(pieces: Sequence[str], source: str, display: bool) -> list[str]:
     """One element for each piece. The first keeps the TeX of the whole."""
     opening = '<math displaystyle="true">' if display else "<math>"
-    spaced = (re.sub(rf"^(?={_SIGN}|\\cdot)|(?<=\\mk\{{)(?=[-+] |\\cdot|\\sum)", "{}", p) for p in pieces)
+    needs_company = rf"^(?={_SIGN}|\\[co]dot)|(?<=\\mk\{{)(?=[-+] |\\[co]dot|\\sum)"
+    spaced = (re.sub(needs_company, "{}", piece) for piece in pieces)
     first, *rest = (_converted(piece, display) for piece in spaced)
     note = f'<annotation encoding="application/x-tex" data-search-exclude>{text(source.strip())}</annotation>'
     return [
