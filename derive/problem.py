@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from derive import parts
 from derive.calculus import sums
 from derive.formula.names import is_input
 from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import specify
+from derive.formula.updates import update_rule
 from derive.render import document, writers
 from numeric.errors import InputError
 
@@ -41,8 +43,8 @@ class Problem:
 
     def __init__(
         self,
-        model: str = "w*x + b",
-        loss: str = "squared",
+        model: str | None = None,
+        loss: str | None = None,
         penalty: str | None = None,
         target: str | None = None,
         constants: Mapping[str, object] | None = None,
@@ -50,11 +52,23 @@ class Problem:
         sizes: Mapping[str, int] | None = None,
         inputs: Sequence[str] | None = None,
         *,
+        likelihood: str | None = None,
+        parameters: Sequence[str] | None = None,
+        cost: str | None = None,
         columns: Sequence[str] | None = None,
     ) -> None:
-        """`inputs` names the inputs, if they are not x. Or the data's `columns` tell which names they are."""
+        """The model is w*x + b and the loss squared, unless they are given.
+
+        `inputs` names the inputs, if they are not x. Or the data's `columns` tell which names they are.
+        A `likelihood` takes the place of the loss, and `parameters` names what is fitted outside the model.
+        A `cost` is a plain function with no data, in place of all of these.
+        """
         inputs = [inputs] if isinstance(inputs, str) else inputs
-        self.spec = specify(model, loss, penalty, target, constants, first_index, sizes, inputs, columns)
+        model = "w*x + b" if model is None else model
+        self.spec = specify(
+            model, loss, penalty, target, constants, first_index, sizes, inputs, columns,
+            likelihood, parameters,
+        )  # fmt: skip
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -76,8 +90,23 @@ class Problem:
         """The matrix of second derivatives in SymPy, valid away from any kink."""
         return sums.hessian(self.spec)
 
-    def show(self, format: str = "text", width: int = 100) -> str:
-        """The derivation as "text", "markdown" or "latex", or a standalone NumPy script as "python"."""
+    def show(
+        self,
+        format: str = "text",
+        width: int = 100,
+        *,
+        part: str | Sequence[str] | None = None,
+        detail: str = "full",
+        update: str | None = None,
+        hyper: Mapping[str, object] | None = None,
+    ) -> str:
+        """The derivation as "text", "markdown" or "latex", or a standalone NumPy script as "python".
+
+        `part` is one or more of gradient, hessian, proof, closed-form, matrix-form, likelihood, update and
+        step-bound. The last two, and the script, follow the rule `update` with its `hyper` values.
+        `detail="brief"` leaves out the routine lines.
+        """
+        names, rule = parts.part_names(part), update_rule(update, hyper)
         if format == "python":
             from derive.render.script import script
 
@@ -89,7 +118,7 @@ class Problem:
         }
         if format not in ways:
             raise InputError(f"there is no format {format!r}. Choose from: {', '.join(ways)}, python.")
-        return ways[format](document.whole_derivation(self.spec))
+        return ways[format](map(parts.in_detail(detail), parts.argument(self.spec, names, rule)))
 
     def convexity(self) -> Convexity:
         """Whether J is convex for every data set, with a proof or a witness."""
@@ -141,14 +170,21 @@ class Problem:
         batch_size: int | None = None,
         seed: int = 0,
         progress: Progress | None = None,
+        *,
+        update: str | None = None,
+        hyper: Mapping[str, object] | None = None,
     ) -> Run:
-        """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence."""
+        """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence.
+
+        `update` is another rule, by name or as a formula, and `hyper` has the values of its other names.
+        """
         from derive.fitting import descending
         from derive.fitting.result import Run
         from numeric.descent import Settings
 
         settings = Settings(alpha, steps, batch_size, seed)
-        return Run(**vars(descending.descend(self.objective(x, y), start, settings, progress)))
+        rule = update_rule(update, hyper)
+        return Run(**vars(descending.descend(self.objective(x, y), start, settings, progress, rule)))
 
     def fit(self, x: Inputs, y: ArrayLike | None = None, start: Start = None) -> Fit:
         """The minimum, by the best method for this cost."""
@@ -196,4 +232,5 @@ def problem_for(
         inputs = problem.spec.inputs
         if keywords.get("inputs") or not inputs or any(map(is_input, inputs)):
             return problem
-    return make(**keywords, columns=choice.columns(keywords.get("model", ""), keywords.get("loss", "")))
+    loss = keywords.get("loss") or keywords.get("likelihood") or ""
+    return make(**keywords, columns=choice.columns(keywords.get("model") or "", loss))

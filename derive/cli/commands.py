@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from derive.problem import Problem
     from numeric.data import Data
 
-LINE = "w*x + b"
-
 app = Typer(
     help="One formula in: a checked derivation, a convexity proof, a descent and a site out.",
     no_args_is_help=True,
@@ -50,48 +48,58 @@ def _with_data(
 # fmt: off
 @app.command()
 def show(
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.InputsOrX = None,
+    part: o.Parts = None, detail: o.Detail = "full", update: o.Update = None, hyper: o.Hyper = None,
     format: o.Format = "text", json: o.Json = False,
 ) -> None:
-    """Derive the cost's gradient, one checked step a line."""
-    from derive.render.payloads import derivation_payload
+    """Derive the gradient, or another part of the argument, one checked step a line."""
+    from derive.formula.updates import update_rule
+    from derive.parts.payload import payload
 
-    problem = _problem(o.keywords(model, loss, penalty, const, target, first_index, size, inputs))
+    problem = _problem(o.keywords(locals()))
+    values = o.pairs("--hyper", hyper)
     if json:
-        output.print_json(derivation_payload(problem.spec))
+        output.print_json(payload(problem.spec, part, detail, update_rule(update, values)))
     else:
-        print(problem.show(format, output.width()).rstrip())
+        shown = problem.show(format, output.width(), part=part, detail=detail, update=update, hyper=values)
+        print(shown.rstrip())
 
 
 @app.command()
 def convex(
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.InputsOrX = None,
     json: o.Json = False,
 ) -> None:
     """Prove or refute that the cost is convex for every data set."""
     from derive.render.payloads import convexity_payload
 
-    found = _problem(o.keywords(model, loss, penalty, const, target, first_index, size, inputs)).convexity()
+    found = _problem(o.keywords(locals())).convexity()
     output.report(found, convexity_payload(found.spec, found) if json else None)
 
 
 @app.command()
 def descend(
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
     alpha: o.Alpha = None, steps: o.Steps = None, batch_size: o.BatchSize = None, seed: o.Seed = 0,
-    plot: o.Plot = None, json: o.Json = False,
+    update: o.Update = None, hyper: o.Hyper = None, plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Run gradient descent, and say why it stopped."""
-    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     with output.progress() as progress:
-        run = problem.descend(table, None, alpha, steps, o.start_values(start), batch_size, seed, progress)
+        run = problem.descend(
+            table, None, alpha, steps, o.start_values(start), batch_size, seed, progress,
+            update=update, hyper=o.pairs("--hyper", hyper),
+        )
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
     excused = run.status == "unfinished" and steps is not None
     output.finish(run, extra if json else None, plot, excused)
@@ -99,7 +107,8 @@ def descend(
 
 @app.command()
 def fit(
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
@@ -107,7 +116,7 @@ def fit(
     plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Find the minimum, by the best method for this cost."""
-    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     found = problem.fit(table, start=o.start_values(start))
     extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
@@ -116,7 +125,8 @@ def fit(
 
 @app.command()
 def check(
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
@@ -126,7 +136,7 @@ def check(
     """Check your gradient, or symbolic against numeric."""
     if grad and code:
         raise InputError("give --grad or --code, not both.")
-    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    keywords = o.keywords(locals())
     if data is None and (grad or code):
         problem, table = _problem(keywords | {"columns": x}), None
     else:
@@ -146,7 +156,8 @@ def check(
 @app.command()
 def site(
     out: o.Out,
-    model: o.Model = LINE, loss: o.Loss = "squared", penalty: o.Penalty = None, const: o.Constants = None,
+    model: o.Model = None, loss: o.Loss = None, penalty: o.Penalty = None, const: o.Constants = None,
+    likelihood: o.Likelihood = None, parameters: o.Parameters = None, cost: o.Cost = None,
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
@@ -155,7 +166,7 @@ def site(
     """Write a report on this problem and data, as a site."""
     from derive.site.report import write_site
 
-    keywords = o.keywords(model, loss, penalty, const, target, first_index, size, inputs)
+    keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     page = write_site(problem, table, o.start_values(start), out)
     output.describe(problem.spec, table)

@@ -12,11 +12,48 @@ from typer import Argument, Option
 from numeric.errors import InputError
 
 Model = Annotated[
-    str, Argument(metavar="MODEL", help="The prediction, in x (or x1, x2, ...) and parameters.")
+    str | None,
+    Argument(metavar="MODEL", help="The prediction, in x (or x1, x2, ...) and parameters. Default: w*x + b."),
 ]
 Loss = Annotated[
-    str,
-    Option(metavar="NAME|FORMULA", help="A formula in yhat and y, or a name such as cross-entropy or huber."),
+    str | None,
+    Option(
+        metavar="NAME|FORMULA", help="A formula in yhat and y, or a name such as huber. Default: squared."
+    ),
+]
+Likelihood = Annotated[
+    str | None,
+    Option(metavar="NAME|FORMULA", help="In place of --loss: p(y | yhat), such as normal or bernoulli."),
+]
+Parameters = Annotated[
+    list[str] | None,
+    Option(
+        "--parameter", metavar="NAME", help="A name outside the model to fit too, such as sigma. Repeatable."
+    ),
+]
+Cost = Annotated[
+    str | None,
+    Option(metavar="FORMULA", help="A plain function with no data, in place of a model and a loss."),
+]
+Parts = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="gradient (the default), hessian, proof, closed-form, matrix-form, likelihood, update or "
+        "step-bound. Repeatable.",
+    ),
+]
+Detail = Annotated[str, Option(metavar="full|brief", help="brief leaves out the routine lines.")]
+Update = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FORMULA",
+        help="gd (the default), momentum, nesterov, adagrad, rmsprop, adam, newton, or a formula.",
+    ),
+]
+Hyper = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=VALUE", help="A value in the update rule, such as beta=0.8. Repeatable."),
 ]
 Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in 'lam*w^2'.")]
 Constants = Annotated[
@@ -93,7 +130,8 @@ def as_flag(name: str, value: object) -> str:
     >>> as_flag("constants", {"lam": 1}), as_flag("header", False)
     ('--const lam=1', '--no-header')
     """
-    flag = {"constants": "const", "sizes": "size", "inputs": "input"}.get(name, name.replace("_", "-"))
+    singular = {"constants": "const", "sizes": "size", "inputs": "input", "parameters": "parameter"}
+    flag = singular.get(name, name.replace("_", "-"))
     if value is None or value is True:
         return f"--{flag}"
     if value is False:
@@ -121,27 +159,19 @@ def pairs(option: str, given: list[str] | None, may_be_bare: bool = False) -> di
     return found
 
 
-def keywords(
-    model: str,
-    loss: str,
-    penalty: str | None,
-    const: list[str] | None,
-    target: str | None,
-    first_index: int,
-    size: list[str] | None,
-    inputs: list[str] | None,
-) -> dict[str, Any]:
-    """Those of `Problem`."""
-    sizes = pairs("--size", size)
-    return {
-        "model": model,
-        "loss": loss,
-        "penalty": penalty,
-        "target": target,
-        "constants": {name: value or None for name, value in pairs("--const", const, True).items()},
-        "first_index": first_index,
+def _names(given: list[str] | None) -> list[str]:
+    return [name.strip() for names in given or () for name in names.split(",")]
+
+
+def keywords(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `Problem`, from a command's arguments."""
+    sizes = pairs("--size", given["size"])
+    as_typed = "model", "loss", "likelihood", "cost", "penalty", "target", "first_index"
+    return {name: given[name] for name in as_typed} | {
+        "constants": {name: value or None for name, value in pairs("--const", given["const"], True).items()},
         "sizes": {name: int(n) if re.fullmatch("[0-9]{1,18}", n) else n for name, n in sizes.items()},
-        "inputs": [name.strip() for names in inputs or () for name in names.split(",")],
+        "inputs": _names(given["inputs"]),
+        "parameters": _names(given["parameters"]),
     }
 
 

@@ -10,6 +10,7 @@ from derive.fitting import direct, existence, starts, undefined
 from derive.fitting.arrays import ArrayGuide
 from derive.fitting.judge import Verdict, judge, not_reached
 from derive.fitting.uniqueness import has_idle_direction
+from derive.formula.updates import Rule
 from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.rebased import dependence_is_real, well_conditioned
@@ -116,6 +117,7 @@ def descend(
     start: starts.Start,
     settings: descent.Settings,
     progress: descent.Progress | None = None,
+    rule: Rule | None = None,
 ) -> descent.Run:
     guide = ArrayGuide(objective, settings.steps) if isinstance(objective, Batched) else _Guide(objective)
     with nullcontext() if isinstance(objective, Summed) and objective.quadratic else serial_blas():

@@ -185,7 +185,7 @@ def _require_defined(spec: Spec) -> None:
 
 def specify(
     model: str = "w*x + b",
-    loss: str = "squared",
+    loss: str | None = None,
     penalty: str | None = None,
     target: str | None = None,
     constants: Mapping[str, object] | None = None,
@@ -193,8 +193,11 @@ def specify(
     sizes: Mapping[str, int] | None = None,
     inputs: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
+    likelihood: str | None = None,
+    parameters: Sequence[str] | None = None,
 ) -> Spec:
     """Parse and check a problem. `inputs` names the inputs, and `columns` has the data's names."""
+    loss = "squared" if loss is None else loss
     if not all(isinstance(text, str) for text in (model, loss, penalty or "", target or "")):
         raise InputError('the model, loss, penalty and target must be text, such as "w*x + b".')
     if not isinstance(constants or {}, Mapping):

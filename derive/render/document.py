@@ -116,25 +116,6 @@ def update(spec: Spec) -> Iterator[Item]:
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 
 
-def whole_derivation(spec: Spec) -> Iterator[Item]:
-    steps = derivation(spec)
-    yield Heading("The cost")
-    yield from cost(spec)
-    if steps.backward:
-        yield Heading("Back from the loss, on one example")
-        yield from backward(spec)
-    yield Heading("The partial derivatives")
-    yield from partial_derivatives(spec)
-    if not steps.backward:
-        yield from map(say, steps.kinks)
-    yield Heading("The gradient")
-    yield from named_slopes(spec)
-    yield from results(spec)
-    if spec.arrays:
-        yield Heading("All the examples at once")
-        yield from stacked(spec)
-
-
 VERDICTS = {
     "convex": "Convex: the cost is a bowl for every data set",
     "not convex": "Not convex: here is a data set on which the cost is not a bowl",

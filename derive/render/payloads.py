@@ -1,5 +1,6 @@
 """The symbolic results as JSON."""
 
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from derive.calculus.derivation import derivation
@@ -15,21 +16,26 @@ if TYPE_CHECKING:
     from derive.convexity import Convexity
 
 
-def derivation_payload(spec: Spec) -> dict[str, Any]:
+def step_records(spec: Spec, chains: Iterable[Chain]) -> list[dict[str, str]]:
+    """For an array, the left side changes from one entry to the whole, so each step gives its own."""
+    tex = Tex(spec).tex
+    return [
+        {"rule": s.rule, "left": tex(chain.left), "latex": tex(s.formula), "checked": s.checked}
+        for chain in chains
+        for s in chain.steps
+    ]
+
+
+def derivation_payload(spec: Spec, shown: Callable[[Chain], Chain] = lambda chain: chain) -> dict[str, Any]:
     steps, tex = derivation(spec), Tex(spec).tex
 
     stacked = {chain.left: chain for chain in stacked_lines(spec)} if spec.arrays else {}
 
     def lines(chain: Chain) -> list[dict[str, str]]:
-        """For an array, the left side changes from one entry to the whole, so each step gives its own."""
         forms = [*leading_to(spec, chain), chain]
         if chain.left in stacked:
             forms.append(stacked[chain.left])
-        return [
-            {"rule": s.rule, "left": tex(form.left), "latex": tex(s.formula), "checked": s.checked}
-            for form in forms
-            for s in form.steps
-        ]
+        return step_records(spec, map(shown, forms))
 
     try:
         gradient = {name: formula_text(steps.example_gradient(name)) for name in spec.parameters}
@@ -49,11 +55,13 @@ def derivation_payload(spec: Spec) -> dict[str, Any]:
     }
 
 
-def convexity_payload(spec: Spec, found: "Convexity") -> dict[str, Any]:
+def in_words(spec: Spec, statement: Statement) -> str:
     text = Text(spec)
+    return f"{text.sentence(statement)} {text(statement.formula) if statement.formula else ''}".strip()
 
-    def line(statement: Statement) -> str:
-        return f"{text.sentence(statement)} {text(statement.formula) if statement.formula else ''}".strip()
 
-    claims = {key: list(map(line, getattr(found, key))) for key in ("proof", "unique", "exists")}
+def convexity_payload(spec: Spec, found: "Convexity") -> dict[str, Any]:
+    claims = {
+        key: [in_words(spec, one) for one in getattr(found, key)] for key in ("proof", "unique", "exists")
+    }
     return {"verdict": found.verdict, "witness": found.witness and found.witness.as_json(), **claims}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from derive.parts import in_detail
 from derive.render.document import Heading
 from derive.site.memory import Memory
 from derive.site.scene import Command, Scene
@@ -37,7 +38,8 @@ def items(scene: Scene, *names: str) -> Items:
         if not isinstance(name, str) or name not in SHOWS:
             raise unknown("show", name, SHOWS)
         show = SHOWS[name]
-        yield from _each_case(show, scene) if scene.cases and show not in COMPARISONS else show(scene)
+        found = _each_case(show, scene) if scene.cases and show not in COMPARISONS else show(scene)
+        yield from map(in_detail(scene.settings.get("detail", "full")), found)
 
 
 @np.errstate(all="ignore")

@@ -15,6 +15,7 @@ from derive.formula.parser import parse
 from derive.formula.spec import Spec
 from derive.formula.symbolic import to_sympy
 from derive.formula.tree import Node
+from derive.formula.updates import Rule, update_rule
 from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.render import reports
@@ -110,10 +111,22 @@ class Scene:
         return float(to_sympy(formula)) if to_sympy(formula).is_real else np.nan
 
     @cached_property
+    def rule(self) -> Rule:
+        return update_rule(self.settings.get("update"), self.settings.get("hyper"))
+
+    @cached_property
     def run(self) -> Run:
         steps, size, seed = map(self.settings.get, ("steps", "batch-size", "seed"))
         return self.study.problem.descend(
-            self.objective.data, None, self.alpha, steps, self.start, size, seed or 0
+            self.objective.data,
+            None,
+            self.alpha,
+            steps,
+            self.start,
+            size,
+            seed or 0,
+            update=self.settings.get("update"),
+            hyper=self.settings.get("hyper"),
         )
 
     @cached_property

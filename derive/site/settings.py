@@ -17,6 +17,9 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "page": ((dict,), "Keys that hold for every block and value on the page."),
     "model": ((str,), "The prediction. Default: w*x + b."),
     "loss": ((str,), "A named loss, or a formula in yhat and y. Default: squared."),
+    "likelihood": ((str,), "In place of the loss: p(y | yhat), by name or as a formula."),
+    "parameters": ((str, list), "Names outside the model that are fitted too, such as sigma."),
+    "cost": ((str,), "A plain function with no data, in place of the model and the loss."),
     "penalty": ((str,), "A formula that is added to the cost."),
     "target": ((str,), "What y may be: real, binary, sign, nonnegative, positive or class."),
     "constants": (
@@ -36,9 +39,12 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "scale": ((bool,), "If true, each input is shifted to mean 0 and divided by its standard deviation."),
     "start": ((dict,), "The point to show, or to descend from, as in {w: 1, b: 0}. Default: zeros."),
     "alpha": (_NUMBER, "The learning rate: a number, or a formula in best and limit. Default: chosen."),
+    "update": ((str,), "The update rule, by name or as a formula. Default: gd."),
+    "hyper": ((dict,), "Values in the update rule, as in {beta: 0.8}."),
     "steps": ((int,), "How many steps to take. Default: until descent converges."),
     "batch-size": ((int,), "The examples in each step. Default: all."),
     "seed": ((int,), "A whole number that seeds the order of the mini-batches."),
+    "detail": ((str,), "With brief, the routine lines of each derivation are left out."),
     "of": ((str,), "The one parameter or function that the block is about."),
     "tie": ((dict,), "A parameter as a formula in another, as in {b: 5 - 2*w}."),
     "at": ((*_NUMBER, list), "The x of a prediction, as a number or a list; or the y of a loss curve."),
@@ -50,7 +56,22 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "answer": ((str,), "The flashcard's answer, in Markdown."),
 }
 _OWN = ("show", "page", "cases", "question", "answer")
-_TEXT = ("model", "loss", "penalty", "inputs", "data", "x", "y", "sheet", "of", "question", "answer")
+_TEXT = (
+    "model",
+    "loss",
+    "likelihood",
+    "cost",
+    "update",
+    "penalty",
+    "inputs",
+    "data",
+    "x",
+    "y",
+    "sheet",
+    "of",
+    "question",
+    "answer",
+)
 """Keys whose values are taken as typed, even if they look like something else: Yes, 1.50, 2024-01-31."""
 _TAG = "tag:yaml.org,2002:"
 

@@ -19,7 +19,19 @@ from numeric.errors import CheckError, InputError
 from numeric.examples import EXAMPLES
 from numeric.tables import Options
 
-_PROBLEM = ("model", "loss", "penalty", "target", "constants", "first-index", "sizes", "inputs")
+_PROBLEM = (
+    "model",
+    "loss",
+    "likelihood",
+    "parameters",
+    "cost",
+    "penalty",
+    "target",
+    "constants",
+    "first-index",
+    "sizes",
+    "inputs",
+)
 _READING = ("sheet", "header", "decimal", "keep-totals")
 _DATA = ("data", "x", "y", "scale", *_READING)
 

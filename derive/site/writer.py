@@ -97,7 +97,8 @@ class HtmlWriter:
         return f"<p>{''.join(parts)}{typeset.display(*lines)}</p>"
 
     def _row(self, line: str, step: Step, seen: set[str]) -> str:
-        meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if step.rule not in seen else ""
+        is_new = step.rule in MEANINGS and step.rule not in seen
+        meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if is_new else ""
         seen.add(step.rule)
         return (
             f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '

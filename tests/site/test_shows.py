@@ -121,6 +121,7 @@ NEEDS = {
     "chord": "model: tanh(w*x + b)",
     "penalty-curve": "penalty: abs(w)",
     "index": "of: shows",
+    "likelihood": "likelihood: normal",
     "stacked": "model: w @ x",
 }
 

@@ -24,6 +24,7 @@ def _index(scene: Scene) -> Items:
 SHOWS: dict[str, Callable[[Scene], Items]] = {
     "model": formulas.model,
     "cost": formulas.cost,
+    "likelihood": formulas.likelihood,
     "gradient": formulas.gradient,
     "backward": formulas.backward,
     "partials": formulas.partials,

@@ -6,15 +6,13 @@ from pygments import highlight  # type: ignore[import-untyped,unused-ignore]
 from pygments.formatters.html import HtmlFormatter  # type: ignore[import-untyped,unused-ignore]
 from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped,unused-ignore]
 
-from derive.calculus import matrix_form as least_squares
 from derive.calculus import total
 from derive.calculus.derivation import derivation
 from derive.formula import tree
 from derive.formula.parser import parse
 from derive.formula.tree import Statement, say
+from derive.parts import part
 from derive.render import document, quadratic
-from derive.render import hessian as hessian_words
-from derive.render import matrix_form as matrix_words
 from derive.render.document import Heading
 from derive.render.script import script, with_helpers
 from derive.site.scene import Scene
@@ -31,6 +29,11 @@ def model(scene: Scene) -> Items:
 def cost(scene: Scene) -> Items:
     """The cost J, with any quantities that it names."""
     yield from document.cost(scene.spec)
+
+
+def likelihood(scene: Scene) -> Items:
+    """From the likelihood to the loss."""
+    yield from part(scene.spec, "likelihood", scene.rule)
 
 
 def gradient(scene: Scene) -> Items:
@@ -78,14 +81,13 @@ def total_derivative(scene: Scene) -> Items:
 
 
 def update(scene: Scene) -> Items:
-    """The update rule of gradient descent."""
-    yield from document.update(scene.spec)
+    """The rule that `update` gives, or else that of gradient descent."""
+    yield from part(scene.spec, "update", scene.rule)
 
 
 def hessian(scene: Scene) -> Items:
     """The matrix of second derivatives."""
-    scene.require_scalars()
-    yield from hessian_words.statements(scene.spec)
+    yield from part(scene.spec, "hessian", scene.rule)
 
 
 def _quadratic(statements: Sequence[Statement]) -> Sequence[Statement]:
@@ -106,27 +108,17 @@ def determinant(scene: Scene) -> Items:
 
 def solution(scene: Scene) -> Items:
     """The minimum of a quadratic cost, as a formula."""
-    yield from _quadratic(quadratic.solution(scene.spec))
+    yield from part(scene.spec, "closed-form", scene.rule)
 
 
 def step_bound(scene: Scene) -> Items:
     """The learning rates at which descent converges on a quadratic cost."""
-    yield from _quadratic(quadratic.step_bound(scene.spec))
+    yield from part(scene.spec, "step-bound", scene.rule)
 
 
 def matrix_form(scene: Scene) -> Items:
-    """The cost, gradient and Hessian as matrices. Only for a linear model, squared loss and no penalty."""
-    if scene.spec.arrays:
-        yield from stacked(scene)
-        return
-    found = least_squares.matrix_form(scene.spec)
-    if isinstance(found, least_squares.Obstacle):
-        obstacle = matrix_words.OBSTACLES[found]
-        raise InputError(
-            f"matrix-form is derived only for plain least squares, and here {obstacle}.\n"
-            "  show: [partials, hessian] gives this cost's own derivatives."
-        )
-    yield from matrix_words.statements(scene.spec, found)
+    """The cost and its derivatives for all the examples at once."""
+    yield from part(scene.spec, "matrix-form", scene.rule)
 
 
 def verdict(scene: Scene) -> Items:
@@ -139,7 +131,7 @@ def verdict(scene: Scene) -> Items:
 
 def proof(scene: Scene) -> Items:
     """The evidence for the verdict: a proof, a witness, or the part that was not decided."""
-    yield from scene.study.problem.convexity().proof
+    yield from part(scene.spec, "proof", scene.rule)
 
 
 def minima(scene: Scene) -> Items:
