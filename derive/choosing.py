@@ -9,6 +9,7 @@ from typing import Any
 
 from derive.check.samples import made_up
 from derive.formula.names import is_input, spelled
+from derive.formula.plain import refuse_others
 from derive.formula.spec import Spec, constant
 from derive.formula.symbolic import to_sympy
 from derive.kernels.layouts import roles_of
@@ -94,6 +95,9 @@ class Choice:
         return [name for name in names if spelled(name) in titles or key(name) in loose]
 
     def data(self, spec: Spec) -> Data:
+        if spec.is_plain:
+            refuse_others({"data": self.source, "x": self.x, "y": self.y})
+            return Data.placeholder()
         roles = roles_of(spec)
         # A named input finds its own column, so only the other choices go by their order.
         x = [name for name in self.x if is_input(name) or name not in roles.scalars]

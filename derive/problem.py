@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from derive import parts
 from derive.calculus import sums
 from derive.formula.names import is_input
+from derive.formula.plain import plain, refuse_others
 from derive.formula.printing import formula_text, program_text
-from derive.formula.spec import specify
+from derive.formula.spec import Spec, specify
 from derive.formula.updates import update_rule
 from derive.render import document, writers
 from numeric.errors import InputError
@@ -64,6 +65,17 @@ class Problem:
         A `cost` is a plain function with no data, in place of all of these.
         """
         inputs = [inputs] if isinstance(inputs, str) else inputs
+        if cost is not None:
+            others = {
+                "model": model,
+                "loss": loss,
+                "likelihood": likelihood,
+                "penalty": penalty,
+                "target": target,
+            }
+            refuse_others(others | {"sizes": sizes, "inputs": inputs, "parameters": parameters})
+            self.spec: Spec = plain(cost, constants)
+            return
         model = "w*x + b" if model is None else model
         self.spec = specify(
             model, loss, penalty, target, constants, first_index, sizes, inputs, columns,
@@ -152,9 +164,13 @@ class Problem:
         from derive.kernels.layouts import roles_of
         from numeric.data import Data, from_arrays
 
+        if self.spec.is_plain:
+            if not (isinstance(x, Data) and x.is_placeholder):
+                refuse_others({"x": x, "y": y})
+            return Data.placeholder()
         return x if isinstance(x, Data) else from_arrays(x, y, roles_of(self.spec))
 
-    def objective(self, x: Inputs, y: ArrayLike | None = None) -> Summed | Batched:
+    def objective(self, x: Inputs = None, y: ArrayLike | None = None) -> Summed | Batched:
         """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, x)`."""
         from derive.kernels.bind import bind
 
@@ -162,7 +178,7 @@ class Problem:
 
     def descend(
         self,
-        x: Inputs,
+        x: Inputs = None,
         y: ArrayLike | None = None,
         alpha: float | None = None,
         steps: int | None = None,
@@ -186,7 +202,7 @@ class Problem:
         rule = update_rule(update, hyper)
         return Run(**vars(descending.descend(self.objective(x, y), start, settings, progress, rule)))
 
-    def fit(self, x: Inputs, y: ArrayLike | None = None, start: Start = None) -> Fit:
+    def fit(self, x: Inputs = None, y: ArrayLike | None = None, start: Start = None) -> Fit:
         """The minimum, by the best method for this cost."""
         from derive.fitting import methods
 
@@ -215,6 +231,8 @@ class Problem:
 
     def __repr__(self) -> str:
         spec = self.spec
+        if spec.is_plain:
+            return f"Problem(cost={program_text(spec.model.map(spec.valued))!r})"
         texts = [program_text(spec.model.map(spec.valued))]
         texts += [formula_text(spec.valued(part)) for part in (spec.loss, spec.penalty) if part]
         return f"Problem({', '.join(map(repr, texts))})"

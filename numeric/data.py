@@ -66,6 +66,14 @@ class Data:
     left_out: tuple[str, ...] = ()
     """The columns that a vector did not take, when it took all the others: text, and row numbers."""
 
+    is_placeholder: bool = False
+    """Whether there is really no data, as for a plain function."""
+
+    @staticmethod
+    def placeholder() -> "Data":
+        """One example with nothing in it. The mean over it of any function is that function."""
+        return Data((), np.zeros(1), is_placeholder=True)
+
     @property
     def m(self) -> int:
         return len(self.y)

@@ -101,3 +101,15 @@ def survey(objective: Objective, theta: Array, free: NDArray[np.bool_] | None = 
     if plain.level < scaled.level and plain.conditioning > 10 * ROUNDING:
         return plain
     return plain if plain.conditioning > _POORLY_CONDITIONED else scaled
+
+
+def snapped(objective: Objective, theta: Array) -> Array:
+    """With 0 for each tiny entry, if a plain function is level there.
+
+    Steps toward the minimum of x² only ever shrink, so beside x itself none is negligible. With no data
+    to set a scale, the scale is 1.
+    """
+    if not objective.data.is_placeholder:
+        return theta
+    point = np.where(np.abs(theta) < DIGITS, 0.0, theta)
+    return point if (point != theta).any() and survey(objective, point).settled else theta

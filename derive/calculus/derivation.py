@@ -126,6 +126,25 @@ class Derivation:
         return list(dict.fromkeys(filter(None, (FUNCTIONS[call.text].kink for call in moving))))
 
 
+class _OfFunction(Derivation):
+    """A plain function has no Σ. If it names its parts, it is itself the program's output."""
+
+    @cached_property
+    def engine(self) -> Backward:
+        return _in_parameters(self.spec, self.program)
+
+    @cached_property
+    def gradient(self) -> dict[str, Chain]:
+        if not self.program.definitions:
+            return super().gradient
+        for v in self.engine.variables:
+            self.engine.slope(v)
+        return {v.text: self.engine.chains[v] for v in self.engine.variables}
+
+    def example_term(self, name: str) -> Node:
+        return self.gradient[name].result
+
+
 @per_problem
 def derivation(spec: Spec) -> Derivation:
     """
@@ -134,14 +153,18 @@ def derivation(spec: Spec) -> Derivation:
     >>> formula_text(derivation(specify("sigmoid(w*x + b)", "cross-entropy")).example_term("w"))
     '(yhat - y)*x'
     """
+    label = tree.name(spec.cost_name)
+    if len(spec.parameters) <= _MOST_LISTED:
+        label = tree.call(spec.cost_name, *map(spec.leaf, spec.parameters))
+    if spec.is_plain:
+        program = spec.model.renamed({YHAT: tree.data(spec.cost_name)})
+        *named, cost = program.definitions.values()
+        return _OfFunction(spec, program if named else Program({}), label, cost)
     if _fits_on_one_line(spec):
         program, loss = Program({}), prune(spec.model.written_out(spec.loss))
     else:
         program = textbook(spec)
         loss = program.output
-    label = tree.name(spec.cost_name)
-    if len(spec.parameters) <= _MOST_LISTED:
-        label = tree.call(spec.cost_name, *map(spec.leaf, spec.parameters))
     return Derivation(spec, program, label, cost_formula(spec, loss))
 
 

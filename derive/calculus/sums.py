@@ -49,8 +49,8 @@ def _ordinary(expr: sp.Expr, i: sp.Symbol) -> sp.Expr:
 def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
     """(1/m) Σ term + penalty."""
     i, m = sp.Symbol(fresh("i k j", spec.order), integer=True), sp.Symbol(spec.count)
-    if term == 0:
-        return _ordinary(penalty, i)
+    if term == 0 or spec.is_plain:
+        return _ordinary(term + penalty, i)
     factor, term = term.as_coeff_Mul()
     total = sp.Sum(_ordinary(term, i), (i, spec.first_index, m - 1 + spec.first_index))
     return factor * total / m + _ordinary(penalty, i)

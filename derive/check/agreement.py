@@ -110,7 +110,8 @@ def _in_scalars(spec: Spec, data: Data, start: starts.Start) -> tuple[list[Row],
             continue
         if attempt < ATTEMPTS // 4 and not pinned and _is_on_a_plateau(rows):
             continue
-        setting = f"At {listed(spec.parameters, theta)}, on {_share(compared.data, data)}."
+        on_rows = "" if spec.is_plain else f", on {_share(compared.data, data)}"
+        setting = f"At {listed(spec.parameters, theta)}{on_rows}."
         return [*rows, *_minimum_rows(objective)], setting
     return None
 

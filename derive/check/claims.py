@@ -75,7 +75,8 @@ def _read(spec: Spec, source: Source) -> Node:
     """In the problem's own names, however they are spelled."""
     labels = {label.text: label for label in list(derivation(spec).definitions)[:-1]}
     known = {name: spec.leaf(name) for name in (*spec.order, spec.count, "pi")} | labels
-    term = read_formula(source, Vocabulary(spec.inputs, list(known), has_arrays=bool(spec.arrays)))
+    inputs = ("y",) if spec.is_plain else spec.inputs  # So xy is a product, as it was in the cost.
+    term = read_formula(source, Vocabulary(inputs, list(known), has_arrays=bool(spec.arrays)))
     leaves = {}
     for leaf in term.leaves():
         name = next((name for name in known if alike(name, leaf.text)), None)

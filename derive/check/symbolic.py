@@ -65,8 +65,12 @@ class Point:
         total = tree.name("total'")
         meaning = _meanings(self.spec)[node.replace(dict.fromkeys(sums, total))]
         results = (sum(terms), sum(map(abs, terms)), 0)
+        names = _meanings(self.spec).definitions  # A plain function uses them outside any Σ.
         value, spread, rest = (
-            value_of(meaning, self.shared | {symbol(total): Fraction(r)}, self.smooth) for r in results
+            value_of(
+                meaning, Values(self.shared | {symbol(total): Fraction(r)}, names, self.smooth), self.smooth
+            )
+            for r in results
         )
         return value, abs(spread - rest) + abs(rest)
 

@@ -47,6 +47,8 @@ def _diagnosis(spec: Spec, claim: Claim, trials: list[Trial]) -> Iterator[str]:
 
 def _example(point: AnyPoint) -> str:
     spec, data = point.spec, point.data
+    if spec.is_plain:
+        return listed(spec.parameters, point.theta)
     if not spec.arrays:
         return listed((*spec.inputs, "y", *spec.parameters), (*data.inputs, data.y, *point.theta))
     if len(point.theta) > _MOST_LISTED:
@@ -65,8 +67,9 @@ def _rows(spec: Spec, claim: Claim, trial: Trial) -> Iterator[Row]:
 
 
 def _setting(spec: Spec, found: Comparison, shown: Trial, data: Data | None) -> str:
-    setting = f"Compared on {len(found.trials)} small data sets"
-    if data is not None:
+    count = len(found.trials)
+    setting = f"Compared at {count} points" if spec.is_plain else f"Compared on {count} small data sets"
+    if data is not None and not spec.is_plain:
         setting += f", {sum(trial.is_own for trial in found.trials) or 'none'} of them from your data"
     if found.precision.bits < _DOUBLE.bits:
         setting += f", in the {found.precision.dtype} precision of your function"
@@ -143,6 +146,8 @@ def check_gradient(
     spec.require_values()
     if data is not None:
         bind(with_every_size(spec, data), data)  # It refuses data that the cost cannot take.
+    if callable(gradient) and spec.is_plain:
+        raise InputError("the gradient of a plain function is checked as a formula for each variable.")
     if callable(gradient):
         return _at_any_sizes(Code(spec, gradient), data)
     if not isinstance(gradient, Mapping):

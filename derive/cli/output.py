@@ -77,6 +77,8 @@ def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, e
             result.plot().savefig(draft)
     shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
     source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
+    if data.is_placeholder:
+        source["rows"] = 0
     labels = {"classes": data.classes} if data.classes else {}
     report(result, extra and shared | extra | source | labels | sheet(data))
     if result.status != "converged" and not excused:

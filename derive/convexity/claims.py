@@ -299,7 +299,8 @@ def claims(
         found = kind(frame)
         unique, exists = _tried(found.unique), _tried(found.exists)
     if is_quadratic(frame.spec):
-        invertible = ("the Hessian ", tree.name(frame.spec.fresh("H K")), " is invertible on the data.")
+        where = "" if frame.spec.is_plain else " on the data"
+        invertible = ("the Hessian ", tree.name(frame.spec.fresh("H K")), f" is invertible{where}.")
         unique = unique or ("The cost is quadratic, so a minimum is unique exactly when ", *invertible)
         exists = exists or ("The cost is quadratic, so a minimum exists whenever ", *invertible)
     about_unique = (say(*unique),) if unique else NO_CLAIM_UNIQUE

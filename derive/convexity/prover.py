@@ -18,10 +18,7 @@ from derive.formula.tree import Node, Statement, Y, say
 
 _WORK = 100_000
 """A few seconds."""
-_UNDEFINED = (
-    ", and that was not shown for all parameters and all allowed data."
-    " A cost that may be undefined is never called convex."
-)
+_UNDEFINED = ", and that was not shown for {}. A cost that may be undefined is never called convex."
 
 
 class Attempt(NamedTuple):
@@ -56,6 +53,10 @@ def _opening(frame: Frame) -> Iterator[Statement]:
     if spec.unvalued:
         verb = " stand for any positive numbers." if spec.unvalued[1:] else " stands for any positive number."
         yield say(*listed([tree.name(name) for name in spec.unvalued]), verb)
+    if spec.is_plain:
+        if frame.definitions:
+            yield say("The function is", formula=frame.introduced(frame.loss))
+        return
     limited: Words = ()
     if spec.target != "real":
         y = spec.leaf("y")
@@ -81,6 +82,8 @@ def _apart(frame: Frame, signs: Signs) -> list[Statement] | Node:
     if of_loss is None:
         return frame.loss
     steps, ending = _about(frame.loss, of_loss), " is the mean of these convex losses"
+    if frame.spec.is_plain:
+        return steps
     if penalty := frame.penalty:
         of_penalty = _convex(penalty, frame, signs)
         if of_penalty is None:
@@ -116,7 +119,8 @@ def _obstacle(node: Node, frame: Frame, signs: Signs) -> Statement:
 
 def _undefined(doubt: Requirement, frame: Frame) -> Statement:
     part, condition = frame.written_out(doubt.part), frame.written_out(doubt.condition)
-    return say(part, " is defined only where ", condition, _UNDEFINED)
+    scope = "all values" if frame.spec.is_plain else "all parameters and all allowed data"
+    return say(part, " is defined only where ", condition, _UNDEFINED.format(scope))
 
 
 def _proved_in(frame: Frame, signs: Signs, needs: tuple[Node, ...]) -> Attempt | Node:

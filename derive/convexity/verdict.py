@@ -8,6 +8,7 @@ from typing import Literal
 from derive.calculus.squares import SumOfSquares, squares
 from derive.convexity.array_claims import ArrayClaims
 from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, Claims, claims
+from derive.convexity.plain_claims import PlainClaims
 from derive.convexity.prover import attempt
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
@@ -50,7 +51,8 @@ def convexity(spec: Spec) -> Convexity:
         if tried.needs:
             needs = listed(tried.needs)
             argument.append(say("That is, for every data set on which it is defined: it needs ", *needs, "."))
-        unique, exists = claims(tried.frame, tried.apart, ArrayClaims if spec.arrays else Claims)
+        kind = PlainClaims if spec.is_plain else Claims
+        unique, exists = claims(tried.frame, tried.apart, ArrayClaims if spec.arrays else kind)
         return Convexity(spec, "convex", tuple(argument), unique=unique, exists=exists, squares=as_squares)
     from derive.convexity.array_witness import find_array_witness  # These load NumPy.
     from derive.convexity.search import find_witness

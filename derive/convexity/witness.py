@@ -50,6 +50,8 @@ class Witness:
         found: dict[str, object] = {}
         for key, values in (("example", self.example), ("a", self.a), ("b", self.b)):
             found[key] = self._in_json(values)
+        if self.spec.is_plain:
+            found["example"] = {}
         if self.m is not None:
             found["m"] = self.m
         if self.constants:
@@ -133,9 +135,10 @@ class Witness:
         if self.constants:
             caveat = ". Nothing is claimed for other values, for which the cost may be convex."
             opening.append(say("Take ", *_equations(self.constants), caveat))
+        if not self.spec.is_plain:
+            opening.append(say("Take the one example ", *self._in_words(self.example), f"{repeated}."))
         return (
             *opening,
-            say("Take the one example ", *self._in_words(self.example), f"{repeated}."),
             say("At ", *self._in_words(self.a), *cost, *stated(heights.at_a), "."),
             say("At ", *self._in_words(self.b), *cost, *stated(heights.at_b), "."),
             say("Halfway, at ", *self._in_words(self.at(_HALF)), *cost, *stated(heights.at_midpoint), "."),

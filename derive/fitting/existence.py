@@ -6,6 +6,7 @@ import numpy as np
 import sympy as sp
 
 from derive.convexity.intervals import POSITIVE
+from derive.convexity.plain_claims import is_nowhere_level
 from derive.convexity.ranges import enclose
 from derive.formula import tree
 from derive.kernels.batched import Batched
@@ -16,6 +17,7 @@ from numeric.collapse import stack, whiten
 from numeric.data import Array
 from numeric.evidence import HUGE, row_evaluations
 from numeric.separation import separating_direction
+from numeric.survey import survey
 from numeric.wording import option
 
 BOTTOMLESS = "the cost falls without bound."
@@ -49,8 +51,21 @@ def separated(of_classes: bool) -> str:
     return f"{what}, so the cost keeps falling as the parameters grow.\n  {cure}"
 
 
+def _of_quadratic(objective: Summed) -> str:
+    """Tries each direction that does not curve up."""
+    if objective.spec.is_plain and is_nowhere_level(objective.spec):
+        return BOTTOMLESS
+    origin = np.zeros(objective.layout.size)
+    shape = survey(objective, origin)
+    downhill = shape.scaling * np.where(shape.slope > 0, -1, 1)
+    reasons = (bottomless(objective, origin, direction) for direction in downhill.T[shape.curvature <= 0])
+    return next(filter(None, reasons), "")
+
+
 def separation(objective: Summed) -> str:
     """Why there is no minimum, if in some direction some losses fall and nothing rises."""
+    if objective.quadratic:
+        return _of_quadratic(objective)
     code, data, ways = objective.code, objective.data, falling(objective.code.spec)
     if not ways or not (None in ways or any((data.y == value).any() for value in ways)):
         return ""
@@ -71,6 +86,8 @@ def separation(objective: Summed) -> str:
         return ""
     if separating_direction(constraints, one_way, data.m, basis[:, strength > 0]) is None:
         return ""
+    if objective.spec.is_plain:
+        return "in one direction, the cost keeps falling for ever."
     return separated(of_classes=len(ways) > 1)
 
 
@@ -104,6 +121,6 @@ def bottomless(objective: Summed | Batched, start: Array, end: Array) -> str:
     largest = max(abs(term) for term, _ in row_evaluations(objective, theta))
     if abs(cost) < 1e-9 * largest:
         return ""
-    if isinstance(objective, Batched):
+    if isinstance(objective, Batched) or objective.spec.is_plain:
         return BOTTOMLESS
     return BOTTOMLESS + _wrong_target(objective, theta)

@@ -60,6 +60,9 @@ def _coefficients(features: Array, generator: np.random.Generator, count: int) -
 def guesses(objective: Summed, count: int, seed: int = 0) -> Array:
     """`count` points, a row each. `objective` should be a sample of the data."""
     generator = np.random.default_rng(seed)
+    if objective.spec.is_plain:  # No data suggests a size, and a lecture's numbers are near 1.
+        shape = count, len(objective.names)
+        return generator.normal(size=shape) * _log_uniform(generator, 0.3, 30, count)[:, None]
     points = _numbers(objective, generator, count * len(objective.names)).reshape(count, -1)
     for places, features in zip(objective.code.places, objective.index_features, strict=True):
         if len(places) > 1 and features.any():

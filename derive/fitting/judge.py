@@ -8,13 +8,14 @@ from derive.convexity import proved_convex
 from derive.fitting import effort
 from derive.fitting.guesses import guesses
 from derive.kernels.batched import Batched
+from derive.kernels.collapsed import Collapsed
 from derive.kernels.rebased import dependence_is_real
 from derive.kernels.shape import has_no_tails, has_only_corners, slopeless
 from derive.kernels.summed import Summed, quietly
 from numeric import conjugate, evidence
 from numeric.data import Array
 from numeric.scaled import Scaled
-from numeric.survey import Survey, survey
+from numeric.survey import Survey, snapped, survey
 from numeric.wording import option
 
 
@@ -44,7 +45,7 @@ def not_reached() -> str:
 
 def _runs_off() -> str:
     return (
-        "the data does not hold the parameters in place here, and they may be running off.\n"
+        "nothing holds the parameters in place here, and they may be running off.\n"
         f"  Try a simpler model, a small penalty, or another start with {option('start')}."
     )
 
@@ -56,6 +57,7 @@ def _is_convex(objective: Summed | Batched) -> bool:
 @quietly
 def judge(objective: Summed | Batched, theta: Array) -> Verdict:
     """θ is a minimum if 0 is a subgradient there, no direction leads down, and it is not running off."""
+    theta = snapped(objective, theta)
     shape = survey(objective, theta)
     if not abs(shape.cost) < evidence.HUGE or not (shape.settled or objective.kinked):
         return Verdict(not_reached(), shape)
@@ -63,7 +65,8 @@ def judge(objective: Summed | Batched, theta: Array) -> Verdict:
     if stationary and (shape.curvature > 0).all():
         return Verdict("", shape, strict=True)  # The second-derivative test: all three hold at once.
     if objective.quadratic and isinstance(objective, Summed):
-        return Verdict(not_reached() if (shape.curvature < 0).any() else "", shape)
+        falls = (shape.curvature < 0).any() or _slopes_for_ever(objective)
+        return Verdict(not_reached() if falls else "", shape)
 
     tolerance = evidence.cost_tolerance(objective, theta)
     held = len(theta) - shape.level  # The directions in which the cost holds the parameters in place.
@@ -85,6 +88,14 @@ def judge(objective: Summed | Batched, theta: Array) -> Verdict:
     if held < len(theta) and _may_run_off(objective, held):
         return Verdict(_runs_off(), shape)
     return Verdict("" if dependence_is_real(objective) else UNRESOLVED, shape)
+
+
+def _slopes_for_ever(objective: Summed) -> bool:
+    """A quadratic has one slope all along a straight direction. Far out, rounding hides it; at 0, not."""
+    if isinstance(objective, Collapsed):  # A sum of squares, whose penalty the direct solution judges.
+        return False
+    origin = survey(objective, np.zeros(objective.layout.size))
+    return bool((np.abs(origin.slope[origin.curvature == 0]) > origin.noise).any())
 
 
 def _stays_level(objective: Batched, shape: Survey) -> bool:
@@ -158,6 +169,11 @@ def _may_run_off(objective: Summed, held: int) -> bool:
     """Far out, a cost that still falls looks level. So every level direction needs another explanation."""
     if has_no_tails(objective.code.spec):
         return False
+    if objective.spec.is_plain:  # The directions that matter anywhere are those that its gradients span.
+        gradients = np.array([objective.evaluate(point)[1] for point in guesses(objective, 200)])
+        sizes = np.abs(gradients).max(axis=1, keepdims=True)
+        usable = ((sizes > 1 / evidence.HUGE) & (sizes < evidence.HUGE)).ravel()
+        return not usable.any() or held < evidence.rank((gradients / sizes)[usable])
     if not objective.one_index:
         # A model such as a·b·x has a parameter to spare everywhere. One that has it only here is saturated.
         sample = objective.thinned(500)

@@ -126,8 +126,10 @@ def _iterative(plain: Summed, values: starts.Given) -> Fit:
     reason = existence.separation(plain)
     if reason:
         start = starts.anywhere(plain, values)
-        theta = last(islice(newton_steps(plain, start), 8), start)  # Far enough to draw the boundary.
-        return Fit(plain, theta, plain.cost(theta), "no minimum", "a linear programme", reason=reason)
+        steps = 0 if plain.quadratic or plain.spec.is_plain else 8  # Far enough to draw the boundary.
+        theta = last(islice(newton_steps(plain, start), steps), start)
+        method = "the Hessian's directions" if plain.quadratic else "a linear programme"
+        return Fit(plain, theta, plain.cost(theta), "no minimum", method, reason=reason)
 
     start = starts.anywhere(plain, values) if convex else starts.in_best_valley(plain, values)
     objective = well_conditioned(plain)

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from derive.fitting import undefined
 from derive.fitting.guesses import guesses
-from derive.formula.names import spelled
+from derive.formula.lexer import name_in
+from derive.formula.names import alike
 from derive.kernels import units
 from derive.kernels.batched import Batched
 from derive.kernels.layers import centres, layers
@@ -50,13 +51,13 @@ def _entries(name: str, value: object, shape: tuple[int, ...]) -> Array:
 
 def given(objective: Objective, start: Start) -> Given:
     layout = objective.layout
-    known, values = {spelled(name): name for name in layout.shapes}, Given()
+    values = Given()
     if start is not None and not isinstance(start, Mapping):
         raise InputError(f'start must map names to numbers, as in {{"{next(iter(layout.shapes))}": 1}}.')
     for name, value in (start or {}).items():
-        if spelled(str(name)) not in known:
+        parameter = next((known for known in layout.shapes if alike(known, name_in(str(name)))), None)
+        if parameter is None:
             raise InputError(f"cannot start {name}: the parameters are {', '.join(layout.shapes)}.")
-        parameter = known[spelled(name)]
         entries = _entries(name, value, layout.shapes[parameter])
         values.update(enumerate(entries.ravel().tolist(), layout.places[parameter].start))
     return values

@@ -22,7 +22,7 @@ from numeric.wording import option
 def _first_undefined(objective: Summed | Batched, theta: Array) -> int | None:
     """By halving. None if no one example is to blame, as when the penalty is undefined."""
     rows = np.arange(objective.data.m)
-    if not objective.penalty_is_defined(theta):
+    if objective.spec.is_plain or not objective.penalty_is_defined(theta):
         return None
     while len(rows) > 1:
         first, second = np.array_split(rows, 2)

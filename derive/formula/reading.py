@@ -83,7 +83,7 @@ def _inputs_in_columns(found: Sequence[Line], whole: Sequence[str], columns: Seq
     return [n for n in alone if n in columns] or [n for n in names if n in columns]
 
 
-def _as_typed(name: str, sources: Collection[Source]) -> str:
+def as_typed(name: str, sources: Collection[Source]) -> str:
     """A name that is given apart from the formulas, in their spelling: λ for lambda, and w_1 for w1."""
     name = name_in(name)
     typed = (token.text for source in sources for line in lines(source) for token in line.formula)
@@ -112,9 +112,9 @@ def read(
     """
     sources = {role: Source(role, text) for role, text in texts.items()}
     found, columns = lines(sources["model"]), _checked_names(columns, "columns")
-    fixed = {_as_typed(name, sources.values()): value for name, value in constants.items()}
+    fixed = {as_typed(name, sources.values()): value for name, value in constants.items()}
     whole = [*fixed, *(name.text for line in found[:-1] for name in line.names)]
-    given = [standard(_as_typed(name, sources.values())) for name in _checked_names(inputs, "inputs")]
+    given = [standard(as_typed(name, sources.values())) for name in _checked_names(inputs, "inputs")]
     named = list(dict.fromkeys([*given, *_inputs_on_left(sources["model"], found, whole)]))
     named = named or _inputs_in_columns(found, whole, columns)
     model = read_program(sources["model"], found, Vocabulary(named, whole))
@@ -187,12 +187,15 @@ def _check_model(reading: Reading) -> None:
         )
 
 
-def _check_spellings(reading: Reading) -> None:
-    used = [name for name in reading.used if reading.known.defined.get(name) != YHAT]
-    if len({split(name) for name in used}) < len(used):
+def require_distinct(names: Sequence[str]) -> None:
+    if len({split(name) for name in names}) < len(names):
         raise InputError(
             "two names would be printed alike, as w1 and w_1 or β and beta are. Use one spelling."
         )
+
+
+def _check_spellings(reading: Reading) -> None:
+    require_distinct([name for name in reading.used if reading.known.defined.get(name) != YHAT])
     numbered = [name for name in reading.inputs if is_input(name) and name != "x"]
     if "x" in reading.inputs and numbered:
         raise InputError(

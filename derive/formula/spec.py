@@ -51,6 +51,9 @@ class Spec:
     results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out for this problem: see `per_problem`."""
 
+    is_plain = False
+    """Whether it is a function with no data: see `plain`."""
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"results": {}}  # Generated functions cannot be pickled, but can be made again.
 
@@ -174,9 +177,12 @@ def constant(name: str, value: object) -> Node:
     return node
 
 
-def _require_defined(spec: Spec) -> None:
+def require_defined_everywhere(spec: Spec) -> None:
     formulas: list[tuple[str, Node | None, Node]]
-    formulas = [("model", name, formula) for name, formula in spec.model.definitions.items()]
+    formulas = [
+        ("cost" if spec.is_plain else "model", name, formula)
+        for name, formula in spec.model.definitions.items()
+    ]
     for role, formula in (("loss", spec.loss), ("penalty", spec.penalty or tree.ZERO)):
         require_short(_size_in_cases(formula), f"the {role}")  # Only the model's parts are given names.
         formulas.append((role, None, formula))
@@ -239,7 +245,7 @@ def specify(
         predicted=reading.predicted,
     )
     check_loss_and_penalty(reading, spec.count)
-    _require_defined(spec)
+    require_defined_everywhere(spec)
     return spec
 
 

@@ -12,7 +12,7 @@ from derive.render.document import Heading, Item
 def items(spec: Spec) -> Iterator[Item]:
     steps = derivation(spec)
     if steps.backward:
-        yield Heading("Back from the loss, on one example")
+        yield Heading("Back through the names" if spec.is_plain else "Back from the loss, on one example")
         yield from document.backward(spec)
     yield Heading("The partial derivatives")
     yield from document.partial_derivatives(spec)

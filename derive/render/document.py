@@ -42,7 +42,10 @@ CHECKED = {
 def cost(spec: Spec) -> Iterator[Item]:
     steps = derivation(spec)
     total = tree.equal(steps.label, Entries(spec).with_sigmas(steps.cost))
-    if steps.definitions:
+    if spec.is_plain:
+        yield from (say(formula=tree.equal(*line)) for line in list(steps.definitions.items())[:-1])
+        yield say(formula=total)
+    elif steps.definitions:
         *model, (name, loss) = steps.definitions.items()
         first, *others = (tree.equal(*line) for line in (*model, (name, Entries(spec).with_sigmas(loss))))
         yield say("On one example:", formula=first)

@@ -60,6 +60,8 @@ def _classes(source: Data) -> str:
 
 
 def data(source: Data) -> Iterator[Item]:
+    if source.is_placeholder:
+        return
     skipped = f", {source.skipped:,} skipped for a missing value" if source.skipped else ""
     roles = "; ".join(_abridged([f"{role} is “{column}”" for role, column in source.columns.items()]))
     origin = f" ({source.source})" if source.source else ""
@@ -130,15 +132,16 @@ def run(found: "Run") -> Iterator[Item]:
 
 def fit(found: "Fit") -> Iterator[Item]:
     yield from data(found.objective.data)
-    if found.status == "converged":
+    if found.status == "converged" and not found.spec.is_plain:
         yield from (say(formula=line) for line in fitted(found))
-    else:
+    if found.status != "converged":
         yield say(f"{found.status.capitalize()}: {_one_line(found.reason)} The last point reached:")
     yield from _values(found, 12)
     if found.status == "converged":
+        why = "" if found.spec.is_plain else ": the data does not pin down every parameter"
         kinds = {
             True: "The minimum is global and unique.",
-            False: "The minimum is global but not unique: the data does not pin down every parameter.",
+            False: f"The minimum is global but not unique{why}.",
             None: "The minimum is global. Whether it is unique was not decided.",
         }
         local = "This is a local minimum. The cost is not proved convex, so a lower one may exist."

@@ -41,6 +41,9 @@ def _possible(scene: Scene, *names: str) -> Items:
 
 
 def _problem(scene: Scene) -> Items:
+    if scene.spec.is_plain:
+        yield from items(scene, "cost")
+        return
     if not derivation(scene.spec).definitions:
         yield from items(scene, "model")
     yield from items(scene, "cost")
@@ -55,7 +58,8 @@ def _outcome(scene: Scene, name: str) -> list[Item]:
 
 def _fit(scene: Scene) -> Items:
     yield from _outcome(scene, "fit")
-    yield from _possible(scene, "fitted")
+    if not scene.spec.is_plain:
+        yield from _possible(scene, "fitted")
     if scene.minimum is not None and len(scene.minimum) <= 2:
         yield from _possible(scene, "contours" if len(scene.minimum) == 2 else "profile")
 
@@ -132,7 +136,7 @@ def _descent(scene: Scene) -> Items:
 
 def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
     yield "The problem", _problem(scene)
-    yield "The fit", _fit(scene)
+    yield "The minimum" if scene.spec.is_plain else "The fit", _fit(scene)
     yield "The gradient", _gradient(scene)
     yield "Is it a bowl?", _shape(scene)
     yield "Gradient descent", _descent(scene)
@@ -140,6 +144,13 @@ def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
         yield "Playground", _possible(scene, "playground")
     yield "The code", items(Scene(scene.study, {"of": "script"}), "code")
     yield "Do they agree?", items(scene, "agreement")
+
+
+def _title(data: Data) -> str:
+    if data.is_placeholder:
+        return "Minimising a function"
+    *inputs, target = axis_names(data)
+    return f"Predicting {target}" + (f" from {' and '.join(inputs)}" if 0 < len(inputs) < 3 else "")
 
 
 @np.errstate(all="ignore")
@@ -151,8 +162,7 @@ def write_site(problem: Problem, data: Data, start: dict[str, Any], out: Path) -
     for k, (title, content) in enumerate(_sections(scene), 1):
         links += f'<a href="#part-{k}">{title}</a>'
         body += f'<h2 id="part-{k}">{title}</h2><div class="dd-block">{write(content)}</div>\n'
-    *inputs, target = axis_names(data)
-    title = text(f"Predicting {target}" + (f" from {' and '.join(inputs)}" if 0 < len(inputs) < 3 else ""))
+    title = text(_title(data))
     dark = f"@media screen and (prefers-color-scheme:dark){{body{{{page.colours(True)}}}}}"
     return folder.write(
         out,

@@ -82,6 +82,10 @@ class Scene:
         first = names[self.objective.layout.places[self.parameter(name.partition("[")[0])].start]
         raise InputError(f"{name} is not one number. Name an entry, counting from 1, as in {first}.")
 
+    def require_data(self) -> None:
+        if self.spec.is_plain:
+            raise InputError("this is about a model and its data, and a plain function has neither.")
+
     def require_scalars(self) -> None:
         if self.spec.arrays:
             raise InputError("this is shown only for a model with no vectors or matrices, such as w*x + b.")

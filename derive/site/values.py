@@ -28,6 +28,7 @@ def _minimum(scene: Scene) -> Array:
 
 
 def _prediction(scene: Scene) -> Array:
+    scene.require_data()
     at, count = np.array(real("at", scene["at"], depth=1), ndmin=1), len(scene.objective.data.inputs)
     if len(at) != count:
         raise InputError(f"at must give one number for each input, and there are {count}.")

@@ -12,7 +12,7 @@ from numeric.figures.marks import drawable, steps
 from numeric.figures.panel import ASPECT, point
 from numeric.newton import last, newton_steps
 from numeric.objective import Objective, Vector
-from numeric.survey import survey
+from numeric.survey import snapped, survey
 
 _MOST_ROWS = 2000
 _MOST_PARAMETERS = 100
@@ -21,7 +21,7 @@ _MOST_PARAMETERS = 100
 
 def lowest(objective: Objective, theta: Array) -> Array | None:
     """The minimum that damped Newton steps settle in from here, if they do."""
-    theta = last(islice(newton_steps(objective, theta), 30), theta)
+    theta = snapped(objective, last(islice(newton_steps(objective, theta), 30), theta))
     found = survey(objective, theta)
     return theta if found.settled and found.curvature.any() and (found.curvature >= 0).all() else None
 

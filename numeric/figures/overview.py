@@ -17,6 +17,8 @@ from numeric.objective import Objective, Vector
 
 
 def _fit(objective: Objective, path: Array) -> list[Panel]:
+    if objective.data.is_placeholder:
+        return []
     return [fit(objective, outcome(objective, path), residuals=objective.threshold is None)]
 
 
@@ -51,6 +53,8 @@ def plot(objective: Objective, path: Vector, kind: str | None = None, costs: Arr
     kind = kind or "overview"
     if kind not in KINDS:
         raise InputError(f"there is no plot called {kind!r}.\n  Choose from: {', '.join(KINDS)}.")
+    if kind == "fit" and objective.data.is_placeholder:
+        raise InputError("a plain function has no data, so there is no fit to plot.")
     rows = np.array(path, float, ndmin=2, copy=None)
     if objective.layout.has_arrays and kind in ("overview", "cost"):  # Two entries of an array say little.
         curve = recorded_costs({"": objective.costs(rows) if costs is None else costs})

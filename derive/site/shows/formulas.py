@@ -23,6 +23,7 @@ from numeric.errors import InputError
 
 def model(scene: Scene) -> Items:
     """The prediction."""
+    scene.require_data()
     yield from (say(formula=tree.equal(*line)) for line in scene.spec.model.definitions.items())
 
 
@@ -69,6 +70,7 @@ def partials(scene: Scene) -> Items:
 
 def total_derivative(scene: Scene) -> Items:
     """The total derivative of the cost when `tie` makes one parameter follow another."""
+    scene.require_data()
     scene.require_scalars()
     ties = [(str(name), parse(str(formula), "tie")) for name, formula in scene["tie"].items()]
     names = [name for tied, formula in ties for name in (*formula.names(), tied)]

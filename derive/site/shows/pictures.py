@@ -31,11 +31,13 @@ def play(scene: Scene) -> Items:
 
 def residuals(scene: Scene) -> Items:
     """The data, the model at the start, and the gaps between them."""
+    scene.require_data()
     yield figures.fit(scene.objective, scene.point)
 
 
 def fitted(scene: Scene) -> Items:
     """The data and the fitted model."""
+    scene.require_data()
     yield figures.fit(scene.objective, scene.fit.theta, scene.objective.threshold is None)
 
 
@@ -127,6 +129,7 @@ def _curve(values: Array, section: list[Array], title: str, variable: str, name:
 
 def loss_curve(scene: Scene) -> Items:
     """The loss and its slope for the y that `at` gives, against yhat or the quantity that `of` names."""
+    scene.require_data()
     scene.require_scalars()
     *named, _ = structure(scene.spec).textbook.definitions  # The last is the loss itself.
     quantity = tree.data(scene.settings.get("of", "yhat"))

@@ -61,6 +61,7 @@ def _inputs(scene: Scene) -> dict[str, Any]:
 
 def data(scene: Scene) -> Items:
     """The first examples, and the credit for a built-in data set."""
+    scene.require_data()
     found, roles, columns = scene.study.data, roles_of(scene.spec), _inputs(scene)
     shown, outputs = len(columns), found.y.reshape(found.m, -1).T
     if roles.classes:
@@ -78,6 +79,7 @@ def data(scene: Scene) -> Items:
 
 def errors(scene: Scene) -> Items:
     """Each example's prediction and error at the start."""
+    scene.require_data()
     found, inputs = scene.objective.data, _inputs(scene)
     if found.y.ndim > 1:
         raise InputError("errors are listed only for a model with one output.")
@@ -89,6 +91,7 @@ def errors(scene: Scene) -> Items:
 
 def written_out(scene: Scene) -> Items:
     """The cost at the start, with every number of the sum in place."""
+    scene.require_data()
     scene.require_scalars()
     spec, steps, found = scene.spec, derivation(scene.spec), scene.objective.data
     if found.m > _MOST_ROWS:
