@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from derive.convexity import proved_convex
-from derive.fitting import arrays, direct, existence, starts, undefined
+from derive.fitting import arrays, direct, existence, in_turn, starts, undefined
 from derive.fitting.judge import Verdict, judge
 from derive.fitting.result import Fit
 from derive.fitting.uniqueness import is_unique
@@ -150,6 +150,12 @@ def _iterative(plain: Summed, values: starts.Given) -> Fit:
 
 def fit(objective: Summed | Batched, start: starts.Start = None) -> Fit:
     values = starts.given(objective, start)
+    if objective.spec.outside:
+        return in_turn.fit(objective, values, _together)
+    return _together(objective, values)
+
+
+def _together(objective: Summed | Batched, values: starts.Given) -> Fit:
     if isinstance(objective, Batched):
         return arrays.fit(objective, values)
     if isinstance(objective, Collapsed) and objective.quadratic:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from derive.fitting import curves
+from derive.fitting import curves, noise
 from derive.fitting.guesses import guesses
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array, Data
@@ -131,6 +131,7 @@ def leads(objective: Summed, given: Mapping[int, float], first: list[Array]) -> 
         starts += more
         ends += [curves.search_projected(scouted, start, _EFFORT) for start in more]
     if not objective.least_squares:
+        ends = [noise.best_for(sample, end, noise.places(sample)) for end in ends]
         closest = np.argsort(scouted.costs(np.array(ends)), kind="stable")[:3]
         others = [*first, *_cheapest_guesses(sample, given)]
         starts, ends = [*others, *(starts[k] for k in closest)], [*others, *(ends[k] for k in closest)]

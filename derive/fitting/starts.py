@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from derive.fitting import undefined
+from derive.fitting import noise, undefined
 from derive.fitting.guesses import guesses
 from derive.formula.lexer import name_in
 from derive.formula.names import alike
@@ -68,8 +68,16 @@ def _keeping(values: Given, theta: Array) -> Array:
     return theta
 
 
-def from_zeros(objective: Objective, values: Given) -> Array:
-    return _keeping(values, np.zeros(objective.layout.size))
+def from_zeros(objective: Summed | Batched, values: Given) -> Array:
+    """But a parameter outside the model starts at 1, since most are scales."""
+    theta = np.zeros(objective.layout.size)
+    theta[noise.places(objective)] = 1
+    return _keeping(values, theta)
+
+
+def _with_noise(objective: Summed | Batched, values: Given, theta: Array) -> Array:
+    """With the parameters outside the model at their best for this point, unless they are given."""
+    return noise.best_for(objective, theta, [k for k in noise.places(objective) if k not in values])
 
 
 def _drawn(objective: Batched, generator: np.random.Generator) -> Array:
@@ -95,6 +103,7 @@ def for_arrays(objective: Batched, values: Given, zeros: bool, seed: int = 0) ->
     """Zeros if they are asked for and the cost is defined there, and else a seeded point."""
     first, drawn = from_zeros(objective, values), _drawn(objective, np.random.default_rng(seed))
     undefined.require_probabilities(objective, drawn)
+    drawn = _with_noise(objective, values, drawn)
     if (zeros or len(values) == len(first)) and objective.is_defined(first):
         return first
     # A smaller point cures an overflow, and a positive one a logarithm or a root.
@@ -135,8 +144,9 @@ def in_best_valley(objective: Summed, values: Given, on_the_slope: bool = False)
         return anywhere(objective, values)
     from derive.fitting.scouting import leads  # SciPy takes longer to import than many fits take.
 
-    zeros = from_zeros(objective, values)
-    plain = [zeros] if objective.one_index and objective.is_defined(zeros) else []
+    zeros = _with_noise(objective, values, from_zeros(objective, values))
+    is_plain = objective.one_index or objective.spec.outside
+    plain = [zeros] if is_plain and objective.is_defined(zeros) else []
     found = leads(objective, values, plain)
     if not found:
         return anywhere(objective, values)

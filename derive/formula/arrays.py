@@ -12,7 +12,7 @@ def is_call(node: Node, *functions: str) -> bool:
 
 
 def is_array_operation(node: Node) -> bool:
-    return node.op in ("matmul", "transpose", "einsum") or is_call(node, *ARRAY_FUNCTIONS)
+    return node.op in ("matmul", "transpose", "einsum") or is_call(node, *ARRAY_FUNCTIONS, "prod")
 
 
 def shape(node: Node) -> Axes:
@@ -20,7 +20,7 @@ def shape(node: Node) -> Axes:
     >>> shape(tree.matmul(tree.name("W", ("K", "n")), tree.data("x", ("n",))))
     ('K',)
     """
-    if node.op in ("index", "entry", "delta", "over") or is_call(node, "sum", "norm"):
+    if node.op in ("index", "entry", "delta", "over") or is_call(node, "sum", "prod", "norm"):
         return ()
     if not node.args or node.op == "einsum":
         return node.axes

@@ -270,6 +270,13 @@ SHORTHANDS = {
 }
 """Functions that are read as the formula that they stand for."""
 
+NORMALISERS = {"factorial": 1, "Gamma": 1, "binomial": 2}
+"""With the number of arguments of each. Only a likelihood has them, as positive factors to drop."""
+
+IN_LIKELIHOODS = {name: name for name in (*NORMALISERS, "prod")} | {"gamma": "Gamma", "Γ": "Gamma"}
+IN_LIKELIHOODS |= dict.fromkeys(("binom", "dbinom", "tbinom", "comb", "choose"), "binomial")
+"""Our name for each word that is a function there, before a bracket. prod multiplies a vector's entries."""
+
 _OTHER_NAMES = {"ln": "log", "maximum": "max", "minimum": "min", "fabs": "abs", "absolute": "abs"}
 _OTHER_NAMES |= {"σ": "sigmoid", "expit": "sigmoid", "logistic": "sigmoid"}
 _OTHER_NAMES |= {"matmul": "dot", "power": "pow", "sgn": "sign"}

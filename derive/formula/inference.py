@@ -262,10 +262,10 @@ class _Pass:
         return tree.mul(*_factors(left), *_factors(right))
 
     def function(self, raw: Node) -> Node:
-        if raw.text in ("sum", "norm"):
+        if raw.text in ("sum", "prod", "norm"):
             inside = self.whole(raw.args[0], self.at(raw, 0))
             if not shape(inside):
-                return inside if raw.text == "sum" else tree.call("abs", inside)
+                return tree.call("abs", inside) if raw.text == "norm" else inside
             factors = _factors(inside)
             loose = [factor for factor in factors if self.is_open(factor)]
             if loose and raw.text == "sum":

@@ -5,7 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from derive.formula import hints
+from sympy import Pow
+
+from derive.formula import hints, tree
+from derive.formula.arrays import is_array_operation, is_call
+from derive.formula.parser import Vocabulary, read_formula
+from derive.formula.source import Source
+from derive.formula.symbolic import to_sympy
+from derive.formula.tree import Node
 from numeric.errors import InputError
 
 
@@ -56,6 +63,50 @@ def named_loss(text: str) -> Loss:
             f"  Give a formula in yhat and y, or one of: {', '.join(LOSSES | libraries)}."
         )
     return known.get(key, Loss(text))
+
+
+_SHORT = 30
+"""No named loss has more symbols."""
+
+
+def on_one_output(loss: Node) -> Node | None:
+    """What a loss charges for each output, in scalars. None if it is no such sum."""
+    if loss.op == "neg":
+        inside = on_one_output(loss.args[0])
+        return inside and tree.neg(inside)
+    entry = loss.args[0] if is_call(loss, "sum") else loss
+    if any(map(is_array_operation, entry.walk())):
+        return None
+    return entry.substitute({leaf: leaf._replace(axes=()) for leaf in entry.leaves()})
+
+
+def same_loss(a: Node, b: Node) -> bool:
+    """Whether the two plainly charge the same for each output."""
+    entries = on_one_output(a), on_one_output(b)
+    if entries[0] is None or entries[1] is None:
+        return False
+    first, second = to_sympy(entries[0]), to_sympy(entries[1])
+    if first.free_symbols != second.free_symbols or max(a.size(), b.size()) > _SHORT:
+        return False
+    if any(power.exp.is_number and abs(power.exp) > 2 for power in (first - second).atoms(Pow)):
+        return False  # No named loss has one, and it could take long to multiply out.
+    return (first - second).expand() == 0
+
+
+def loss_called(loss: Node) -> tuple[str, Loss] | None:
+    """The named loss that this one is, if there is one.
+
+    >>> from derive.formula.parser import parse
+    >>> loss_called(parse("-log(yhat)*y + yhat"))[0]
+    'poisson'
+    """
+    has_vectors = any(leaf.axes for leaf in loss.leaves())
+    for name, named in LOSSES.items():
+        for entry in filter(None, (named, named.on_vectors if has_vectors else None)):
+            formula = read_formula(Source("loss", entry.formula), Vocabulary())
+            if same_loss(loss, formula):
+                return name, entry
+    return None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from derive.formula import hints, tree
 from derive.formula.arrays import ARRAY_FUNCTIONS, is_call, varies
 from derive.formula.equations import Line, lines
-from derive.formula.functions import FUNCTIONS, RESERVED, SHORTHANDS, function_named
+from derive.formula.functions import (
+    FUNCTIONS,
+    IN_LIKELIHOODS,
+    NORMALISERS,
+    RESERVED,
+    SHORTHANDS,
+    function_named,
+)
 from derive.formula.lexer import BRACKETS, Token
 from derive.formula.names import LETTER, factors_in, is_input, looks_like_function, spelled, standard
 from derive.formula.printing import formula_text
@@ -35,6 +42,8 @@ class Vocabulary(NamedTuple):
     """Names that are never taken apart, such as constants."""
     defined: Mapping[str, Node] = {}
     has_arrays: bool = False
+    is_likelihood: bool = False
+    """If so, it may use y! and the functions `IN_LIKELIHOODS`."""
 
 
 def shows_arrays(found: Sequence[Line]) -> bool:
@@ -209,6 +218,9 @@ class _Parser:
             return tree.call("exp", self.exponent(tree.name("e")))
         has_e = "e" in self.source.names
         base = self.marked(self.atom())
+        if self.known.is_likelihood and self.next.text == "!":
+            self.advance()
+            base = tree.call("factorial", base)
         is_bare = self.last is token and token.kind == "name" and base.op == "name"
         if not self.take("^"):
             return base
@@ -235,7 +247,8 @@ class _Parser:
             raise self.two_readings(f"{a}^T {after_t}", f"{a}^({first.text})", first)
         # x^2 y and x^2(y + 1) are plain, but e^2x is not.
         is_apart = token.gap or token.kind != "name" or self.source.text[token.position] == "\\"
-        is_closed = end.kind == "sign" or (node.op == "number" and is_apart)
+        is_whole = node.op == "number" or (self.known.is_likelihood and node == tree.Y)  # p^y (1 − p)^(1 − y)
+        is_closed = end.kind == "sign" or (is_whole and is_apart)
         if self.factor_follows() and not is_closed:
             minus, size = ("-", node.args[0]) if node.op == "neg" else ("", node)
             a, b, c = map(hints.held, (base, size, self.factor()))
@@ -278,6 +291,9 @@ class _Parser:
         token = self.advance()
         if token.kind == "number":
             return self.number(token)
+        is_called = self.next.is_sign(*BRACKETS) and token.text not in self.known.whole
+        if self.known.is_likelihood and token.text in IN_LIKELIHOODS and is_called:
+            return self.in_likelihood(token, IN_LIKELIHOODS[token.text])
         if token.kind == "function" or token.text in RESERVED:
             return self.function(token)
         if function_named(token.text) and self.next.is_sign(*BRACKETS):
@@ -407,6 +423,14 @@ class _Parser:
             node = self.call(token, word, [(self.next.position, self.bare_argument(token, word))])
         return tree.power(node, exponent) if exponent else node
 
+    def in_likelihood(self, token: Token, word: str) -> Node:
+        wanted, args = NORMALISERS.get(word, 1), self.arguments(word)
+        if len(args) < wanted and self.next.is_sign("{"):  # \binom{n}{y}
+            args.append(self.tex_argument())
+        if len(args) != wanted:
+            raise self.error(f"{token.text} takes {wanted} argument(s), not {len(args)}.", at=token)
+        return tree.call(word, *(arg for _, arg in args))
+
     def bare_argument(self, token: Token, word: str) -> Node:
         """What a function applies to without brackets, where that is plain: sin x, or sin 2πx."""
         if self.next.kind != "number" and not self.factor_follows():
@@ -466,7 +490,9 @@ def read_formula(source: Source, known: Vocabulary, may_be_named: bool = False) 
     node = _Parser(source, line.formula, known).formula()
     _require_one_use(source)
     for name in line.names:
-        if not (may_be_named and node.names()) or name.text in ("y", "yhat", *known.whole, *known.defined):
+        is_taken = name.text in ("y", "yhat", *known.whole, *known.defined)
+        is_probability = known.is_likelihood and name.text in ("p", "P", "f")  # Whatever the model calls so.
+        if not (may_be_named and node.names()) or (is_taken and not is_probability):
             raise source.error(name.position, "this is an equation.", "Give only the right-hand side.")
     return node
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from derive.formula.equations import Line, lines
 from derive.formula.functions import function_named
-from derive.formula.lexer import name_in
+from derive.formula.lexer import Token, name_in
 from derive.formula.names import LETTER, alike, is_input, split, standard
 from derive.formula.parser import Vocabulary, read_formula, read_program, shows_arrays, words
 from derive.formula.program import Program
@@ -26,12 +26,16 @@ class Reading:
     sources: dict[str, Source]
     model: Program
     others: dict[str, Node]
-    """The loss and any penalty, by role."""
+    """The loss and any penalty, by role. A likelihood stands in the loss's place."""
     known: Vocabulary
     inputs: list[str]
     parameters: list[str]
     constants: dict[str, object]
     predicted: str | None
+
+    @property
+    def is_likelihood(self) -> bool:
+        return self.sources["loss"].role == "likelihood"
 
     @property
     def used(self) -> list[str]:
@@ -42,6 +46,10 @@ def _used(sources: Mapping[str, Source]) -> list[str]:
     return list(dict.fromkeys(n for source in sources.values() for n in source.names if n != "pi"))
 
 
+def _is_called(token: Token, after: Token) -> bool:
+    return bool(function_named(token.text)) and after.is_sign("(")
+
+
 def _open_names(found: Sequence[Line], known: Vocabulary) -> list[str]:
     """The names on the right sides that nothing defines, as far as can be told before parsing."""
     taken = ["y", "yhat", "pi", *known.whole, *(name.text for line in found for name in line.names)]
@@ -49,11 +57,16 @@ def _open_names(found: Sequence[Line], known: Vocabulary) -> list[str]:
     for line in found:
         pieces = list(words(line.formula, known))
         for token, after in pairwise(pieces):
-            is_function = function_named(token.text) and after.is_sign("(")
             is_e = token.text == "e" and after.is_sign("^")
-            if token.kind == "name" and not is_function and not is_e and token.text not in taken:
+            if token.kind == "name" and not _is_called(token, after) and not is_e and token.text not in taken:
                 names.append(token.text)
     return list(dict.fromkeys(names))
+
+
+def names_in(model: str) -> list[str]:
+    """Those that it defines, and those that it leaves open."""
+    found = lines(Source("model", model))
+    return [*(name.text for line in found for name in line.names), *_open_names(found, Vocabulary())]
 
 
 def _inputs_on_left(source: Source, found: Sequence[Line], whole: Sequence[str]) -> list[str]:
@@ -86,11 +99,12 @@ def _inputs_in_columns(found: Sequence[Line], whole: Sequence[str], columns: Seq
 def as_typed(name: str, sources: Collection[Source]) -> str:
     """A name that is given apart from the formulas, in their spelling: λ for lambda, and w_1 for w1."""
     name = name_in(name)
-    typed = (token.text for source in sources for line in lines(source) for token in line.formula)
+    pairs = (pair for source in sources for line in lines(source) for pair in pairwise(line.formula))
+    typed = (token.text for token, after in pairs if not _is_called(token, after))  # σ(z) is not sigma.
     return next((word for word in typed if alike(word, name)), name)
 
 
-def _checked_names(names: Sequence[str] | None, what: str) -> list[str]:
+def checked_names(names: Sequence[str] | None, what: str) -> list[str]:
     if isinstance(names, str):
         return [names]
     try:
@@ -104,17 +118,23 @@ def read(
     constants: Mapping[str, object],
     inputs: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
+    parameters: Sequence[str] = (),
+    is_likelihood: bool = False,
 ) -> Reading:
-    """
+    """`parameters` are those outside the model. If `is_likelihood`, the text under "loss" is one.
+
     >>> reading = read({"model": "v(S) = Vmax*S/(Km + S)", "loss": "(v - y)^2"}, {})
     >>> reading.predicted, reading.inputs, reading.parameters
     ('v', ['S'], ['Vmax', 'Km'])
     """
     sources = {role: Source(role, text) for role, text in texts.items()}
-    found, columns = lines(sources["model"]), _checked_names(columns, "columns")
+    if is_likelihood:
+        sources["loss"] = Source("likelihood", texts["loss"])
+    found, columns = lines(sources["model"]), checked_names(columns, "columns")
+    outside = list(dict.fromkeys(as_typed(name, sources.values()) for name in parameters))
     fixed = {as_typed(name, sources.values()): value for name, value in constants.items()}
     whole = [*fixed, *(name.text for line in found[:-1] for name in line.names)]
-    given = [standard(as_typed(name, sources.values())) for name in _checked_names(inputs, "inputs")]
+    given = [standard(as_typed(name, sources.values())) for name in checked_names(inputs, "inputs")]
     named = list(dict.fromkeys([*given, *_inputs_on_left(sources["model"], found, whole)]))
     named = named or _inputs_in_columns(found, whole, columns)
     model = read_program(sources["model"], found, Vocabulary(named, whole))
@@ -123,12 +143,14 @@ def read(
     defined = {name.text: name for name in list(model.definitions)[:-1]}
     defined |= {name: YHAT for name in left if name != "y"}  # The loss may use the author's name for ŷ.
     in_model = list(sources["model"].names)
-    taken = (*in_model, *fixed, *defined, "y", "yhat", "m", "pi")
+    taken = (*in_model, *outside, *fixed, *defined, "y", "yhat", "m", "pi")
     weights = [n for n in columns if n not in taken and not is_input(standard(n))]
-    known = Vocabulary(named, [*whole, *in_model], defined, shows_arrays(found))
+    known = Vocabulary(named, [*whole, *in_model, *outside], defined, shows_arrays(found))
     others = {}
     for role in list(texts)[1:]:
-        local = known._replace(whole=[*known.whole, *weights])
+        local = known._replace(
+            whole=[*known.whole, *weights], is_likelihood=sources[role].role == "likelihood"
+        )
         others[role] = read_formula(sources[role], local, may_be_named=True)
     named += [name for name in sources["loss"].names if name in weights and name not in named]
     as_data = {Node("name", text=name): Node("data", text=name) for name in named}
@@ -154,8 +176,41 @@ def read(
         next((name for name in left if name != "yhat"), None),
     )
     _check_model(reading)
+    for name in outside:
+        _check_outside(reading, name)
+    if is_likelihood:
+        _check_likelihood(reading)
+    reading = replace(reading, parameters=[*reading.parameters, *outside])
     _check_spellings(reading)
     return reading
+
+
+def _check_likelihood(reading: Reading) -> None:
+    """Laplace's b is not the line's."""
+    source = reading.sources["loss"]
+    for name in source.names:
+        if name in reading.parameters:
+            hint = (
+                "A likelihood sees the model through yhat. If this is something else, give it another name."
+            )
+            raise source.at_name(name, f"{name} is a parameter of the model.", hint)
+
+
+def _check_outside(reading: Reading, name: str) -> None:
+    """A name that is to be fitted beside the model's parameters."""
+    source = reading.sources["loss"]
+    taken = (*reading.inputs, *reading.known.defined, "y", "yhat", "pi")
+    free = [n for n in source.names if n not in (*taken, *reading.parameters)]
+    if name in reading.constants:
+        raise InputError(f"{name} cannot be both a constant and a parameter.")
+    if name in free:
+        return
+    problem = "is a parameter of the model already" if name in reading.parameters else "cannot be fitted"
+    choices = f"here {', '.join(free)}" if free else "and this one has none"
+    raise InputError(
+        f"{name} {problem}.\n"
+        f"  {option('parameters')} is for a name that only the {source.role} uses, {choices}."
+    )
 
 
 def _check_parameter(source: Source, name: str, inputs: Sequence[str]) -> None:
@@ -211,12 +266,15 @@ def check_loss_and_penalty(reading: Reading, count: str) -> None:
         for name in source.names:
             if name not in (*allowed, *reading.parameters, *reading.constants, "pi"):
                 hint = f"If it is a constant, give its value: {option('constants', {name: 1})}."
+                if role == "loss":
+                    hint += f" To fit it too, use {option('parameters', name)}."
                 if name in data:
                     hint = "A penalty does not see the data; put that term in the loss."
                 raise source.at_name(name, f"{name} is not a parameter of the model.", hint)
     loss = reading.sources["loss"]
     if not {"yhat", *reading.known.defined} & set(loss.names):
-        raise InputError("the loss must use yhat, the prediction, as in (yhat - y)^2.")
+        example = "exp(-(yhat - y)^2)" if reading.is_likelihood else "(yhat - y)^2"
+        raise InputError(f"the {loss.role} must use yhat, the prediction, as in {example}.")
     if reading.predicted and {reading.predicted, "yhat"} <= set(loss.names) and "y" not in loss.names:
         problem = f"{reading.predicted} is the prediction, as yhat is."
         raise loss.at_name(reading.predicted, problem, "The target is y.")

@@ -6,7 +6,7 @@ from math import prod
 from numbers import Integral
 
 from derive.formula import tree
-from derive.formula.arrays import shape
+from derive.formula.arrays import is_call, shape
 from derive.formula.equations import lines
 from derive.formula.inference import FEATURES, OUTPUTS, Shaped, Typed, infer
 from derive.formula.lexer import name_in
@@ -85,7 +85,7 @@ def _checked_sizes(sizes: Mapping[str, int], shaped: Shaped, reading: Reading) -
 
 def _typed(reading: Reading) -> Typed:
     stems = {spelled(split(name)[0]) for name in reading.used}
-    count = fresh("m n N M", [*reading.sources["model"].names, *reading.constants])
+    count = fresh("m n N M", [*reading.sources["model"].names, *reading.constants, *reading.parameters])
     letters = fresh("n d p", {*stems, count}), fresh("K C Q", stems)
     inputs = [name for name in reading.inputs if name in reading.sources["model"].names]
     vector = None
@@ -101,13 +101,15 @@ def with_shapes(
 ) -> tuple[Program, dict[str, Node], Arrays | None]:
     """The model, the other formulas by role, and their arrays if they have any."""
     model, others, arrays = reading.model, reading.others, None
-    if any(shows_arrays(lines(source)) for source in reading.sources.values()):
+    has_product = any(is_call(part, "prod") for part in others["loss"].walk())
+    if has_product or any(shows_arrays(lines(source)) for source in reading.sources.values()):
         typed = _typed(reading)
         given = _checked_sizes(sizes or {}, infer(typed, {}), reading)
         shaped = infer(typed, given)
         model, others = shaped.model, shaped.others
+        # Outputs are independent: their losses add, and their likelihoods multiply.
         if shape(others["loss"]):
-            others["loss"] = tree.call("sum", others["loss"])
+            others["loss"] = tree.call("prod" if reading.is_likelihood else "sum", others["loss"])
         if shaped.outputs:
             arrays = Arrays(typed, given, shaped.leaves, shaped.outputs)
     if sizes and not arrays:

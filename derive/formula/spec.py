@@ -1,7 +1,7 @@
 """The parsed problem, which everything else is worked out from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, wraps
 from typing import Any, TypeVar
@@ -11,11 +11,14 @@ import sympy as sp
 from derive.formula import tree
 from derive.formula.definedness import is_defined, require_defined
 from derive.formula.functions import FUNCTIONS
-from derive.formula.losses import TARGETS, Target, named_loss
-from derive.formula.names import fresh, spelled, split
+from derive.formula.lexer import name_in
+from derive.formula.likelihoods import likelihood_name, named_likelihood
+from derive.formula.logarithms import Likelihood, Splitter, from_density
+from derive.formula.losses import TARGETS, Loss, Target, loss_called, named_loss
+from derive.formula.names import alike, fresh, spelled, split
 from derive.formula.parser import parse
 from derive.formula.program import Program
-from derive.formula.reading import check_loss_and_penalty, read
+from derive.formula.reading import check_loss_and_penalty, checked_names, names_in, read
 from derive.formula.sizes import Arrays, with_shapes
 from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import Node
@@ -48,6 +51,10 @@ class Spec:
     """The problem in arrays that this one writes out, if it does."""
     predicted: str | None = None
     """The name on the model's left side, such as v in v(S) = …, if it has one."""
+    likelihood: Likelihood | None = None
+    """If the loss was derived from one. It is then −log p, less the terms that hold no parameter."""
+    outside: tuple[str, ...] = ()
+    """The last of the parameters: scalars that only the loss uses, such as the size of the noise."""
     results: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """What has been worked out for this problem: see `per_problem`."""
 
@@ -189,6 +196,30 @@ def require_defined_everywhere(spec: Spec) -> None:
     require_defined((role, name, spec.valued(formula)) for role, name, formula in formulas)
 
 
+def _loss_or_likelihood(model: str, loss: str | None, likelihood: str | None, given: Sequence[str]) -> Loss:
+    if likelihood is None:
+        return named_loss("squared" if loss is None else loss)
+    if loss is not None:
+        raise InputError(
+            f"give {option('loss')} or {option('likelihood')}, not both: a likelihood gives the loss."
+        )
+    return named_likelihood(likelihood, names_in(model), given)
+
+
+def _from_likelihood(spec: Spec, name: str | None, defaults: Sequence[str], has_target: bool) -> Spec:
+    """`spec` has p(y | ŷ) where its loss should be."""
+    is_unsigned = spec.domain.assumption in ("nonnegative", "positive")
+    positive = (*spec.unvalued, "y") if is_unsigned else spec.unvalued
+    values = {tree.name(constant): value for constant, value in spec.constants}
+    found = from_density(spec.loss, Splitter(spec.model, spec.parameters, positive, values))
+    spec = replace(spec, loss=found.loss, likelihood=replace(found, name=name, defaults=tuple(defaults)))
+    if has_target:
+        return spec
+    require_short(_size_in_cases(spec.loss), "the loss")
+    known = loss_called(spec.loss)  # Bernoulli's formula is a probability only if y is 0 or 1.
+    return replace(spec, target=known[1].target) if known else spec
+
+
 def specify(
     model: str = "w*x + b",
     loss: str | None = None,
@@ -203,25 +234,30 @@ def specify(
     parameters: Sequence[str] | None = None,
 ) -> Spec:
     """Parse and check a problem. `inputs` names the inputs, and `columns` has the data's names."""
-    loss = "squared" if loss is None else loss
-    if not all(isinstance(text, str) for text in (model, loss, penalty or "", target or "")):
-        raise InputError('the model, loss, penalty and target must be text, such as "w*x + b".')
+    optional = (text for text in (loss, likelihood) if text is not None)
+    if not all(isinstance(text, str) for text in (model, *optional, penalty or "", target or "")):
+        raise InputError('the model, loss, likelihood, penalty and target must be text, such as "w*x + b".')
     if not isinstance(constants or {}, Mapping):
         raise InputError('constants must map names to numbers, as in {"lam": 0.1}.')
     if first_index not in (0, 1):
         raise InputError(f"the first index must be 0 or 1, not {first_index!r}.")
-    named = named_loss(loss)
+    outside = checked_names(parameters, "parameters")
+    stated = {str(name): value for name, value in (constants or {}).items()}
+    mentioned = [name_in(name) for name in (*stated, *outside, *checked_names(inputs, "inputs"))]
+    named = _loss_or_likelihood(model, loss, likelihood, mentioned)
     target = target and target.lower()
     if target and target not in TARGETS:
         raise InputError(f"there is no target {target!r}. Choose from: {', '.join(TARGETS)}.")
     texts = {"model": model, "loss": named.formula} | ({"penalty": penalty} if penalty else {})
-    given = {**named.constants, **{str(name): value for name, value in (constants or {}).items()}}
-    reading = read(texts, given, inputs, columns)
+    defaults = {n: value for n, value in named.constants.items() if not any(alike(n, m) for m in mentioned)}
+    given = defaults | stated
+    reading = read(texts, given, inputs, columns, outside, likelihood is not None)
     program, others, arrays = with_shapes(reading, sizes)
     if program.output.axes and named.on_vectors and target in (None, named.on_vectors.target):
         named = named.on_vectors
-        reading = read(texts | {"loss": named.formula}, given, inputs, columns)
+        reading = read(texts | {"loss": named.formula}, given, inputs, columns, outside)
         program, others, arrays = with_shapes(reading, sizes)
+    has_target = bool(target)
     target = target or named.target
     if target == "class" and not program.output.axes:
         raise InputError(
@@ -243,8 +279,12 @@ def specify(
         arrays=arrays,
         unvalued=tuple(name for name, value in reading.constants.items() if value is None),
         predicted=reading.predicted,
+        outside=tuple(name for name in reading.parameters if name not in reading.sources["model"].names),
     )
     check_loss_and_penalty(reading, spec.count)
+    if likelihood is not None:
+        name = likelihood_name(likelihood)
+        spec = _from_likelihood(spec, name, list(defaults), has_target or name is not None)
     require_defined_everywhere(spec)
     return spec
 

@@ -15,7 +15,7 @@ small tree, and SymPy supplies its meaning (see `symbolic`).
 
 These appear in results only:
 
-    sum, mean         over the examples
+    sum, mean         over the examples. A `sum` or an `over` whose `text` is Π is a product instead
     partial           partial(u, v) is ∂u/∂v, not yet worked out
     index             a letter that runs along an axis
     entry, delta      entry(W, j, k) is Wⱼₖ, and delta(j, k) is 1 if j = k, and else 0

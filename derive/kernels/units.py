@@ -31,6 +31,8 @@ def scaling(objective: "Batched", penalty_curvature: Array | None = None) -> Sca
     sizes, shifts = np.ones(p), sparse.csr_array((p, p))
     for name in centres(spec):
         sizes[layout.places[name]] = 1 / spread(objective.columns[0])
+    for name in spec.outside:  # Most are the size of the noise, in the units of y.
+        sizes[layout.places[name]] = 1 / spread(objective.data.y).max()
     for layer in layers(spec):
         # A row for each output, and a column for each entry of the operand.
         weights = np.atleast_2d(np.moveaxis(positions[layer.weights], layer.axis, -1))

@@ -161,8 +161,8 @@ class Notation(Printer):
     def opens_bracket(self, text: str) -> bool:
         raise NotImplementedError
 
-    def sigma(self, index: Node | None = None) -> str:
-        """Over an index, or else over the examples."""
+    def sigma(self, index: Node | None = None, sign: str = "") -> str:
+        """Over an index, or else over the examples. The `sign` Π makes it a product."""
         raise NotImplementedError
 
     def inline(self, node: Node) -> str:
@@ -221,14 +221,14 @@ class Notation(Printer):
         return [*rows, (node, None)]
 
     def sum(self, node: Node) -> str:
-        return self.sigma() + self.apart(_with_signs(node.args[0]), True, PRODUCT)
+        return self.sigma(sign=node.text) + self.apart(_with_signs(node.args[0]), True, PRODUCT)
 
     def differentiated(self, u: Node) -> str:
         """What follows ∂/∂v."""
         return self.held(u, PRODUCT if u.op in ("sum", "over") else POWER)
 
     def over(self, node: Node) -> str:
-        return self.sigma(node.args[0]) + self.held(_with_signs(node.args[1]), PRODUCT)
+        return self.sigma(node.args[0], node.text) + self.held(_with_signs(node.args[1]), PRODUCT)
 
     def delta(self, node: Node) -> str:
         return self(tree.entry(tree.name("delta"), *node.args))

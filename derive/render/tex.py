@@ -15,7 +15,7 @@ _MOST_COLUMNS = 10  # The most that amsmath allows in a bmatrix.
 _COMMANDS = {letter: f"\\{word} " for word, letter in GREEK.items()}
 _COMMANDS |= {"_": r"\_", "ς": r"\varsigma ", "ŷ": r"\hat{y}", "∇": r"\nabla "}
 _COMMANDS |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True))
-_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow", "×": r"\times"}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "←": r"\leftarrow", "×": r"\times", "|": r"\mid"}
 
 
 def _whole(text: str) -> str:
@@ -67,7 +67,7 @@ class Tex(Notation):
         return f"${self.tex(node).strip()}$"
 
     def bracket(self, text: str) -> str:
-        tall = any(command in text for command in (r"\frac", r"\sum", r"\begin"))
+        tall = any(command in text for command in (r"\frac", r"\sum", r"\prod", r"\binom", r"\begin"))
         if len(text) > _LONG and r"\begin" not in text:
             size = "bigg" if tall else "big"
             return f"\\{size}l({text}\\{size}r)"
@@ -104,10 +104,11 @@ class Tex(Notation):
         raised = (f"({self.letter})" if self.summing and name.op == "data" else "") + more
         return f"^{{{raised}}}" if raised else ""
 
-    def sigma(self, index: Node | None = None) -> str:
+    def sigma(self, index: Node | None = None, sign: str = "") -> str:
+        command = r"\prod" if sign else r"\sum"
         if index:
-            return f"\\sum_{{{index.text}}} "
-        return f"\\sum_{{{self.letter}={self.first}}}^{{{self.tex(self.last)}}} "
+            return f"{command}_{{{index.text}}} "
+        return f"{command}_{{{self.letter}={self.first}}}^{{{self.tex(self.last)}}} "
 
     def number(self, node: Node) -> str:
         digits, _, exponent = node.text.lower().partition("e")
@@ -143,6 +144,10 @@ class Tex(Notation):
             return self._cases(node)
         if self._raises_e(node):
             return f"\\mathrm{{e}}^{{{self.tex(node.args[0])}}}"
+        if node.text == "factorial":
+            return f"{self.held(node.args[0], ATOM)}!"
+        if node.text == "binomial":
+            return rf"\binom{{{self.tex(node.args[0])}}}{{{self.tex(node.args[1])}}}"
         inside = ", ".join(map(self, node.args))
         if node.text == "norm":
             return rf"\left\|{_whole(inside)}\right\|"

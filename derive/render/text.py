@@ -80,8 +80,8 @@ class Text(Notation):
         """A fraction among factors: a/b c would be ambiguous."""
         return self.bracket(self(node.args[0]))
 
-    def sigma(self, index: Node | None = None) -> str:
-        return f"Σ{index.text.translate(_LOWERED)} " if index else "Σ "
+    def sigma(self, index: Node | None = None, sign: str = "") -> str:
+        return f"{sign or 'Σ'}{index.text.translate(_LOWERED) if index else ''} "
 
     def between_arrays(self, left: Node, right: Node) -> str:
         if self._needs_sign(left, right):
@@ -139,6 +139,8 @@ class Text(Notation):
     def call(self, node: Node) -> str:
         if node.text == "abs" and not self.has_inner_bars(node):
             return f"|{self(node.args[0])}|"
+        if node.text == "factorial":
+            return f"{self.held(node.args[0], ATOM)}!"
         if node.text == "norm":
             return f"‖{self(node.args[0])}‖"
         if node.text != "where":

@@ -136,6 +136,8 @@ def _descent(scene: Scene) -> Items:
 
 def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
     yield "The problem", _problem(scene)
+    if scene.spec.likelihood:
+        yield "The likelihood", items(scene, "likelihood")
     yield "The minimum" if scene.spec.is_plain else "The fit", _fit(scene)
     yield "The gradient", _gradient(scene)
     yield "Is it a bowl?", _shape(scene)

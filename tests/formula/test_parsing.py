@@ -78,7 +78,7 @@ def test_arithmetic_is_exact_and_has_the_usual_precedence(text, value):
         ({"constants": {"K": 2}}, "constant K"),
         ({"penalty": "k*w^2", "constants": {"k": "nan"}}, "must be a number"),
         ({"target": "colour"}, "no target"),
-        ({"model": None}, "must be text"),
+        ({"model": 3}, "must be text"),
         ({"model": "w*x + 9**9**9"}, "too large"),
         ({"model": "w*((x^100)^100)^100"}, "too large"),
         ({"model": "w*exp(1e9*log(9*x))"}, "too large"),
