@@ -15,6 +15,15 @@ from numeric.errors import InputError
 
 Lines = tuple[tuple[Node, Node], ...]
 
+DIGITS = 30
+"""Irrational numbers are kept to about twice the digits of a float."""
+
+
+def in_fractions(expr: sp.Expr) -> sp.Expr:
+    """With a fraction in place of each irrational number."""
+    numbers = (u for u in sp.preorder_traversal(expr) if u.is_number and u.is_real and not u.is_Rational)
+    return expr.xreplace({u: sp.Rational(u.n(DIGITS)) for u in numbers})
+
 
 def feeding_theta(lines: Lines) -> Lines:
     """Without the lines that θ never feels, such as a running total."""

@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
-from derive.calculus.linear_rule import Lines, LinearStep, linear_step
+from derive.calculus.linear_rule import DIGITS, LinearStep, Lines, in_fractions, linear_step
 from derive.formula import tree
 from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
@@ -26,8 +26,6 @@ MOST_NAMES = 8
 _EIGENVALUE = tree.name("λ'")  # No author can spell it.
 _LAMBDA, _ROOT, _Z = symbol(_EIGENVALUE), sp.Dummy("a", positive=True), sp.Dummy("z")
 _FIELD = sp.QQ.frac_field(_ROOT, _LAMBDA)
-_DIGITS = 30
-"""Irrational numbers are kept to about twice the digits of a float."""
 _ROUNDING = 1e-9
 """A negative eigenvalue within this share of the largest is a 0 that has been rounded."""
 
@@ -72,8 +70,7 @@ def _cleared(polynomial: sp.Poly) -> sp.Poly:
 
 
 def _in_field(table: sp.Matrix) -> DomainMatrix:
-    numbers = (u for u in sp.preorder_traversal(sp.Tuple(*table)) if isinstance(u, sp.Expr) and u.is_number)
-    table = table.xreplace({u: sp.Rational(u.n(_DIGITS)) for u in numbers if u.is_real and not u.is_Rational})
+    table = table.applyfunc(in_fractions)
     if table.has(sp.nan, sp.zoo, sp.I):
         raise InputError("the rule is undefined at these values of its hyperparameters.")
     if unvalued := table.free_symbols - {_ROOT, _LAMBDA}:
@@ -89,11 +86,17 @@ class Conditions:
 
     polynomials: list[sp.Poly]
     power: int
+    poles: sp.Poly
+    """The polynomial whose roots they are about."""
 
     @property
     def scale_with_eigenvalue(self) -> bool:
         """Whether each is a function of αλ, but for a positive factor."""
         return all(len({j - self.power * k for j, k in p.monoms()}) == 1 for p in self.polynomials)
+
+    def poles_in(self, z: sp.Symbol, alpha: sp.Symbol, eigenvalue: sp.Symbol) -> sp.Poly:
+        names = {_ROOT: sp.root(alpha, self.power), _LAMBDA: eigenvalue}
+        return sp.Poly.from_list([a.xreplace(names) for a in self.poles.all_coeffs()], z)
 
     def limit(self, eigenvalue: float) -> float:
         """They hold for every α between 0 and this."""
@@ -113,8 +116,8 @@ def first_failure(polynomial: sp.Poly) -> sp.Expr:
     if not intervals:
         return sp.oo
     low, high = intervals[0]
-    while high - low > low / 10**_DIGITS:
-        low, high = simple.refine_root(low, high, eps=high / 10**_DIGITS, fast=True)
+    while high - low > low / 10**DIGITS:
+        low, high = simple.refine_root(low, high, eps=high / 10**DIGITS, fast=True)
     return low
 
 
@@ -137,7 +140,7 @@ def _conditions(step: LinearStep, is_flat: bool) -> Conditions:
     polynomials = [
         sp.Poly.from_dict(dict(u.numer * u.denom), _ROOT, _LAMBDA, domain=sp.QQ) for u in fractions
     ]
-    return Conditions(polynomials, power)
+    return Conditions(polynomials, power, monic)
 
 
 class Stability:

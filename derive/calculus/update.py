@@ -1,15 +1,21 @@
 """The step of gradient descent, and the learning rates at which it converges on a quadratic cost."""
 
 from dataclasses import dataclass
+from itertools import chain, combinations
 from typing import Any
 
 import sympy as sp
 
 from derive.calculus.closed_form import normal_equations
-from derive.calculus.hessian import check
+from derive.calculus.hessian import check, hessian
+from derive.calculus.linear_rule import in_fractions
+from derive.calculus.means import Mean
+from derive.calculus.naming import is_quadratic
 from derive.formula import tree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol
+from derive.formula.unrolled import unrolled
+from numeric.errors import InputError
 from numeric.step import alpha_limit, gradient_step
 
 
@@ -29,6 +35,59 @@ class LargerRoot:
     trace: sp.Expr
     difference: sp.Expr
     coupling: sp.Expr
+
+
+def _scalar_hessian(spec: Spec) -> sp.ImmutableMatrix:
+    """For arrays, that of the smallest problem that has two entries along each axis."""
+    return hessian(unrolled(spec, dict.fromkeys(spec.arrays.axes, 2)) if spec.arrays else spec).matrix
+
+
+def _curves_down(spec: Spec) -> bool:
+    """Whether a principal minor of one or two rows is negative, on any data that is not all 0."""
+    matrix = _scalar_hessian(spec).xreplace(spec.values)
+    positive = [*(symbol(tree.name(name)) for name in spec.unvalued), spec.m]
+    positive += [mean for mean in matrix.atoms(Mean) if mean.args[0].is_nonnegative]
+    matrix = matrix.xreplace({part: sp.Dummy(positive=True) for part in positive})
+    pairs = combinations(range(matrix.rows), 2)
+    minors = (matrix[j, j] * matrix[k, k] - matrix[j, k] ** 2 for j, k in pairs)
+    return any(minor.is_negative for minor in chain(matrix.diagonal(), minors))
+
+
+@per_problem
+def eigenvalues(spec: Spec) -> list[sp.Expr] | None:
+    """The distinct ones of H in rising order, if it is a matrix of numbers.
+
+    Raises `InputError` unless the cost is quadratic, and can be a bowl.
+
+    >>> from derive.formula.spec import specify
+    >>> eigenvalues(specify("a + b", penalty="a^2 + b^2"))
+    [2, 4]
+    """
+    if not is_quadratic(spec):
+        raise InputError(
+            "the cost is not quadratic in its parameters, so its curvature changes from place to place, "
+            "and no one bound on the learning rate is exact."
+        )
+    found = None
+    matrix = None if spec.arrays else hessian(spec).matrix.xreplace(spec.values)
+    if matrix is not None and not matrix.free_symbols:
+        if matrix.is_diagonal():
+            found = sorted(set(matrix.diagonal()))
+        else:
+            found = list(dict.fromkeys(matrix.applyfunc(in_fractions).charpoly().real_roots()))
+    if found == [0]:
+        raise InputError("the cost is not a bowl: it curves in no direction.")
+    if found[0] < 0 if found else _curves_down(spec):
+        raise InputError("the cost is not a bowl: it curves down in some direction, so it has no minimum.")
+    return found
+
+
+def largest_eigenvalue(spec: Spec) -> sp.Expr | LargerRoot | None:
+    """As a formula, for one or two scalar parameters."""
+    if spec.arrays or len(spec.parameters) > 2:
+        return None
+    matrix = hessian(spec).matrix
+    return matrix[0] if matrix.rows == 1 else _larger_root(matrix)
 
 
 @dataclass(frozen=True)
@@ -68,9 +127,4 @@ def step_bound(spec: Spec) -> StepBound | None:
     alpha, eigenvalue = learning_rate(spec), symbol(tree.name(name))
     multiplier, limit = step_multiplier(alpha, eigenvalue), alpha_limit(eigenvalue)
     check(multiplier.xreplace({alpha: limit}), sp.S.NegativeOne)  # There, steps stop getting closer.
-    largest = None
-    if len(spec.parameters) == 1:
-        largest = equations.hessian.matrix[0]
-    elif len(spec.parameters) == 2:
-        largest = _larger_root(equations.hessian.matrix)
-    return StepBound(alpha, eigenvalue, multiplier, limit, largest)
+    return StepBound(alpha, eigenvalue, multiplier, limit, largest_eigenvalue(spec))
