@@ -29,9 +29,9 @@ class Damped:
     discriminant: Chain
     ends: tuple[Node, Node]
     ratio: Node
-    rate: Chain
     beta: Chain
     alpha: Chain
+    rate: Chain
 
 
 class _Ends:
@@ -42,13 +42,20 @@ class _Ends:
         self.names = letters.eigenvalue("min"), letters.eigenvalue("max")
         self.low, self.high = map(symbol, self.names)
         self.kappa, self.rate = symbol(letters.condition), symbol(letters.rate)
-        low, self.root = sp.Dummy(positive=True), sp.Dummy(positive=True)
-        self.as_squares = {self.low: low**2, self.high: (self.root * low) ** 2, self.kappa: self.root**2}
+        low, ratio = sp.Dummy(positive=True), 1 + sp.Dummy(positive=True)
+        self.as_squares = {self.low: low**2, self.high: (ratio * low) ** 2, self.kappa: ratio**2}
         """With these, every square root comes out."""
 
-    def checker(self, solved: dict[sp.Symbol, sp.Expr], equation: sp.Expr | None = None) -> Identities:
+    def checker(self, solved: dict[sp.Symbol, sp.Expr], equation: Node | None = None) -> Identities:
         known = {name: value.xreplace(self.as_squares) for name, value in solved.items()}
-        return Identities(self.as_squares | known, equation)
+        gap = equation and meaning(equation.args[0]) - meaning(equation.args[1])
+        return Identities(self.as_squares | known, gap)
+
+    def without_ratio(self, expr: sp.Expr) -> sp.Expr:
+        """In the square roots of the two ends."""
+        low, high = sp.Dummy(positive=True), sp.Dummy(positive=True)
+        factored = sp.factor(expr.xreplace({self.kappa: (high / low) ** 2, self.high: high**2}))
+        return factored.xreplace({low: sp.sqrt(self.low), high: sp.sqrt(self.high)})
 
     def written(self, expr: sp.Expr) -> Node:
         """A quotient, with the larger end first, and numbers last."""
@@ -69,18 +76,18 @@ def _balanced(step: StepMatrix) -> Balanced | None:
     gentle, steep = (
         step.write.short(factor.xreplace({step.eigenvalue: end})) for end in (ends.low, ends.high)
     )
-    balance = meaning(gentle) + meaning(steep)
-    (best,) = sp.solve(balance, step.alpha)
+    balance = tree.equal(gentle, tree.neg(steep))
+    (best,) = sp.solve(meaning(gentle) + meaning(steep), step.alpha)
     shown = step.write.factored(best)
     rate = sp.cancel(meaning(gentle).xreplace({step.alpha: best}))
     lines = [
         ("definition", gentle),
         ("substitute", tree.add(tree.ONE, tree.neg(step.write.factored(1 - rate)))),
         ("common denominator", ends.written(rate)),
-        ("cancel", ends.written(sp.cancel(rate.xreplace({ends.high: ends.kappa * ends.low})))),
+        ("substitute", ends.written(sp.cancel(rate.xreplace({ends.high: ends.kappa * ends.low})))),
     ]
     return Balanced(
-        equation=tree.equal(gentle, tree.neg(steep)),
+        equation=balance,
         alpha=ends.checker({}, balance).chain(alpha, alpha, [("solve", shown)]),
         rate=ends.checker({step.alpha: best}).chain(step.letters.rate, gentle, lines),
     )
@@ -92,57 +99,56 @@ def _damped(step: StepMatrix) -> Damped | None:
     if gain is None or not beta.is_Symbol or beta in (step.alpha, step.eigenvalue):
         return None
     ends, write, letters = _Ends(step), step.write, step.letters
-    r, momentum, product = ends.rate, write.plain(beta), gain * step.alpha * step.eigenvalue
+    r, momentum, product = sp.Dummy(positive=True), write.plain(beta), gain * step.alpha * step.eigenvalue
+    modulus = tree.call("sqrt", momentum)
 
-    # The values of cαλ at which the roots are double. The smaller is 0 where r is 1.
+    def in_beta(expr: sp.Expr) -> Node:
+        return write.factored(expr.xreplace({r: ends.rate})).substitute({letters.rate: modulus})
+
+    # With r = √β, the values of cαλ at which the roots are double. The smaller is 0 where r is 1.
     u = sp.Dummy()
     edges = sp.solve((1 + r**2 - u) ** 2 - 4 * r**2, u)
     near, far = sorted(map(sp.factor, edges), key=lambda edge: edge.subs(r, 1))
     a0, a1 = step.coefficient_names(2)
     left = tree.add(tree.power(a1, tree.TWO), tree.neg(tree.mul(tree.number(4), a0)))
     start = left.substitute({a1: write.short(-middle), a0: momentum})
-    brackets = (tree.add(write.factored(product), tree.neg(write.factored(edge))) for edge in (near, far))
-    lines = [("substitute", start), ("factor", tree.mul(*brackets))]
-    discriminant = Identities({beta: r**2}).chain(left, start, lines)
+    brackets = (tree.add(write.factored(product), tree.neg(in_beta(edge))) for edge in (near, far))
+    discriminant = Identities({beta: r**2}).chain(
+        left, start, [("substitute", start), ("factor", tree.mul(*brackets))]
+    )
 
-    rates = sp.solve(far / near - ends.root**2, r)
-    rate = min(rates, key=lambda rate: rate.subs(ends.root, 2)).xreplace({ends.root: sp.sqrt(ends.kappa)})
-    shown_rate = ends.written(rate)
-    squared = tree.power(letters.rate, tree.TWO)
-    beta_lines = [("definition", squared), ("substitute", squared.substitute({letters.rate: shown_rate}))]
-
-    def over_gain(top: Node, bottom: Node) -> Node:
-        return tree.div(top, times(write.factored(gain), bottom))
+    # The solution below 1, with √κ for u.
+    rate = min(sp.solve(far / near - u**2, r, check=False), key=lambda rate: abs(rate.subs(u, 2)))
+    rate = rate.xreplace({u: sp.sqrt(ends.kappa)})
+    shown_rate, best = ends.written(rate), {beta: rate**2}
+    ratio = tree.equal(letters.condition, in_beta(far / near))
+    at_ends = [write.factored(product.xreplace({step.eigenvalue: end})) for end in (ends.low, ends.high)]
+    gentle, steep = tree.equal(at_ends[0], in_beta(near)), tree.equal(at_ends[1], in_beta(far))
 
     top = sp.factor(far.xreplace({r: rate}))
-    roots = sp.Dummy(positive=True), sp.Dummy(positive=True)
-    in_roots = sp.factor(
-        (top / ends.high).xreplace({ends.kappa: (roots[1] / roots[0]) ** 2, ends.high: roots[1] ** 2})
-    )
-    last = in_roots.xreplace({roots[0]: sp.sqrt(ends.low), roots[1]: sp.sqrt(ends.high)})
-    alpha_lines = [
-        ("solve", over_gain(write.factored(far), ends.names[1])),
-        ("substitute", over_gain(write.factored(far).substitute({letters.rate: shown_rate}), ends.names[1])),
+    numerators = in_beta(far), in_beta(far).replace({modulus: shown_rate})
+    last_top, last_bottom = map(ends.written, sp.fraction(ends.without_ratio(top / ends.high)))
+    quotients = [
+        ("solve", numerators[0], ends.names[1]),
+        ("substitute", numerators[1], ends.names[1]),
         (
             "common denominator",
-            over_gain(ends.written(sp.numer(top)), times(ends.written(sp.denom(top)), ends.names[1])),
+            ends.written(sp.numer(top)),
+            times(ends.written(sp.denom(top)), ends.names[1]),
         ),
-        ("cancel", over_gain(*map(ends.written, sp.fraction(last)))),
+        ("substitute", last_top, last_bottom),
     ]
-    at_ends = [product.xreplace({step.eigenvalue: end}) for end in (ends.low, ends.high)]
+    alpha_lines = [(rule, tree.div(a, times(write.factored(gain), b))) for rule, a, b in quotients]
     return Damped(
         momentum=momentum,
         discriminant=discriminant,
-        ends=(
-            tree.equal(write.factored(at_ends[0]), write.factored(near)),
-            tree.equal(write.factored(at_ends[1]), write.factored(far)),
+        ends=(gentle, steep),
+        ratio=ratio,
+        beta=ends.checker({}, ratio).chain(momentum, momentum, [("solve", tree.power(shown_rate, tree.TWO))]),
+        alpha=ends.checker(best, steep).chain(letters.alpha, letters.alpha, alpha_lines),
+        rate=ends.checker(best).chain(
+            letters.rate, modulus, [("definition", modulus), ("substitute", shown_rate)]
         ),
-        ratio=tree.equal(letters.condition, write.factored(far / near)),
-        rate=ends.checker({}, far / near - ends.kappa).chain(
-            letters.rate, letters.rate, [("solve", shown_rate)]
-        ),
-        beta=ends.checker({r: rate}).chain(momentum, squared, beta_lines),
-        alpha=ends.checker({r: rate}, at_ends[1] - far).chain(letters.alpha, letters.alpha, alpha_lines),
     )
 
 

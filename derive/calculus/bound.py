@@ -15,6 +15,7 @@ from derive.calculus.step_matrix import Letters, StepMatrix, with_values
 from derive.calculus.thresholds import Threshold, Thresholds, thresholds
 from derive.calculus.update import eigenvalues, learning_rate
 from derive.formula import tree
+from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
 from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import Node
@@ -127,9 +128,10 @@ class Bound:
     def require_convergence(self) -> None:
         if not self._can_converge():
             self.require_values()
-            at = "".join(f" {name.text} = {to_sympy(value).n(6):g}," for name, value in self.values.items())
+            values = ", ".join(f"{name.text} = {formula_text(value)}" for name, value in self.values.items())
+            opening = f"with {values}, " if values else ""
             raise InputError(
-                f"{'with' + at + ' ' if at else ''}the rule does not converge to one point however small alpha is: "
+                f"{opening}the rule does not converge however small alpha is: "
                 "the matrix of one step has a root on or outside the unit circle."
             )
 
@@ -153,13 +155,20 @@ class Bound:
         """The bound, confirmed by exact runs. None if it has no formula, or is infinite."""
         if not self.binding:
             return None
-        terms = [self.step.write.factored(threshold.least) for threshold in self.binding]
+        terms = [threshold.least for threshold in self.binding]
         node = tree.call("min", *terms) if terms[1:] else terms[0]
         sample = [value for value in self.eigenvalues or _SAMPLE if value > 0]
         confirm(
             self.numeric_lines, _ends(sample), meaning(node).xreplace(self._numbers | self.at_ends(sample))
         )
         return node
+
+    @property
+    def needs_largest(self) -> bool:
+        """Whether λ_max appears in the bound."""
+        if self.formula is None:
+            return self.stability.product_limit not in (None, inf)
+        return self.letters.eigenvalue("max") in self.formula.leaves()
 
     def at_ends(self, values: list[sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
         low, high = (symbol(self.letters.eigenvalue(end)) for end in ("min", "max"))
@@ -177,22 +186,16 @@ class Bound:
             )
         return limit
 
-    def evaluated(self, left: Node, formula: Node, values: Mapping[Node, Node]) -> Chain:
-        given = {symbol(name): to_sympy(value) for name, value in values.items()}
-        positive = {symbol(self.letters.eigenvalue(end)): sp.Dummy(positive=True) for end in ("min", "max")}
-        value = meaning(formula).xreplace(given)
-        if isinstance(value, sp.Min):  # Multiples of 1/λ compare once that factor is out.
-            first = value.args[0]
-            ratios = [sp.cancel(arg / first) for arg in value.args]
-            value = first * min(ratios) if all(ratio.is_number for ratio in ratios) else value
+    def evaluated(self, formula: Node, values: Mapping[Node, Node]) -> Chain:
+        """The bound with these values put in."""
+        put_in = formula.substitute(values)
+        value = meaning(put_in)
         shown = [
-            self.step.write.factored(arg) for arg in (value.args if isinstance(value, sp.Min) else [value])
+            self.step.write.factored(term) for term in (value.args if isinstance(value, sp.Min) else [value])
         ]
-        lines = [
-            ("substitute", formula.substitute(values)),
-            ("simplify", tree.call("min", *shown) if shown[1:] else shown[0]),
-        ]
-        return Identities(positive | given).chain(left, formula, lines)
+        last = min(tree.call("min", *shown) if shown[1:] else shown[0], put_in, key=Node.size)
+        left = tree.name(f"{self.letters.alpha.text}_max")
+        return Identities().chain(left, put_in, [("substitute", put_in), ("simplify", last)])
 
 
 def _ends(values: list[sp.Expr]) -> list[sp.Expr]:

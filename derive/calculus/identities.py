@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Context
 
 import sympy as sp
 
 from derive.calculus.differentiation import Chain, Line
 from derive.calculus.verify import Checked, Checker
 from derive.formula import tree
+from derive.formula.arrays import is_call
 from derive.formula.symbolic import combine, from_sympy
 from derive.formula.tree import Node
 
@@ -17,12 +18,15 @@ _MOST_PLACES = 12
 
 
 def meaning(node: Node) -> sp.Expr:
-    """As `to_sympy`, with determinants and the least of several numbers."""
-    if node.op == "call" and node.text == "det":
+    """As `to_sympy`, with determinants and the least of several positive numbers."""
+    if is_call(node, "det"):
         table = sp.Matrix([[meaning(entry) for entry in row.args] for row in node.args[0].args]).to_DM()
         return table.domain.to_sympy(table.det())
     args = [meaning(arg) for arg in node.args]
-    return sp.Min(*args) if node.op == "call" and node.text == "min" else combine(node, args)
+    if is_call(node, "min"):  # SymPy compares 2/λ with 3/λ only once their common factor is out.
+        ratios = [sp.cancel(arg / args[0]) for arg in args]
+        return args[0] * min(ratios) if all(ratio.is_number for ratio in ratios) else sp.Min(*args)
+    return sp.sqrt(args[0]) if is_call(node, "sqrt") else combine(node, args)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Identities(Checker):
         else:
             gap = meaning(before) - meaning(after)
         gap = gap.xreplace(self.given)
+        gap = gap.replace(sp.Abs, lambda u: sp.Abs(sp.factor(u)))
         return "proved" if sp.cancel(gap) == 0 or sp.simplify(gap) == 0 else None
 
     def chain(self, left: Node, start: Node, lines: Iterable[Line]) -> Chain:
@@ -60,10 +65,11 @@ def _flat(node: Node) -> Node:
 def _decimal(number: sp.Expr) -> Node | None:
     if not number.is_Rational or number < 0 or 10**_MOST_PLACES % number.q:
         return None
-    return Node("number", text=f"{Decimal(number.p) / number.q:f}")
+    digits = Context(prec=len(str(number.p)) + _MOST_PLACES)
+    return Node("number", text=f"{digits.divide(number.p, number.q):f}")
 
 
-def _negated(node: Node) -> Node:
+def negated(node: Node) -> Node:
     return node.args[0] if node.op == "neg" else tree.neg(node)
 
 
@@ -74,14 +80,14 @@ def _sum(terms: Iterable[Node]) -> Node:
 def times(coefficient: Node, factor: Node) -> Node:
     """With any minus sign in front, and no factor of 1."""
     if coefficient.op == "neg":
-        return _negated(times(coefficient.args[0], factor))
+        return negated(times(coefficient.args[0], factor))
     if factor.op == "neg":
-        return _negated(times(coefficient, factor.args[0]))
+        return negated(times(coefficient, factor.args[0]))
     return _flat(tree.mul(*(part for part in (coefficient, factor) if part != tree.ONE)))
 
 
 @dataclass(frozen=True)
-class Writer:
+class Forms:
     """Writes as a textbook does: 2(1 + β) − αλ, where SymPy has −αλ + 2β + 2."""
 
     order: Sequence[str]
@@ -96,6 +102,8 @@ class Writer:
         if part.is_Add:
             return _sum(map(self.plain, self._rising(part.args)))
         scale, rest = part.as_coeff_Mul()
+        if scale < 0:
+            return tree.neg(self.plain(-part))
         decimal = _decimal(scale)
         if decimal is None or scale.is_Integer:
             return None
@@ -161,15 +169,18 @@ class Writer:
             forms.insert(0, self.collected(expr))
         return min(forms, key=Node.size)
 
+    def signed(self, expr: sp.Expr) -> Node:
+        """For a term of a sum: −(1 − β), where `short` gives −1 + β."""
+        if self._leads_with_minus(sp.expand(sp.numer(sp.together(expr)))):
+            return negated(self.short(-expr))
+        return self.short(expr)
+
     def combination(self, pairs: Iterable[tuple[sp.Expr, Node]]) -> Node:
         """The sum of each coefficient times its node."""
         terms = []
         for coefficient, node in pairs:
-            coefficient = sp.cancel(coefficient)
-            if coefficient == 0:
-                continue
-            if node != tree.ONE and self._leads_with_minus(coefficient):
-                terms.append(_negated(times(self.short(-coefficient), node)))
-            else:
-                terms.append(times(self.short(coefficient), node))
+            if sp.cancel(coefficient) != 0:
+                terms.append(
+                    self.short(coefficient) if node == tree.ONE else times(self.signed(coefficient), node)
+                )
         return _sum(terms)

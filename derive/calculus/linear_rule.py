@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from derive.formula import tree
-from derive.formula.functions import FUNCTIONS
+from derive.formula.arrays import is_call
 from derive.formula.printing import formula_text
 from derive.formula.symbolic import symbol, to_sympy
 from derive.formula.tree import Node
@@ -15,6 +15,7 @@ from numeric.errors import InputError
 
 Lines = tuple[tuple[Node, Node], ...]
 
+_MATRICES = (HESSIAN, tree.name("I"))
 DIGITS = 30
 """Irrational numbers are kept to about twice the digits of a float."""
 
@@ -33,13 +34,23 @@ def feeding_theta(lines: Lines) -> Lines:
     return tuple((name, formula) for name, formula in lines if name in wanted)
 
 
+def _is_matrix(node: Node) -> bool:
+    if node.op == "matmul" or is_call(node, "solve"):
+        return False
+    return node in _MATRICES or any(map(_is_matrix, node.args))
+
+
 def along(formula: Node, eigenvalue: Node) -> Node:
-    """H⁻¹u is u/λ there. Where λ is 0, the shortest solution has no part."""
-    if formula.op == "call" and formula.text == "solve" and formula.args[0] == HESSIAN:
-        if eigenvalue == tree.ZERO:
-            return tree.ZERO
-        return tree.div(along(formula.args[1], eigenvalue), eigenvalue)
-    return formula.map(lambda arg: along(arg, eigenvalue))
+    """There H is λ and I is 1. Where a matrix is 0, the shortest solution has no part."""
+    if not formula.args:
+        return formula.substitute(dict(zip(_MATRICES, (eigenvalue, tree.ONE), strict=True)))
+    inside = formula.map(lambda arg: along(arg, eigenvalue))
+    if is_call(formula, "solve"):
+        matrix, vector = inside.args
+        return tree.ZERO if to_sympy(matrix) == 0 else tree.div(vector, matrix)
+    if formula.op == "matmul" and any(map(_is_matrix, formula.args)):
+        return tree.mul(*inside.args)
+    return inside
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,8 @@ class LinearStep:
 
 
 def _acts_on_entries(formula: Node) -> bool:
-    calls = (node.text for node in formula.walk() if node.op == "call")
-    return HESSIAN not in formula.leaves() and all(name in FUNCTIONS for name in calls)
+    """A sum, a norm or a dot product would mix the eigenvectors."""
+    return not any(node.op == "matmul" or is_call(node, "sum", "norm") for node in formula.walk())
 
 
 def _is_linear(expr: sp.Expr, variables: list[sp.Symbol]) -> bool:
@@ -77,12 +88,18 @@ def linear_step(lines: Lines, values: Mapping[Node, Node], eigenvalue: Node) -> 
     latest: dict[sp.Symbol, sp.Expr] = {}
     for name, written in lines:
         line = f"{name.text} = {formula_text(written)}"
-        formula = along(written, eigenvalue).substitute(values)
+        formula = along(written.substitute(values), eigenvalue)
         if STEP in formula.leaves():
-            raise InputError(f"the line '{line}' uses t, so each step has a matrix of its own.")
-        value = to_sympy(formula).xreplace(latest) if _acts_on_entries(formula) else None
-        if value is None or not _is_linear(value, variables):
-            raise InputError(f"the line '{line}' is not linear in g, θ and the state.")
+            raise InputError(f"the line '{line}' uses t, so no one matrix describes every step.")
+        if not _acts_on_entries(formula):
+            raise InputError(
+                f"the line '{line}' mixes the entries, so no matrix describes a step along one eigenvector."
+            )
+        value = to_sympy(formula).xreplace(latest)
+        if not _is_linear(value, variables):
+            raise InputError(
+                f"the line '{line}' is not linear in g, θ and the state, so no matrix describes a step."
+            )
         latest[symbol(name)] = value
     used = set().union(*(value.free_symbols for value in latest.values()))
     names = [name for name in assigned if name == THETA or symbol(name) in used]

@@ -7,12 +7,12 @@ from functools import cached_property
 import sympy as sp
 
 from derive.calculus.differentiation import Chain
-from derive.calculus.identities import Identities, Writer, meaning, times
+from derive.calculus.identities import Forms, Identities, meaning, negated, times
 from derive.calculus.linear_rule import Lines, along, feeding_theta, linear_step
 from derive.calculus.stability import inners
 from derive.formula import tree
 from derive.formula.names import fresh, spelled, split
-from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.symbolic import from_sympy, symbol, to_sympy
 from derive.formula.tree import Node
 from derive.formula.updates import ALPHA, GRADIENT, THETA
 
@@ -70,7 +70,7 @@ class StepMatrix:
         written = (name for _, formula in self.lines for name in formula.names())
         eigenvalues = [letters.eigenvalue(which) for which in ("", "min", "max")]
         order = (letters.alpha.text, *written, *(name.text for name in eigenvalues))
-        self.write = Writer(order, [self.alpha, *map(symbol, eigenvalues)])
+        self.write = Forms(order, [self.alpha, *map(symbol, eigenvalues)])
 
     @cached_property
     def rests_at_minimum(self) -> bool:
@@ -78,7 +78,7 @@ class StepMatrix:
         step = self.step
         change = step.matrix - sp.eye(len(step.names))
         system = sp.Matrix.hstack(change[:, 1:], change[:, 0] + step.per_minimum, step.constant)
-        return bool(system.to_DM().to_field().rank() == change[:, 1:].to_DM().to_field().rank())
+        return bool(system.rank(simplify=True) == change[:, 1:].rank(simplify=True))
 
     @property
     def state_rests_at_zero(self) -> bool:
@@ -109,7 +109,7 @@ class StepMatrix:
             put_in = formula.substitute(known)
             result = self._in_names(to_sympy(put_in), self.names)
             lines = [("definition", formula), ("substitute", put_in)]
-            if result.size() < put_in.size() or _repeats(put_in, self.names):
+            if name == THETA or _repeats(put_in, self.names):
                 lines.append(("collect", result))
             checker = Identities({symbol(v): to_sympy(value) for v, value in known.items()})
             chains.append(checker.chain(left, formula, lines))
@@ -140,7 +140,7 @@ class StepMatrix:
         lines = [("definition", start)]
         if len(rows) == 2:
             (a, b), (c, d) = rows
-            across = times(tree.neg(tree.ONE), times(b, c))
+            across = negated(times(b, c))
             terms = [times(a, d)] if tree.ZERO in (b, c) else [times(a, d), across]
             lines.append(("determinant", tree.add(*terms)))
         lines.append(
@@ -156,22 +156,18 @@ class StepMatrix:
         rest = entry.xreplace({self.z: sp.S.Zero})
         if not entry.has(self.z):
             return self.write.short(rest)
-        return self.in_powers(sp.Poly(entry, self.z), self.letters.root)
+        return tree.add(self.letters.root, self.write.signed(rest)) if rest != 0 else self.letters.root
 
-    def _worked_out(self, left: Node, start: Node, rule: str = "substitute") -> Chain:
-        value = meaning(start)
-        lines = [(rule, start)]
-        if start.op == "call":
-            lines.append(("determinant", self.write.short(value)))
-        elif self.write.short(value).size() < start.size():
-            lines.append(("collect", self.write.short(value)))
-        return Identities().chain(left, start, lines)
+    def _worked_out(self, left: Node, start: Node, is_brief: bool = False) -> Chain:
+        """A brief one leaves out the line in which the names are replaced."""
+        last = ("determinant" if left.text == "det" else "collect", self.write.short(meaning(start)))
+        return Identities().chain(left, start, [last] if is_brief else [("substitute", start), last])
 
     def within_one(self) -> list[Chain]:
         """For a rule with no state: 1 − M and 1 + M."""
         name, factor = self.letters.matrix, self.matrix.args[0].args[0]
         sides = (tree.add(tree.ONE, tree.neg(name)), tree.add(tree.ONE, name))
-        return [self._worked_out(side, side.substitute({name: factor})) for side in sides]
+        return [self._worked_out(side, side.substitute({name: factor}), is_brief=True) for side in sides]
 
     def jury(self, name: Node, polynomial: sp.Poly) -> list[Chain]:
         """All are positive exactly when every root of this monic polynomial is inside the unit circle."""
@@ -179,18 +175,23 @@ class StepMatrix:
         chains = []
         for at in (1, -1):
             left = tree.call(name.text, tree.number(at))
-            terms = [self.write.short(a[k] * at ** (n - k)) for k in range(n, -1, -1) if a[k] != 0]
+            terms = [self.write.signed(a[k] * at ** (n - k)) for k in range(n, -1, -1) if a[k] != 0]
             chains.append(self._worked_out(left if at**n == 1 else tree.neg(left), tree.add(*terms)))
         names = self.coefficient_names(n)
         values = {name: self.write.short(value) for name, value in zip(names, a, strict=False)}
         for rows in inners([*map(symbol, names), sp.S.One]):
-            cells = [[self.write.plain(sp.S(entry)) for entry in row] for row in rows]
+            cells = [[from_sympy(entry) for entry in row] for row in rows]
             left = tree.call("det", tree.matrix(cells)) if rows[1:] else cells[0][0]
-            chains.append(self._worked_out(left, left.substitute(values)))
+            chains.append(self._worked_out(left, left.substitute(values), is_brief=len(rows) > 2))
         return chains
 
+    def general_polynomial(self, degree: int) -> Node:
+        """With a name for each coefficient."""
+        coefficients = [1, *map(symbol, reversed(self.coefficient_names(degree)))]
+        return self.in_powers(sp.Poly.from_list(coefficients, self.z), self.letters.root)
+
     def coefficient_names(self, degree: int) -> list[Node]:
-        return [self.letters.free("a c q", str(k)) for k in range(degree)]
+        return [self.letters.free("a c d", str(k)) for k in range(degree)]
 
 
 def _repeats(formula: Node, names: Sequence[Node]) -> bool:

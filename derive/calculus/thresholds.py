@@ -10,7 +10,7 @@ from derive.calculus.differentiation import Chain
 from derive.calculus.identities import Identities, meaning
 from derive.calculus.linear_rule import in_fractions
 from derive.calculus.step_matrix import StepMatrix
-from derive.formula.symbolic import symbol
+from derive.formula import tree
 from derive.formula.tree import Node
 
 
@@ -21,7 +21,7 @@ class Threshold(NamedTuple):
     alpha: Chain
     end: Literal["min", "max", ""]
     """The eigenvalue at which it is least, or none if it does not depend on the eigenvalue."""
-    least: sp.Expr
+    least: Node
 
 
 @dataclass
@@ -35,6 +35,28 @@ class Thresholds:
     """Each is positive."""
     is_complete: bool = True
     """Whether the least of those found is the bound, wherever what is assumed holds."""
+
+    def assumptions(self) -> list[Node]:
+        """Those that only bound one hyperparameter become its range."""
+        ranges: dict[sp.Symbol, sp.Interval] = {}
+        others = []
+        for expr in self.assumed:
+            name, *more = expr.free_symbols
+            slope = expr.diff(name)
+            if more or not slope.is_number:
+                others.append(tree.compare(self.step.write.collected(expr), ">", tree.ZERO))
+                continue
+            edge = -expr.subs(name, 0) / slope
+            side = sp.Interval.open(edge, sp.oo) if slope > 0 else sp.Interval.open(-sp.oo, edge)
+            ranges[name] = ranges.get(name, side) & side
+        return [*(self._range(name, interval) for name, interval in ranges.items()), *others]
+
+    def _range(self, name: sp.Symbol, interval: sp.Interval) -> Node:
+        write = self.step.write.plain
+        if interval.end == sp.oo:
+            return tree.compare(write(name), ">", write(interval.start))
+        below = tree.compare(write(name), "<", write(interval.end))
+        return below if interval.start == -sp.oo else tree.compare(write(interval.start), "<", below)
 
     def _sign(self, expr: sp.Expr) -> int:
         """The sign that it has for every λ > 0, which is then assumed. It is 0 if there is no one sign."""
@@ -61,17 +83,20 @@ class Thresholds:
         if 0 in signs or len(set(signs)) == 1:
             return 0 not in signs
         power = sp.factor(-polynomial.TC() / polynomial.LC())
-        root = power ** sp.Rational(1, polynomial.degree())
+        root = self.step.write.factored(power)
+        if polynomial.degree() == 2:
+            root = tree.call("sqrt", root)
+        elif polynomial.degree() > 2:
+            root = tree.power(root, tree.div(tree.ONE, tree.number(polynomial.degree())))
         end: Literal["min", "max", ""] = ""
         if power.has(self.step.eigenvalue):
             slope = self._sign(power.diff(self.step.eigenvalue))
             if slope == 0:
                 return False
             end = "min" if slope > 0 else "max"
-        least = root.xreplace({self.step.eigenvalue: symbol(letters.eigenvalue(end))})
-        lines = [("solve", self.step.write.factored(root))]
+        least = root.substitute({letters.eigenvalue(): letters.eigenvalue(end)})
         if all(least != other.least for other in self.found):
-            chain = Identities(equation=factor).chain(letters.alpha, letters.alpha, lines)
+            chain = Identities(equation=factor).chain(letters.alpha, letters.alpha, [("solve", root)])
             self.found.append(Threshold(condition, chain, end, least))
         return True
 

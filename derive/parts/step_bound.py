@@ -71,7 +71,9 @@ def _conditions(bound: Bound) -> Iterator[Item]:
     yield say(
         "The run converges exactly when the roots of ",
         tree.equal(whole, tree.call("det", shifted)),
-        " that show in it lie inside the unit circle." if rest else " lie inside the unit circle.",
+        " that show in it lie inside the unit circle."
+        if rest and not bound.factors[0].is_monomial
+        else " lie inside the unit circle.",
     )
     yield step.characteristic(whole, bound.factors)
     words: Words = []
@@ -85,17 +87,18 @@ def _conditions(bound: Bound) -> Iterator[Item]:
         words += [", so call the last one ", rest[0], ". "]
     degree = bound.factors[-1].degree()
     if degree > 1:
-        powers = tree.power(letters.root, tree.name("k"))
-        words += ["Write ", letters.free("a c q", "k"), " for the coefficient of ", powers, ". "]
+        words += ["Write it as ", step.general_polynomial(degree), ". "]
     yield say(*words, "By Jury's test, the roots are inside exactly when all of these are positive:")
     yield from bound.conditions
 
 
-def _assumptions(bound: Bound) -> Iterator[Statement]:
-    write, solved = bound.step.write, bound.solved
-    if solved.assumed:
-        signs = [tree.compare(write.collected(expr), ">", tree.ZERO) for expr in solved.assumed]
-        yield say("Assume that ", *_listed(signs), ".")
+def _while_small(bound: Bound) -> Words:
+    """Under what the conditions have been solved."""
+    if bound.solved.is_complete and bound.solved.assumed:
+        return ["Assume that ", *_listed(bound.solved.assumptions()), ". Then they are positive"]
+    if bound.is_symbolic and not bound.solved.is_complete:
+        return ["With ", *_equations(bound.values), ", they are positive"]
+    return ["They are positive"]
 
 
 def _below(bound: Bound, limit: Node) -> Node:
@@ -110,72 +113,40 @@ def _converges(bound: Bound) -> str:
 
 
 def _in_symbols(bound: Bound, formula: Node) -> Iterator[Item]:
-    alpha = bound.letters.alpha
-    small: Words = ["They are positive for small ", tree.compare(alpha, ">", tree.ZERO)]
-    if bound.solved.is_complete:
-        yield from _assumptions(bound)
-        opening = [*small, ". As ", alpha, " grows, " if bound.binding[1:] else " grows, only "]
-    else:
-        given = [" when ", *_equations(bound.values)] if bound.is_symbolic else []
-        opening = [
-            *small,
-            *given,
-            ". Comparing their roots, the first to fail is ",
-        ]
+    small = tree.compare(bound.letters.alpha, ">", tree.ZERO)
+    opening = [*_while_small(bound), " for small ", small, ", until "]
     for threshold in bound.binding:
-        yield say(*opening, threshold.condition, " reaches 0, at" if bound.solved.is_complete else ", at")
+        yield say(*opening, threshold.condition, " reaches 0 at")
         yield threshold.alpha
-        opening = ["Also, "]
+        opening = ["or until "]
     words: Words = []
     for end, size in (("max", "largest"), ("min", "smallest")):
         if any(threshold.end == end for threshold in bound.binding):
-            words += [" and " if words else "The limit is tightest at ", f"the {size} eigenvalue, "]
+            words += [" and " if words else "The limit is set by ", f"the {size} eigenvalue, "]
             words += [bound.letters.eigenvalue(end)]
-    yield say(
-        *words,
-        ". So " if words else "So ",
-        _converges(bound),
-        " exactly when",
-        formula=_below(bound, formula),
-    )
-    if (
-        bound.is_symbolic
-        and not bound.unvalued
-        and set(formula.leaves()) & set(bound.values)
-        and not bound.eigenvalues
-    ):
-        yield say("With ", *_equations(bound.values), ", the bound is")
-        yield bound.evaluated(_limit_name(bound), formula, bound.values)
-
-
-def _limit_name(bound: Bound) -> Node:
-    return tree.name(f"{bound.letters.alpha.text}_max")
+    words += [". So " if words else "So ", _converges(bound), " exactly when"]
+    yield say(*words, formula=_below(bound, formula))
+    values = {name: value for name, value in bound.values.items() if name in formula.leaves()}
+    if values and not bound.eigenvalues:
+        yield say("With ", *_equations(values), ", the bound is")
+        yield bound.evaluated(formula, values)
 
 
 def _without_formula(bound: Bound) -> Iterator[Item]:
-    alpha, eigenvalue = bound.letters.alpha, bound.letters.eigenvalue()
-    given = ["With ", *_equations(bound.values), ", they"] if bound.is_symbolic else ["They"]
-    limit = None if bound.stability.product_limit is None else bound.number([sp.S.One])
-    if bound.solved.is_complete or limit == inf:
-        bound.number([sp.S.One])
-        if bound.solved.is_complete:
-            yield from _assumptions(bound)
-            given = ["They"]
+    alpha, largest = bound.letters.alpha, bound.letters.eigenvalue("max")
+    if bound.stability.product_limit is None and not bound.solved.is_complete:
+        words: Words = ["So the bound is the first ", tree.compare(alpha, ">", tree.ZERO)]
+        yield say(*words, " at which one of them fails, at any eigenvalue. It is found from their values.")
+        return
+    limit = bound.number([sp.S.One])
+    if limit == inf:
         every = tree.compare(alpha, ">", tree.ZERO)
-        yield say(*given, " are positive for every ", every, ". So ", _converges(bound), ".")
-    elif limit is not None:
-        digits, largest = Node("number", text=rounded_down(limit)), bound.letters.eigenvalue("max")
-        words = [
-            *given,
-            " depend only on ",
-            tree.mul(alpha, eigenvalue),
-            ", and are positive until that is about ",
-        ]
-        words += [digits, ". So with ", largest, " the largest eigenvalue, and ", _converges(bound), " when"]
-        yield say(*words, formula=_below(bound, tree.div(digits, largest)))
-    else:
-        words = ["No formula in the largest eigenvalue solves these. The bound is the first ", alpha]
-        yield say(*words, " above 0 at which one of them is not positive, for any eigenvalue.")
+        yield say(*_while_small(bound), " for every ", every, ". So ", _converges(bound), ".")
+        return
+    digits = Node("number", text=rounded_down(limit))
+    words = [*_while_small(bound), " until ", tree.mul(alpha, bound.letters.eigenvalue()), " reaches "]
+    words += [digits, ", rounded down. The limit is set by the largest eigenvalue, ", largest, ". So "]
+    yield say(*words, _converges(bound), " when", formula=_below(bound, tree.div(digits, largest)))
 
 
 def _larger_root(show: Means, value: update.LargerRoot) -> Node:
@@ -205,15 +176,15 @@ def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterato
     if limit == inf:
         yield say(*words)
         return
-    if bound.values and bound.is_symbolic:
-        words += [" Take ", *_equations(bound.values), "."]
+    if bound.is_symbolic:
+        words += [" For the bound, take ", *_equations(bound.values), "."]
     yield say(*words)
     digits = Node("number", text=rounded_down(limit))
     if is_exact and bound.formula is not None and (eigenvalues[0] > 0 or limit < bound.stability.flat_limit):
         curved = [node for node in shown if node != tree.ZERO]
         ends = {bound.letters.eigenvalue("min"): curved[0], bound.letters.eigenvalue("max"): curved[-1]}
-        chain = bound.evaluated(_limit_name(bound), bound.formula, bound.values | ends)
-        if chain.lines[0][1] != bound.formula:
+        chain = bound.evaluated(bound.formula, bound.values | ends)
+        if chain.result != bound.formula:
             yield chain
         if chain.result.op == "number":
             yield say("So the run converges exactly when", formula=_below(bound, chain.result))
@@ -224,29 +195,35 @@ def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterato
 def _best(bound: Bound, best: Balanced | Damped) -> Iterator[Item]:
     letters = bound.letters
     low, high, r = letters.eigenvalue("min"), letters.eigenvalue("max"), letters.rate
-    kappa = tree.equal(letters.condition, tree.div(high, low))
-    opening: Words = [
+    words: Words = [
         "For the best settings, let the smallest eigenvalue be ",
         tree.compare(low, ">", tree.ZERO),
     ]
-    opening += [", and ", kappa, ". The rate ", r, " is the largest size of "]
+    words += [
+        ", and ",
+        tree.equal(letters.condition, tree.div(high, low)),
+        ". The rate ",
+        r,
+        " is the largest ",
+    ]
     if isinstance(best, Balanced):
-        ending = ". It is least when the two ends balance, "
-        yield say(*opening, letters.matrix, ending, best.equation, ":")
+        words += [
+            tree.call("abs", letters.matrix),
+            " at any eigenvalue. It is least when the two ends balance, ",
+        ]
+        yield say(*words, best.equation, ":")
         yield from (best.alpha, best.rate)
         return
-    yield say(
-        *opening,
-        "a root. The two roots multiply to ",
+    words += [
+        "modulus of a root. The two roots multiply to ",
         best.momentum,
-        ", so at best ",
-        tree.equal(best.momentum, tree.power(r, tree.TWO)),
-        ". That is so as long as the discriminant is not positive:",
-    )
+        ", so at best both have modulus ",
+    ]
+    yield say(*words, tree.call("sqrt", best.momentum), ". They do where the discriminant is not positive:")
     yield best.discriminant
-    words = ["The least ", r, " that covers every eigenvalue has ", *_listed(list(best.ends))]
+    words = ["The least ", best.momentum, " that covers every eigenvalue has ", *_listed(list(best.ends))]
     yield say(*words, ". Dividing one by the other, ", best.ratio, ", so")
-    yield from (best.rate, best.beta, best.alpha)
+    yield from (best.beta, best.alpha, best.rate)
 
 
 def items(spec: Spec, rule: Rule) -> Iterator[Item]:
@@ -258,11 +235,11 @@ def items(spec: Spec, rule: Rule) -> Iterator[Item]:
         yield from _without_formula(bound)
     else:
         yield from _in_symbols(bound, bound.formula)
-    if bound.eigenvalues:
-        yield from _in_numbers(spec, bound, bound.eigenvalues)
-    elif bound.formula is None or bound.letters.eigenvalue("max") in bound.formula.leaves():
+    if not bound.eigenvalues and bound.needs_largest:
         yield from _largest_eigenvalue(spec, bound)
     best = best_settings(bound.step)
     is_flat = bound.eigenvalues and bound.eigenvalues[0] == 0
     if best is not None and not is_flat:
         yield from _best(bound, best)
+    if bound.eigenvalues:
+        yield from _in_numbers(spec, bound, bound.eigenvalues)
