@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 import sympy as sp
@@ -13,13 +14,15 @@ from derive.calculus.step_matrix import StepMatrix
 from derive.formula import tree
 from derive.formula.tree import Node
 
+End = Literal["min", "max", ""]
+
 
 class Threshold(NamedTuple):
     """The α at which a condition reaches 0."""
 
     condition: Node
     alpha: Chain
-    end: Literal["min", "max", ""]
+    end: End
     """The eigenvalue at which it is least, or none if it does not depend on the eigenvalue."""
     least: Node
 
@@ -69,31 +72,52 @@ class Thresholds:
                 return 0
             own = int(signs.pop())
             sign *= own ** abs(int(exponent))
-            if base.has(*self.values) and own * base not in self.assumed:
+            is_news = base.has(*self.values) and not (own * base).is_positive
+            if is_news and own * base not in self.assumed:
                 self.assumed.append(own * base)
         return sign
 
+    def _root(self, polynomial: sp.Poly, signs: list[int]) -> Node | None:
+        """The only positive one, of c + dαᵏ or of a quadratic whose ends differ in sign."""
+        write, degree = self.step.write, polynomial.degree()
+        if len(signs) == 2:
+            power = write.factored(-polynomial.TC() / polynomial.LC())
+            if degree == 1:
+                return power
+            return (
+                tree.call("sqrt", power)
+                if degree == 2
+                else tree.power(power, tree.number(Fraction(1, degree)))
+            )
+        if degree != 2 or signs[0] == signs[-1]:
+            return None
+        a, b, c = (signs[0] * coefficient for coefficient in polynomial.all_coeffs())
+        top = tree.add(tree.call("sqrt", write.short((b / 2) ** 2 - a * c)), write.signed(-b / 2))
+        return top if a == 1 else tree.div(top, write.factored(a))
+
+    def _tightest_end(self, polynomial: sp.Poly) -> End | None:
+        """If the polynomial, scaled to start at 1, falls as λ grows, then its first root falls too."""
+        slopes = (sp.cancel((a / polynomial.TC()).diff(self.step.eigenvalue)) for a in polynomial.coeffs())
+        signs = {self._sign(slope) for slope in slopes if slope != 0}
+        if not signs:
+            return ""
+        if signs == {-1}:
+            return "max"
+        return "min" if signs == {1} else None
+
     def solve(self, condition: Node, factor: sp.Expr) -> bool:
-        """Whether the factor is c + dαᵏ, with signs and a worst eigenvalue that can be told."""
-        alpha, letters = self.step.alpha, self.step.letters
-        polynomial = factor.as_poly(alpha)
-        if polynomial is None or len(polynomial.terms()) > 2:
+        """Whether it can be told where this factor is first 0, if it ever is."""
+        letters, polynomial = self.step.letters, factor.as_poly(self.step.alpha)
+        if polynomial is None:
             return False
         signs = [self._sign(coefficient) for coefficient in polynomial.coeffs()]
-        if 0 in signs or len(set(signs)) == 1:
-            return 0 not in signs
-        power = sp.factor(-polynomial.TC() / polynomial.LC())
-        root = self.step.write.factored(power)
-        if polynomial.degree() == 2:
-            root = tree.call("sqrt", root)
-        elif polynomial.degree() > 2:
-            root = tree.power(root, tree.div(tree.ONE, tree.number(polynomial.degree())))
-        end: Literal["min", "max", ""] = ""
-        if power.has(self.step.eigenvalue):
-            slope = self._sign(power.diff(self.step.eigenvalue))
-            if slope == 0:
-                return False
-            end = "min" if slope > 0 else "max"
+        if 0 in signs:
+            return False
+        if len(set(signs)) == 1:
+            return True
+        root, end = self._root(polynomial, signs), self._tightest_end(polynomial)
+        if root is None or end is None:
+            return False
         least = root.substitute({letters.eigenvalue(): letters.eigenvalue(end)})
         if all(least != other.least for other in self.found):
             chain = Identities(equation=factor).chain(letters.alpha, letters.alpha, [("solve", root)])

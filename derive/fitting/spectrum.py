@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from derive.calculus.stability import alpha_max
 from derive.calculus.update import step_multiplier
-from numeric.descent import step_limit
+from derive.formula.updates import Rule, update_rule
 from numeric.errors import InputError
 from numeric.objective import Objective
 
@@ -25,7 +26,7 @@ class Spectrum(NamedTuple):
 
     @property
     def best(self) -> float:
-        """The α that makes `rate` least."""
+        """The α that makes `rate` least, for plain descent."""
         return 2 / (self.steepest + self.gentlest)
 
     def rate(self, alpha: float) -> float:
@@ -33,21 +34,26 @@ class Spectrum(NamedTuple):
         return max(abs(step_multiplier(alpha, eigenvalue)) for eigenvalue in (self.gentlest, self.steepest))
 
 
-def bowl(objective: Objective) -> Spectrum | None:
-    """None unless the cost is quadratic, curves up in some direction, and curves down in none."""
+def bowl(objective: Objective, rule: Rule | None = None) -> Spectrum | None:
+    """None unless the cost is quadratic, curves up in some direction, and curves down in none.
+
+    The limit is that of the rule, or else of plain descent. It is an error if the rule has none.
+    """
     if not objective.quadratic:
         return None
-    hessian = objective.hessian(np.zeros(len(objective.names)))
-    eigenvalues, limit = np.linalg.eigvalsh(hessian), step_limit(hessian)
+    eigenvalues = np.linalg.eigvalsh(objective.hessian(np.zeros(len(objective.names))))
     gentlest, steepest = float(eigenvalues[0]), float(eigenvalues[-1])
-    if limit is None or gentlest < -_ROUNDING * steepest:
+    if not 0 < steepest < np.inf or gentlest < -_ROUNDING * steepest:
         return None
+    limit = alpha_max(rule or update_rule(), eigenvalues.tolist())
+    if limit is None:
+        raise InputError("this update rule has no exact limit on alpha. The part step-bound says why.")
     return Spectrum(gentlest if gentlest > _ROUNDING * steepest else 0.0, steepest, limit)
 
 
-def spectrum(objective: Objective) -> Spectrum:
+def spectrum(objective: Objective, rule: Rule | None = None) -> Spectrum:
     """The same, where there must be one."""
-    found = bowl(objective)
+    found = bowl(objective, rule)
     if found is None:
         raise InputError(
             "eigenvalues, best and limit need a quadratic bowl, as squared loss on w*x + b gives."

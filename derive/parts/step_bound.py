@@ -150,11 +150,13 @@ def _without_formula(bound: Bound) -> Iterator[Item]:
 
 
 def _larger_root(show: Means, value: update.LargerRoot) -> Node:
-    under_root = []
+    if value.coupling == 0:
+        diagonal = dict.fromkeys((value.trace + sign * value.difference) / 2 for sign in (1, -1))
+        first, *second = map(show.with_bars, diagonal)
+        return tree.call("max", first, *second) if second else first
+    under_root = [show.with_bars(value.coupling)]
     if value.difference != 0:
-        under_root.append(tree.power(show.with_bars(value.difference), tree.TWO))
-    if value.coupling != 0:
-        under_root.append(show.with_bars(value.coupling))
+        under_root.insert(0, tree.power(show.with_bars(value.difference), tree.TWO))
     return tree.div(tree.add(show.with_bars(value.trace), tree.call("sqrt", tree.add(*under_root))), tree.TWO)
 
 
@@ -172,24 +174,27 @@ def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterato
     verb = "the eigenvalues of " if shown[1:] else "the only eigenvalue of "
     words: Words = ["Here ", verb, hessian_name(spec), " are " if shown[1:] else " is "]
     words += ["" if is_exact else "about ", *_listed(shown), "."]
-    limit = inf if bound.unvalued else bound.number(eigenvalues)
-    if limit == inf:
+    if bound.unvalued:
         yield say(*words)
         return
     if bound.is_symbolic:
         words += [" For the bound, take ", *_equations(bound.values), "."]
     yield say(*words)
-    digits = Node("number", text=rounded_down(limit))
+    limit = bound.number(eigenvalues)
+    so = "So, if there is a minimum, the run converges" if eigenvalues[0] == 0 else "So the run converges"
+    if limit == inf:
+        yield say(so, " for every ", tree.compare(bound.letters.alpha, ">", tree.ZERO), ".")
+        return
     if is_exact and bound.formula is not None and (eigenvalues[0] > 0 or limit < bound.stability.flat_limit):
         curved = [node for node in shown if node != tree.ZERO]
         ends = {bound.letters.eigenvalue("min"): curved[0], bound.letters.eigenvalue("max"): curved[-1]}
         chain = bound.evaluated(bound.formula, bound.values | ends)
-        if chain.result != bound.formula:
-            yield chain
+        yield chain
         if chain.result.op == "number":
-            yield say("So the run converges exactly when", formula=_below(bound, chain.result))
+            yield say(so, " exactly when", formula=_below(bound, chain.result))
             return
-    yield say("So, with the bound rounded down, the run converges when", formula=_below(bound, digits))
+    digits = Node("number", text=rounded_down(limit))
+    yield say(so, ", with the bound rounded down, when", formula=_below(bound, digits))
 
 
 def _best(bound: Bound, best: Balanced | Damped) -> Iterator[Item]:
@@ -241,5 +246,6 @@ def items(spec: Spec, rule: Rule) -> Iterator[Item]:
     is_flat = bound.eigenvalues and bound.eigenvalues[0] == 0
     if best is not None and not is_flat:
         yield from _best(bound, best)
-    if bound.eigenvalues:
+    is_number = bound.formula is not None and not bound.formula.names()
+    if bound.eigenvalues and not is_number:
         yield from _in_numbers(spec, bound, bound.eigenvalues)

@@ -32,6 +32,10 @@ def test_a_plain_function_ends_in_a_number():
     assert text.endswith("0 < α < 0.5")
 
 
+def test_a_flat_direction_may_leave_no_minimum():
+    assert shown(cost="x^2 + y").endswith("if there is a minimum, the run converges exactly when 0 < α < 1")
+
+
 def test_plain_descent_has_its_bound_and_its_best_rate():
     text = shown()
     assert "0 < α < 2/λ_max" in text
@@ -74,6 +78,7 @@ def test_nesterov_has_a_tighter_bound_and_no_claim_about_the_best():
         ("theta = theta - alpha^2*g", {}, "0 < α < sqrt(2/λ_max)"),
         ("theta = theta - alpha*(2*g - p); p = g", {}, "0 < α < 2/(3·λ_max)"),
         ("i = i + g; theta = theta - alpha*(g + c*i)", {"c": 0}, "0 < α < 2/λ_max"),
+        ("v = (1 - alpha)*v - alpha*g; theta = theta + alpha*v", {}, "α < (sqrt(1 + 4·λ_max) − 1)/λ_max"),
         ("nesterov", {"beta": -0.25}, "0 < α < min("),
         (PID, {"b": 0.5, "ki": 0.1, "kd": 0.3}, "= 1.6/λ_max"),
     ],
