@@ -90,7 +90,7 @@ class StepMatrix:
 
     @cached_property
     def new_values(self) -> list[Chain]:
-        """A chain for each line. A prime marks a new value."""
+        """A chain for each line. A prime marks a new value. The matrix is checked against them."""
         e, eigenvalue = self.letters.distance, self.letters.eigenvalue()
         latest = {THETA: e}
         known = {GRADIENT: tree.mul(eigenvalue, e)}
@@ -114,6 +114,9 @@ class StepMatrix:
             checker = Identities({symbol(v): to_sympy(value) for v, value in known.items()})
             chains.append(checker.chain(left, formula, lines))
             latest[name], known[left] = left, chains[-1].lines[-1][1]
+        for name, row in zip(self.step.names, self.matrix.args, strict=True):
+            product = tree.add(*map(tree.mul, row.args, self.names))
+            Identities().check(latest[name].substitute(known), product, "a row of the matrix")
         return chains
 
     @cached_property
@@ -182,7 +185,7 @@ class StepMatrix:
         for rows in inners([*map(symbol, names), sp.S.One]):
             cells = [[from_sympy(entry) for entry in row] for row in rows]
             left = tree.call("det", tree.matrix(cells)) if rows[1:] else cells[0][0]
-            chains.append(self._worked_out(left, left.substitute(values), is_brief=len(rows) > 2))
+            chains.append(self._worked_out(left, left.substitute(values), is_brief=len(rows) > 1))
         return chains
 
     def general_polynomial(self, degree: int) -> Node:

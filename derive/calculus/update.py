@@ -59,9 +59,9 @@ def eigenvalues(spec: Spec) -> list[sp.Expr] | None:
 
     Raises `InputError` unless the cost is quadratic, and can be a bowl.
 
-    >>> from derive.formula.spec import specify
-    >>> eigenvalues(specify("a + b", penalty="a^2 + b^2"))
-    [2, 4]
+    >>> from derive.formula.plain import plain
+    >>> eigenvalues(plain("a^2 + a*b + b^2"))
+    [1, 3]
     """
     if not is_quadratic(spec):
         raise InputError(
