@@ -33,7 +33,19 @@ MEANINGS = {
     "one-hot": "The entries of y add up to 1: one is 1, and the rest are 0.",
     "collected": "Read the entries as those of one vector or matrix.",
     "stacked": "Put each example in a row. A sum over the examples is then a product of matrices.",
-    "simplify": "Tidy up.",
+    "common denominator": "Put the fractions over one denominator.",
+    "factor": "Take out a factor that the terms share.",
+    "expand": "Multiply out, or split a fraction term by term.",
+    "collect": "Add up like terms.",
+    "log of a product": "The log of a product is the sum of the logs.",
+    "log of a quotient": "log(u/v) = log u − log v.",
+    "log of a power": "log uⁿ = n log u.",
+    "log of exp": "log undoes exp.",
+    "substitute": "Put in a value, or a formula that is equal to what it replaces.",
+    "solve": "Do the same to both sides, until the unknown stands alone.",
+    "symmetry": "The order of two derivatives does not matter, so the Hessian is symmetric.",
+    "square": "Write the terms as a square.",
+    "simplify": "Drop 1s and 0s, work out numbers and signs, and put things in order.",
 }
 
 
