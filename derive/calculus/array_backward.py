@@ -8,7 +8,7 @@ from functools import cached_property
 
 from derive.calculus import rules
 from derive.calculus.collecting import collected
-from derive.calculus.contraction import contracted, terms
+from derive.calculus.contraction import contracted, multiplied_out
 from derive.calculus.differentiation import Backward, Chain, Line, in_fewer_lines
 from derive.calculus.entries import (
     Entries,
@@ -21,9 +21,11 @@ from derive.calculus.entries import (
     relettered,
     summed,
 )
-from derive.calculus.simplify import factored, last_lines
+from derive.calculus.recognising import by_name
+from derive.calculus.rewrites import factored, split
+from derive.calculus.simplify import last_lines
 from derive.calculus.small_sizes import SmallSizes
-from derive.calculus.tidy import prune, tidy
+from derive.calculus.tidy import cancels, prune, tidy
 from derive.formula import tree
 from derive.formula.arrays import is_array_operation, is_call, shape, without_root
 from derive.formula.tree import Node
@@ -134,11 +136,9 @@ class ArrayBackward(Backward):
         start = tree.partial(quotient, tree.entry(z, j))
         lines = [("definition", start), *in_fewer_lines(start, _EntryRules(self, entries))]
         lines.append(("one term", contracted(prune(tree.unmarked(lines[-1][1])))))
-        top, bottom = quotient.args
-        names = {reindexed(top, k, at): tree.mul(tree.entry(u, at), bottom) for at in (j, k)}
-        parts = terms(lines[-1][1].replace(names), opens=lambda part: part.op != "over")
-        lines.append(("definition", tree.add(*(part.node for part in parts))))
-        lines.append(("simplify", factored(self.spec, lines[-1][1])))
+        names = {tree.entry(u, at): reindexed(quotient, k, at) for at in (k, j)}
+        named = by_name(split(lines[-1][1]), names)
+        lines += [("expand", named.replace(names)), ("by name", named), ("factor", factored(named))]
         return Chain(left, left, lines, self.checker.copy())
 
     def _is_unit(self, name: Node) -> bool:
@@ -158,9 +158,11 @@ class ArrayBackward(Backward):
 
     def _summed_out(self, line: Node, at: Indices) -> Iterator[Line]:
         """The lines after the last rule, up to where no δ is left."""
-        if contracted(line) != line and _denominators(tidy(line)) < _denominators(line):
+        if contracted(line) != line and cancels(line):
             line = tidy(line)
             yield "cancel", line
+        if multiplied_out(line) != line:
+            yield "expand", multiplied_out(line)
         if contracted(line) != line:
             line = relettered(self.spec, prune(contracted(line)), at)
             yield "one term", line
@@ -195,7 +197,7 @@ class ArrayBackward(Backward):
         self.entry_chains[left] = one
         lines = [("collected", whole)]
         if _inside_cases(whole) != whole:
-            lines.append(("simplify", _inside_cases(whole)))
+            lines.append(("expand", _inside_cases(whole)))
         return Chain(left, start, lines, self.checker.copy())
 
     def keep(self, v: Node, result: Node) -> Node:
@@ -217,10 +219,6 @@ class ArrayBackward(Backward):
     def along(self, slope: Node, step: Node) -> Node:
         product = super().along(slope, step)
         return tree.call("sum", product) if shape(step) else product
-
-
-def _denominators(line: Node) -> int:
-    return sum(part.op == "div" and bool(part.args[1].names()) for part in line.walk())
 
 
 def _inside_cases(node: Node) -> Node:

@@ -124,6 +124,15 @@ def _joined(parts: list[Term]) -> list[Term]:
     return parts
 
 
+def multiplied_out(node: Node) -> Node:
+    """Σₖ uₖ(δₖⱼ − v) is Σₖ uₖδₖⱼ − (Σₖ uₖ)v. Cases stay as they are."""
+    inside = node.args[0] if node.op == "neg" else node
+    if inside.op != "over" or not has_delta(node):
+        return node.map(multiplied_out)
+    parts = terms(node, lambda part: has_delta(part) and part.op != "call")
+    return tree.add(*map(nested, parts)) if len(parts) > 1 else node
+
+
 def contracted(node: Node) -> Node:
     """With no δ left under a Σ."""
     inside = node.args[0] if node.op == "neg" else node

@@ -21,7 +21,8 @@ from derive.formula.tree import Node
 
 _LONG = 60
 """A result with more symbols than this is used by its name in later lines, not copied into them."""
-_ROUTINE = ("held constant", "constant factor", "sum", "identity")
+ROUTINE = ("held constant", "constant factor", "sum", "identity")
+_IDLE = (Node("mark", (tree.ZERO,)), Node("mark", (tree.ONE,)))
 
 Line = tuple[str, Node]
 """A rule, and what it gives."""
@@ -74,6 +75,16 @@ def _apply(line: Node, moves: dict[Node, rules.Move], rule: str) -> Node:
     return Node("mark", (result,)) if name == rule else line
 
 
+def _without_idle(line: Node) -> Node:
+    """Drops the marked 0s and 1s that do nothing, and marks what they leave."""
+    line = line.map(_without_idle)
+    if any(arg in _IDLE for arg in line.args):
+        plain = tree.unmarked(line)
+        if prune(plain) != plain:
+            return Node("mark", (prune(plain),))
+    return line
+
+
 def applied_rules(
     line: Node, move: Callable[[Node], rules.Move], first: Sequence[str] = ()
 ) -> Iterator[Line]:
@@ -84,15 +95,15 @@ def applied_rules(
         names = [moves[node][0] for node in pending]
         rule = next(r for r in ("held constant", "from above", *first, *names) if r in names)
         marked = _apply(line, moves, rule)
-        yield rule, marked
         line = prune(tree.unmarked(marked))
+        if rule in ("held constant", "identity") and any(node.op == "partial" for node in line.walk()):
+            marked = _without_idle(marked)  # Or else the next rule would seem to drop them.
+        yield rule, marked
 
 
 def in_fewer_lines(line: Node, move: Callable[[Node], rules.Move]) -> Iterator[Line]:
     """The same, with each run of routine rules as one line."""
-    for is_routine, group in groupby(
-        applied_rules(line, move, _ROUTINE), key=lambda line: line[0] in _ROUTINE
-    ):
+    for is_routine, group in groupby(applied_rules(line, move, ROUTINE), key=lambda line: line[0] in ROUTINE):
         run = list(group)
         if is_routine and len(run) > 1:
             yield "linearity", prune(tree.unmarked(run[-1][1]))

@@ -15,6 +15,7 @@ Move = tuple[str, Node]
 
 MEANINGS = {
     "definition": "Put in what the name stands for.",
+    "by name": "Write a formula by its name: that of a named quantity, or of a known function.",
     "held constant": "What does not depend on the variable has derivative 0.",
     "constant factor": "A factor that does not depend on the variable moves outside.",
     "sum": "The derivative of a sum is the sum of the derivatives.",
@@ -23,6 +24,8 @@ MEANINGS = {
     "identity": "A variable's derivative in itself is 1. For entries it is δ: 1 for the same one, else 0.",
     "linearity": "Sums go term by term, fixed factors stay, and a variable's derivative in itself is 1.",
     "power": "The derivative of vⁿ is n·vⁿ⁻¹.",
+    "general power": "uⁿ is exp(n log u), so (uⁿ)′ = uⁿ(n′ log u + nu′/u).",
+    "exponential": "The derivative of aᵛ is aᵛ log a.",
     "chain": "The outer derivative, times the derivative of what is inside.",
     "known derivative": "The function's derivative, from the table.",
     "cases": "Differentiate each case by itself.",
@@ -37,6 +40,8 @@ MEANINGS = {
     "factor": "Take out a factor that the terms share.",
     "expand": "Multiply out, or split a fraction term by term.",
     "collect": "Add up like terms.",
+    "powers": "Join powers and roots: (√u)² = u, and √u √v = √(uv).",
+    "condition": "Write the condition of a case more plainly.",
     "log of a product": "The log of a product is the sum of the logs.",
     "log of a quotient": "log(u/v) = log u − log v.",
     "log of a power": "log uⁿ = n log u.",
@@ -122,9 +127,11 @@ def _power(u: Node, v: Node, board: Board) -> Move:
     base, n = u.args
     parts = {"u": base, "n": n, "du": tree.partial(base, v), "dn": tree.partial(n, v)}
     if board.depends(n, v):
-        return "chain", fill(
-            "u^n*(log(u)*dn + n/u*du)" if board.depends(base, v) else "u^n*log(u)*dn", **parts
-        )
+        if board.depends(base, v):
+            return "general power", fill("u^n*(log(u)*dn + n/u*du)", **parts)
+        if n == v:
+            return "exponential", fill("u^n*log(u)", **parts)
+        return "chain", fill("u^n*log(u)*dn", **parts)
     lower = tidy(tree.add(n, tree.neg(ONE)))
     outer = [n, base if lower == ONE else tree.power(base, lower)]
     return ("power", tree.mul(*outer)) if base == v else ("chain", tree.mul(*outer, parts["du"]))

@@ -1,63 +1,20 @@
-"""The last lines of a derivation: use the named quantities, cancel, and use algebra if that is shorter."""
+"""The last lines of a derivation: use the named quantities, tidy, and use algebra if that is shorter."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 
 import sympy as sp
 
-from derive.calculus.algebra import Unknowns
-from derive.calculus.tidy import factors, product, prune, tidy
+from derive.calculus.rewrites import like_terms_added, plus_first, sign_inside
+from derive.calculus.shortening import Route, shortened
+from derive.calculus.tidy import cancels, prune, tidy
 from derive.formula import tree
 from derive.formula.arrays import is_array_operation
 from derive.formula.spec import Spec
-from derive.formula.symbolic import combine, from_sympy, to_sympy
-from derive.formula.tree import YHAT, Node
+from derive.formula.symbolic import from_sympy, to_sympy
+from derive.formula.tree import Node
 
-_SMALL = 70
-"""Factoring a line of more symbols than this is slow, and seldom makes it shorter."""
-
-
-def _is_rational(node: Node) -> bool:
-    whole = node.op == "pow" and node.args[1].op == "number" and node.args[1].text in tuple("234")
-    return whole or node.op in ("add", "neg", "mul", "div") or not node.args
-
-
-def _by_algebra(spec: Spec, node: Node, model: Node | None) -> Iterator[Node]:
-    """Cancels as a fraction, with each function as an unknown; then again with ŷ for the model's."""
-    unknowns = Unknowns()
-    trees: dict[sp.Expr, Node] = {}
-
-    def hide(part: Node) -> sp.Expr:
-        if _is_rational(part):
-            return combine(part, [hide(arg) for arg in part.args])
-        meaning = to_sympy(part)
-        if part.text == "exp" and 1 / meaning in unknowns.symbols:
-            return 1 / unknowns.symbol(1 / meaning)
-        trees.setdefault(unknowns.symbol(meaning), part)
-        return unknowns.symbol(meaning)
-
-    forms = [hide(node)]
-    formula = hide(model) if model and model.size() < _SMALL else sp.S.Zero
-    if len(formula.free_symbols) == 1 and formula.free_symbols <= set(trees):
-        with suppress(ValueError):
-            unknown, value = sp.solve_linear(formula, to_sympy(YHAT), list(formula.free_symbols))
-            if unknown in formula.free_symbols:
-                forms.append(forms[0].xreplace({unknown: value}))
-    for form in forms:
-        if len(trees) < 5 and len(form.free_symbols) < 8:
-            yield from_sympy(sp.factor(form), spec.order, trees.get)
-
-
-def _spread(node: Node) -> Node:
-    """Takes a sign into the cases or the difference that it multiplies."""
-    coefficient, above, below = factors(node)
-    for k, factor in enumerate(above if coefficient < 0 else ()):
-        if factor.op == "add" and len(factor.args) == 2 and factor.args[1].op == "neg":
-            flipped = factor._replace(
-                args=(factor.args[1].args[0], factor.args[1]._replace(args=factor.args[:1]))
-            )
-            return product(-coefficient, [*above[:k], flipped, *above[k + 1 :]], below)
-    return node
+_SMALL = 100
+"""Algebra on a term of more symbols than this is slow, and fits on no board."""
 
 
 def _plain_cases(spec: Spec, node: Node) -> Node:
@@ -67,7 +24,7 @@ def _plain_cases(spec: Spec, node: Node) -> Node:
         gap = from_sympy(sp.expand_mul(to_sympy(node.args[1]) - to_sympy(node.args[0])), spec.order)
         if gap.size() == 4 and gap.op == "add" and gap.args[1].op == "neg":
             return node._replace(args=(gap.args[1].args[0], gap.args[0]))
-    return _plain_condition(node.map(_spread)) if node.text == "where" else node
+    return _plain_condition(node.map(sign_inside)) if node.text == "where" else node
 
 
 def _plain_condition(cases: Node) -> Node:
@@ -82,6 +39,10 @@ def _plain_condition(cases: Node) -> Node:
     elif gap.op == "add" and len(gap.args) == 2 and gap.args[1].op == "neg":
         condition = tree.compare(gap.args[1].args[0], "<", gap.args[0])
     return tree.call("where", condition, second, first)
+
+
+def _conditions(line: Node) -> list[Node]:
+    return [part for part in line.walk() if part.op == "compare"]
 
 
 def _named_in_sums(node: Node, labels: Mapping[Node, Node]) -> Node:
@@ -102,62 +63,87 @@ def _in_scalars(node: Node, change: Callable[[Node], Node]) -> Node:
     return change(hidden(node)).substitute({name: part for part, name in names.items()})
 
 
-def factored(spec: Spec, node: Node) -> Node:
-    """As one fraction in lowest terms, in factors."""
-    return _in_scalars(node, lambda line: _spread(next(_by_algebra(spec, line, None))))
+def _may_go_by_name(name: Node, formula: Node) -> bool:
+    """Not a layer, whose value no step needs, nor xⁿ: xⁿ·log(x) is 0 at x = 0, but only if it can be seen."""
+    if formula.op not in ("add", "neg", "mul", "div", "pow") or not formula.names():
+        return False
+    if formula.size() > _SMALL or any(map(tree.is_slope_name, name.names())):
+        return False
+    parts = list(formula.walk())
+    return not any(is_array_operation(part) or (part.op == "pow" and part.args[1].names()) for part in parts)
 
 
-def _cleared(node: Node) -> Node | None:
-    """Multiplies into a bracket, if that cancels every denominator in it: (a/u + b/v)·uv is av + bu."""
-    coefficient, above, below = factors(node)
-    for k, bracket in enumerate(above):
-        rest = [*above[:k], *above[k + 1 :]]
-        if bracket.op != "add" or below:
-            continue
-        denominators = [factor for part in bracket.args for factor in factors(part)[2]]
-        if denominators and set(denominators) <= set(rest):
-            shared = [factor for factor in rest if factor not in denominators]
-            parts = (product(*factors(tree.mul(part, *dict.fromkeys(denominators)))) for part in bracket.args)
-            if len(shared) + len(set(denominators)) == len(rest):
-                return product(coefficient, [tree.add(*parts), *shared], [])
-    return None
+def _has_sum(node: Node) -> bool:
+    return any(part.op == "sum" for part in node.walk())
 
 
-def _plus_first(node: Node) -> Node:
-    """−y + ŷ is ŷ − y."""
-    if node.op == "add" and [part.op for part in node.args] in (["neg", "data"], ["neg", "entry"]):
-        return tree.add(*node.args[::-1])
-    return node
+def _by_algebra(
+    line: Node, names: Mapping[Node, Node], on_one_example: bool, is_factor: bool = False
+) -> Iterator[tuple[str, Node]]:
+    """Works on what each Σ over the examples holds, and on each part beside one, by itself."""
+    if not _has_sum(line):
+        if line.args and line.size() <= _SMALL:
+            yield from shortened(line, names if on_one_example else {}, is_factor)
+        return
+    if is_array_operation(line):
+        return
+    args, inside = list(line.args), line.op == "sum"
+    for k, arg in enumerate(line.args):
+        for rule, new in _by_algebra(arg, names, on_one_example or inside, inside):
+            args[k] = new
+            yield rule, line._replace(args=tuple(args))
+    whole = line._replace(args=tuple(args))
+    if like_terms_added(whole) != whole:
+        yield "collect", like_terms_added(whole)
 
 
-def _shortest(spec: Spec, line: Node, model: Node | None) -> Node:
-    best = line
-    for candidate in map(_spread, _by_algebra(spec, line, model)):
-        if candidate.size() < 0.75 * best.size():  # Only a clear gain is worth losing the author's order.
-            best = candidate
-    return best
+def _needs_no_line(last: tuple[str, Node], rule: str, new: Node) -> bool:
+    """Whether the last line may as well be written as the new one, under its own rule."""
+    if rule == "simplify":  # Only signs, brackets or the order have changed.
+        return _leaf_count(last[1]) == _leaf_count(new)
+    return rule == last[0] and rule in ("factor", "collect", "powers")
+
+
+def _leaf_count(node: Node) -> int:
+    return sum(not part.args for part in node.walk())
 
 
 def last_lines(
     spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool
 ) -> list[tuple[str, Node]]:
-    """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ."""
-    labels = {formula: label for label, formula in list(definitions.items())[:-1] if formula.op == "call"}
-    named = prune(line).replace(labels) if on_one_example else _named_in_sums(prune(line), labels)
-    best, lines = tidy(named), []
-    cleared = _cleared(best)
-    if cleared:
-        if named != prune(line):
-            lines.append(("definition", named))
-        lines.append(("cancel", cleared))
-        line = best = cleared
-    best = _in_scalars(best, lambda scalars: _plain_cases(spec, scalars))
-    parts = list(best.walk())
-    kinds = {part.op for part in parts}
-    if definitions and len(parts) < _SMALL and (cleared or "div" in kinds) and "sum" not in kinds:
-        model = definitions.get(YHAT) if on_one_example else None
-        if model and any(part.axes for part in model.walk()):
-            model = None
-        best = _in_scalars(best, lambda scalars: _shortest(spec, scalars, model))
-    best = _plus_first(best)
-    return lines if best == line else [*lines, ("simplify", best)]
+    """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ.
+
+    >>> from derive.formula.parser import parse
+    >>> from derive.formula.printing import formula_text
+    >>> from derive.formula.spec import specify
+    >>> lines = last_lines(specify(), parse("(1*(1 + z^2) - z*2*z)/(1 + z^2)^2"), {}, True)
+    >>> [(rule, formula_text(line)) for rule, line in lines]
+    [('simplify', '(1 + z^2 - 2*z^2)/(1 + z^2)^2'), ('collect', '(1 - z^2)/(1 + z^2)^2')]
+    """
+    lines: Route = []
+
+    def write(rule: str, new: Node) -> None:
+        nonlocal line
+        if new == line:
+            return
+        if lines and _needs_no_line(lines[-1], rule, new):
+            rule = lines.pop()[0]
+        lines.append((rule, new))
+        line = new
+
+    quantities = list(definitions.items())[:-1]
+    calls = {
+        f: name for name, formula in quantities if formula.op == "call" for f in (formula, prune(formula))
+    }
+    write("by name", line.replace(calls) if on_one_example else _named_in_sums(line, calls))
+    write("cancel" if cancels(line) else "simplify", tidy(line))
+    cases = _in_scalars(line, lambda scalars: _plain_cases(spec, scalars))
+    write("simplify" if _conditions(cases) == _conditions(line) else "condition", cases)
+    leaves = set(line.leaves())
+    present = ((name, formula) for name, formula in quantities if leaves.issuperset(formula.leaves()))
+    names = {name: tidy(formula) for name, formula in present if _may_go_by_name(name, formula)}
+    for rule, new in _by_algebra(line, names, on_one_example):
+        write(rule, tidy(new) if _has_sum(new) and not cancels(new) else new)
+    if line.op == "add" and line.args[-1].op in ("number", "data", "entry"):
+        write("simplify", plus_first(line))
+    return lines
