@@ -15,6 +15,7 @@ Move = tuple[str, Node]
 
 MEANINGS = {
     "definition": "Put in what the name stands for.",
+    "by name": "Write a formula by its name: that of a named quantity, or of a known function.",
     "held constant": "What does not depend on the variable has derivative 0.",
     "constant factor": "A factor that does not depend on the variable moves outside.",
     "sum": "The derivative of a sum is the sum of the derivatives.",
@@ -23,6 +24,8 @@ MEANINGS = {
     "identity": "A variable's derivative in itself is 1. For entries it is δ: 1 for the same one, else 0.",
     "linearity": "Sums go term by term, fixed factors stay, and a variable's derivative in itself is 1.",
     "power": "The derivative of vⁿ is n·vⁿ⁻¹.",
+    "general power": "uⁿ is exp(n log u), so (uⁿ)′ = uⁿ(n′ log u + nu′/u).",
+    "exponential": "The derivative of aᵛ is aᵛ log a.",
     "chain": "The outer derivative, times the derivative of what is inside.",
     "known derivative": "The function's derivative, from the table.",
     "cases": "Differentiate each case by itself.",
@@ -33,7 +36,21 @@ MEANINGS = {
     "one-hot": "The entries of y add up to 1: one is 1, and the rest are 0.",
     "collected": "Read the entries as those of one vector or matrix.",
     "stacked": "Put each example in a row. A sum over the examples is then a product of matrices.",
-    "simplify": "Tidy up.",
+    "common denominator": "Put the fractions over one denominator.",
+    "factor": "Take out a factor that the terms share.",
+    "expand": "Multiply out, or split a fraction term by term.",
+    "collect": "Add up like terms.",
+    "powers": "Join powers and roots: (√u)² = u, and √u √v = √(uv).",
+    "condition": "Write the condition of a case more plainly.",
+    "log of a product": "The log of a product is the sum of the logs.",
+    "log of a quotient": "log(u/v) = log u − log v.",
+    "log of a power": "log uⁿ = n log u.",
+    "log of exp": "log undoes exp.",
+    "substitute": "Put in a value, or a formula that is equal to what it replaces.",
+    "solve": "Do the same to both sides, until the unknown stands alone.",
+    "symmetry": "The order of two derivatives does not matter, so the Hessian is symmetric.",
+    "square": "Write the terms as a square.",
+    "simplify": "Drop 1s and 0s, work out numbers and signs, and put things in order.",
 }
 
 
@@ -110,9 +127,11 @@ def _power(u: Node, v: Node, board: Board) -> Move:
     base, n = u.args
     parts = {"u": base, "n": n, "du": tree.partial(base, v), "dn": tree.partial(n, v)}
     if board.depends(n, v):
-        return "chain", fill(
-            "u^n*(log(u)*dn + n/u*du)" if board.depends(base, v) else "u^n*log(u)*dn", **parts
-        )
+        if board.depends(base, v):
+            return "general power", fill("u^n*(log(u)*dn + n/u*du)", **parts)
+        if n == v:
+            return "exponential", fill("u^n*log(u)", **parts)
+        return "chain", fill("u^n*log(u)*dn", **parts)
     lower = tidy(tree.add(n, tree.neg(ONE)))
     outer = [n, base if lower == ONE else tree.power(base, lower)]
     return ("power", tree.mul(*outer)) if base == v else ("chain", tree.mul(*outer, parts["du"]))
