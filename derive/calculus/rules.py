@@ -49,6 +49,7 @@ MEANINGS = {
     "substitute": "Put in a value, or a formula that is equal to what it replaces.",
     "solve": "Do the same to both sides, until the unknown stands alone.",
     "symmetry": "The order of two derivatives does not matter, so the Hessian is symmetric.",
+    "determinant": "Multiply out the determinant. For two rows it is ad − bc.",
     "square": "Write the terms as a square.",
     "simplify": "Drop 1s and 0s, work out numbers and signs, and put things in order.",
 }

@@ -66,7 +66,7 @@ def total_derivative(spec: Spec, w: Node, b: Node, tie: Node) -> Chain:
         ("from above", tree.add(_marked(direct.result), tree.mul(pace, _marked(carried.result)))),
     ]
     if mean := _as_one_mean(spec, w, b, pace):
-        lines.append(("simplify", mean))
+        lines.append(("factor", mean))
     derivatives = {
         left: tree.partial(steps.cost, w),
         _d(b, w): tree.partial(tie, w),

@@ -7,6 +7,7 @@ from threading import RLock
 from typing import Any, TypeVar
 
 from derive.formula.functions import FUNCTIONS
+from derive.formula.likelihoods import LIKELIHOODS
 from derive.formula.losses import LOSSES
 
 _MOST_KEPT = 4096
@@ -25,9 +26,10 @@ class Memory:
 
     def recall(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:
-            if self._tables != (FUNCTIONS, LOSSES):
+            if self._tables != (FUNCTIONS, LOSSES, LIKELIHOODS):
                 self._kept.clear()
-                self._tables = dict(FUNCTIONS), deepcopy(LOSSES)  # A loss's constants can change in place.
+                # A loss's constants can change in place.
+                self._tables = dict(FUNCTIONS), deepcopy(LOSSES), deepcopy(LIKELIHOODS)
             if key not in self._kept:
                 self._kept[key] = make()
             self._kept.move_to_end(key)

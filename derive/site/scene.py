@@ -108,7 +108,7 @@ class Scene:
             return given
         formula = parse(given, "alpha")
         for name in {"best", "limit"} & set(formula.names()):
-            value = getattr(spectrum(self.objective), name)
+            value = getattr(spectrum(self.objective, self.rule), name)
             formula = formula.replace({tree.name(name): reports.decimal(value, 17)})
         if formula.names():
             raise InputError(f"alpha must be a number, or a formula in best and limit, not {given!r}.")

@@ -61,7 +61,7 @@ def _fitted(scene: Scene) -> Node:
 
 
 def _limit(scene: Scene) -> float:
-    return float(rounded_down(spectrum(scene.objective).limit, scene.digits))
+    return float(rounded_down(spectrum(scene.objective, scene.rule).limit, scene.digits))
 
 
 def _rate(scene: Scene) -> float:

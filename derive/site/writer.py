@@ -97,9 +97,9 @@ class HtmlWriter:
         return f"<p>{''.join(parts)}{typeset.display(*lines)}</p>"
 
     def _row(self, line: str, step: Step, seen: set[str]) -> str:
-        is_new = step.rule in MEANINGS and step.rule not in seen
-        meaning = f"<small>{text(MEANINGS[step.rule])}</small>" if is_new else ""
-        seen.add(step.rule)
+        new = [rule for rule in step.rule.split(", ") if rule not in seen]  # A brief line may bear two.
+        meaning = f"<small>{text(' '.join(MEANINGS[rule] for rule in new))}</small>" if new else ""
+        seen.update(new)
         return (
             f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
             f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {_SHORT[step.checked]}</span> '
