@@ -6,6 +6,7 @@ from itertools import chain, count
 from derive.formula import tree
 from derive.formula.arrays import is_array_operation, is_call, shape, without_root
 from derive.formula.names import fresh
+from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.tree import Axes, Node
 
@@ -104,6 +105,24 @@ class Entries:
         if is_call(node, "sum"):
             return self.opened(node)
         return node if is_array_operation(node) else node.map(self.with_sigmas)
+
+
+class AllEntries(Entries):
+    """Writes out every product, scalar or not."""
+
+    def of(self, node: Node, at: Indices = ()) -> Node:
+        return self.opened(node, at)
+
+    def written_out(self, node: Node, program: Program) -> Node:
+        """A line that is in entries already, down to the inputs of the program."""
+        if node.op == "entry" or not node.args or is_array_operation(node):
+            return self.of(program.written_out(array_of(node)), indices_of(node))
+        return node.map(lambda arg: self.written_out(arg, program))
+
+
+def letters_in(*nodes: Node) -> list[Node]:
+    """Every index, free or bound."""
+    return [part for node in nodes for part in node.walk() if part.op == "index"]
 
 
 def relettered(spec: Spec, node: Node, around: Indices) -> Node:

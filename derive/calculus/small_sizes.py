@@ -25,16 +25,18 @@ def _small_sizes(spec: Spec) -> dict[str, int]:
     return sizes | {spec.count: max(sizes.values()) + 1}
 
 
-def _typical(axes: Axes) -> Iterator[Position]:
+def typical(axes: Axes) -> Iterator[Position]:
     """Numbering an axis another way changes no formula. So one entry stands for all, the diagonal aside."""
     yield tuple(k % 2 for k in range(len(axes)))
     if len(set(axes)) < len(axes):
         yield (0,) * len(axes)
-        if len(axes) > 2:
+        if len(axes) == 3:
             yield 0, 0, 1
+        if len(axes) == 4:  # Two entries of a matrix may share a row, a column or neither.
+            yield from ((0, 1, 0, 0), (0, 1, 1, 1), (0, 1, 1, 0))
 
 
-def _verdict(results: list[Checked | None]) -> Checked | None:
+def verdict(results: list[Checked | None]) -> Checked | None:
     if None in results:
         return None
     return "numerically" if "numerically" in results else "at small sizes"
@@ -42,6 +44,8 @@ def _verdict(results: list[Checked | None]) -> Checked | None:
 
 class SmallSizes(Checker):
     """For lines about a program of arrays. Free indices may have any value."""
+
+    in_scalars = Verifier
 
     def __init__(self, spec: Spec, program: Program) -> None:
         self.sizes = _small_sizes(spec)
@@ -51,7 +55,7 @@ class SmallSizes(Checker):
             *others, last = Unroller(self.sizes).entries(spec.leaf("y"))
             self.one_hot[last] = tree.add(tree.ONE, *map(tree.neg, others))
         scalars = Unroller(self.sizes).program(program)
-        self.scalar = Verifier(scalars.map(lambda formula: formula.substitute(self.one_hot)), spec.count)
+        self.scalar = self.in_scalars(scalars.map(lambda f: f.substitute(self.one_hot)), spec.count)
         for name, formula in program.definitions.items():
             if formula.op != "call" and any(part.op == "matmul" for part in formula.walk()):
                 self.forget(name)  # A layer is long written out, and no step needs its value.
@@ -70,11 +74,11 @@ class SmallSizes(Checker):
             return None
         free = free_indices(tree.add(before, after))
         results = []
-        for at in _typical(shape(before) or tuple(index.axes[0] for index in free)):
+        for at in typical(shape(before) or tuple(index.axes[0] for index in free)):
             unroller = Unroller(self.sizes, dict(zip(free, at, strict=False)))
             lines = [unroller.entry(line, at if shape(line) else ()) for line in (before, after)]
             results.append(self.scalar.compare(*(line.substitute(self.one_hot) for line in lines)))
-        return _verdict(results)
+        return verdict(results)
 
     def learn(self, v: Node, result: Node) -> None:
         unroller = Unroller(self.sizes)
@@ -104,8 +108,8 @@ class Stacks(Checker):
         if shape(after) != rows + shape(before):
             return None
         count, results = {tree.name(self.spec.count): tree.number(self.count)}, []
-        for at in _typical(shape(before)):
+        for at in typical(shape(before)):
             one = self._on_example(self.unroller.entry(before, at), example=2)
             row = self.unroller.entry(after, (2, *at) if rows else at)
             results.append(self.scalar.compare(one.substitute(count), row.substitute(count)))
-        return _verdict(results)
+        return verdict(results)

@@ -24,12 +24,12 @@ class _Stacking(Entries):
     def of(self, node: Node, at: Indices = ()) -> Node:
         if node.op == "sum":
             return tree.over(self.example, self.of(node.args[0], at))
-        if node.op != "ones" and not varies(node) and not _has_total(node):
+        if node.op not in ("ones", "neg") and not varies(node) and not _has_total(node):
             return tree.entry(node, *at)
         if node.op == "data":
             return tree.entry(stacked_name(self.spec, node), self.example, *at)
         if is_call(node, "softmax"):
-            return tree.entry(node.map(lambda arg: _stacked(self.spec, arg)), self.example, *at)
+            return tree.entry(node.map(lambda arg: all_at_once(self.spec, arg)), self.example, *at)
         return self.opened(node, at)
 
 
@@ -38,7 +38,8 @@ def stacked_name(spec: Spec, name: Node) -> Node:
     return name._replace(axes=(spec.count, *name.axes))
 
 
-def _stacked(spec: Spec, node: Node) -> Node:
+def all_at_once(spec: Spec, node: Node) -> Node:
+    """Not yet checked, as the result of `stacked` is."""
     entries = _Stacking(spec)
     at = entries.indices(shape(node))
     array = collected(entries.of(node, at), at if _has_total(node) else (entries.example, *at))
@@ -56,4 +57,4 @@ def stacked(spec: Spec, left: Node, formula: Node) -> Chain:
     >>> Text(spec)(stacked(spec, tree.YHAT, spec.model.definitions[spec.model.output]).result)
     'tanh(XW)'
     """
-    return Chain(left, formula, [("stacked", _stacked(spec, formula))], Stacks(spec))
+    return Chain(left, formula, [("stacked", all_at_once(spec, formula))], Stacks(spec))

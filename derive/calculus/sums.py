@@ -4,9 +4,11 @@ from itertools import combinations_with_replacement
 
 import sympy as sp
 
+from derive.calculus.array_hessian import array_hessian
 from derive.calculus.derivation import derivation, loss_hessian, penalty_hessian, penalty_slopes
-from derive.calculus.entries import Entries, Indices, array_of, indices_of
+from derive.calculus.entries import AllEntries, array_of, indices_of, letters_in
 from derive.calculus.hessian import features, in_parameters
+from derive.formula import tree
 from derive.formula.arrays import shape
 from derive.formula.names import fresh
 from derive.formula.program import Program
@@ -14,7 +16,6 @@ from derive.formula.spec import Spec
 from derive.formula.special import Select
 from derive.formula.symbolic import Datum, combine
 from derive.formula.tree import Node
-from numeric.errors import InputError
 
 
 def _is_step(part: sp.Expr) -> bool:
@@ -46,21 +47,18 @@ def _ordinary(expr: sp.Expr, i: sp.Symbol) -> sp.Expr:
     return expr.xreplace(names).replace(lambda part: isinstance(part, Select), _standard)
 
 
+def _example(spec: Spec) -> sp.Symbol:
+    return sp.Symbol(fresh("i k j", spec.order), integer=True)
+
+
 def _averaged(spec: Spec, term: sp.Expr, penalty: sp.Expr) -> sp.Expr:
     """(1/m) Σ term + penalty."""
-    i, m = sp.Symbol(fresh("i k j", spec.order), integer=True), sp.Symbol(spec.count)
+    i, m = _example(spec), sp.Symbol(spec.count)
     if term == 0 or spec.is_plain:
         return _ordinary(term + penalty, i)
     factor, term = term.as_coeff_Mul()
     total = sp.Sum(_ordinary(term, i), (i, spec.first_index, m - 1 + spec.first_index))
     return factor * total / m + _ordinary(penalty, i)
-
-
-class _InEntries(Entries):
-    """Writes out every product, scalar or not."""
-
-    def of(self, node: Node, at: Indices = ()) -> Node:
-        return self.opened(node, at)
 
 
 def _indexed(spec: Spec, node: Node) -> sp.Expr:
@@ -70,9 +68,14 @@ def _indexed(spec: Spec, node: Node) -> sp.Expr:
         return sp.Symbol(node.text, integer=True)
     if node.op in ("entry", "data"):
         array, indices = array_of(node), [_indexed(spec, index) for index in indices_of(node)]
-        example = [sp.Symbol(fresh("i k j", spec.order), integer=True)] if array.op == "data" else []
+        example = [_example(spec)] if array.op == "data" else []
         return sp.IndexedBase(array.text)[*example, *indices]
     args = [_indexed(spec, arg) for arg in node.args]
+    if node.op == "delta":
+        return sp.KroneckerDelta(*args)
+    if node.op == "sum":
+        term = args[0].replace(lambda part: isinstance(part, Select), _standard)
+        return sp.Sum(term, (_example(spec), first, spec.m - 1 + first))
     if node.op == "over":
         term = args[1].replace(lambda part: isinstance(part, Select), _standard)
         return sp.Sum(term, (args[0], first, sp.Symbol(node.args[0].axes[0]) - 1 + first))
@@ -83,7 +86,7 @@ def _entry(spec: Spec, node: Node | None, program: Program | None = None) -> sp.
     """Written out in SymPy. An array gives its entry at j, or at j and k."""
     if node is None or not spec.arrays:
         return spec.meaning(node, program)
-    entries = _InEntries(spec)
+    entries = AllEntries(spec)
     return _indexed(spec, entries.of(spec.written_out(node, program), entries.indices(shape(node))))
 
 
@@ -105,12 +108,24 @@ def gradient(spec: Spec) -> dict[str, sp.Expr]:
     return slopes
 
 
+def _hessian_in_entries(spec: Spec) -> sp.ImmutableMatrix:
+    """One entry of each block: the row's parameter is at j and k, and the column's at l and p."""
+    found, program = array_hessian(spec), derivation(spec).known
+    letters = [index.text for index in AllEntries(spec).indices(("",) * 4)]
+
+    def entry(p: Node, q: Node) -> sp.Expr:
+        u, v = (tree.entry(r, *map(tree.index, own, r.axes)) for r, own in ((p, letters), (q, letters[2:])))
+        formula = found.entry(u, v)
+        written = AllEntries(spec, letters_in(formula, u, v)).written_out(formula, program)
+        return _ordinary(_indexed(spec, spec.valued(written)), _example(spec))
+
+    return sp.ImmutableMatrix([[entry(p, q) for q in found.parameters] for p in found.parameters])
+
+
 def hessian(spec: Spec) -> sp.ImmutableMatrix:
     """(1/m) Σ AᵀGA, plus the penalty's Hessian."""
     if spec.arrays:
-        raise InputError(
-            "the Hessian of a model with arrays is given in numbers: objective(x, y).hessian(θ)."
-        )
+        return _hessian_in_entries(spec)
     a = features(spec)
     terms = a.T * in_parameters(spec, loss_hessian(spec)) * a
     penalty = penalty_hessian(spec).xreplace(spec.values)

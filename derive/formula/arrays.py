@@ -5,6 +5,7 @@ from derive.formula.tree import Axes, Node
 
 ARRAY_FUNCTIONS = {"softmax": 1, "sum": 1, "norm": 1, "outer": 2}
 """With the number of arguments of each."""
+BAR = "\N{COMBINING MACRON}"
 
 
 def is_call(node: Node, *functions: str) -> bool:
@@ -12,7 +13,8 @@ def is_call(node: Node, *functions: str) -> bool:
 
 
 def is_array_operation(node: Node) -> bool:
-    return node.op in ("matmul", "transpose", "einsum") or is_call(node, *ARRAY_FUNCTIONS, "prod")
+    is_operator = node.op in ("matmul", "transpose", "einsum", "diag", "inverse")
+    return is_operator or is_call(node, *ARRAY_FUNCTIONS, "prod")
 
 
 def shape(node: Node) -> Axes:
@@ -31,11 +33,32 @@ def shape(node: Node) -> Axes:
         return shapes[0][::-1]
     if is_call(node, "outer"):
         return shapes[0] + shapes[1]
+    if node.op == "diag":
+        return shapes[0] * 2
+    if node.op == "partial" and len(shapes) > 2:  # A second derivative has the axes of both variables.
+        return shapes[1] + shapes[2]
     return max(shapes, key=len)  # A scalar goes with every entry.
 
 
 def transposed(matrix: Node) -> Node:
     return matrix.args[0] if matrix.op == "transpose" else tree.transpose(matrix)
+
+
+def diag(vector: Node) -> Node:
+    return Node("diag", (vector,))
+
+
+def inverse(matrix: Node) -> Node:
+    return Node("inverse", (matrix,))
+
+
+def identity(axis: str, letter: str) -> Node:
+    return Node("identity", (), letter, (axis, axis))
+
+
+def barred(letter: str, axes: Axes = ()) -> Node:
+    """The name of a mean, such as x̄. No author can spell it."""
+    return tree.name(letter + BAR, axes)
 
 
 def without_root(node: Node) -> Node:

@@ -21,6 +21,8 @@ These appear in results only:
     entry, delta      entry(W, j, k) is Wⱼₖ, and delta(j, k) is 1 if j = k, and else 0
     over              over(j, u) is Σⱼ u
     ones              a vector of 1s
+    identity          the matrix I; `text` is its letter
+    diag, inverse     the matrix with a vector on its diagonal, and a matrix's inverse
     einsum            a product that needs more than two axes; `text` is NumPy's spelling of it
     matrix, row
     mark              the part of a line that a step changed

@@ -46,6 +46,14 @@ class Unroller:
         node = without_root(node)
         if node.op == "ones":
             return tree.ONE
+        if node.op == "identity":
+            return tree.ONE if at[0] == at[1] else tree.ZERO
+        if node.op == "diag":
+            return self.entry(node.args[0], at[:1]) if at[0] == at[1] else tree.ZERO
+        if node.op == "partial" and len(node.args) > 2:
+            u, first, second = node.args
+            rank = len(shape(first))
+            return tree.partial(self.entry(u), self.entry(first, at[:rank]), self.entry(second, at[rank:]))
         if not node.args:
             return Node(node.op, text=entry_name(node.text, at))
         if node.op in ("entry", "delta", "over"):

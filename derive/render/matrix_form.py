@@ -1,43 +1,46 @@
-"""What to say about least squares as matrices."""
+"""What to say about matrices in blocks, and about the letters that stand for them."""
 
-import sympy as sp
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from derive.calculus.matrix_form import CHECKED_FEATURES, CHECKED_ROWS, MatrixForm, Obstacle
+from derive.calculus.matrix_form import InArrays
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, Statement, say
 from derive.render.hessian import hessian_name
-
-OBSTACLES = {
-    Obstacle.NOT_LINEAR: "the model is not linear in its parameters",
-    Obstacle.OFFSET: "the model has a term with no parameter in it",
-    Obstacle.OTHER_LOSS: "the loss does not multiply out to (yhat - y)^2/2",
-    Obstacle.PENALTY: "the cost has a penalty",
-}
+from derive.render.phrases import joined
 
 
-def _node(expr: sp.MatrixExpr) -> Node:
-    if isinstance(expr, sp.MatrixSymbol):
-        return tree.name(expr.name)
-    if isinstance(expr, sp.Transpose):
-        return tree.transpose(_node(expr.arg))
-    if isinstance(expr, sp.MatAdd):
-        return tree.add(*sorted(map(_node, expr.args), key=lambda term: term.op == "neg"))
-    scale, matrices = expr.as_coeff_matrices()
-    factors = [_node(matrix) for matrix in matrices]
-    if scale == 1:
-        return tree.mul(*factors)
-    if scale == -1:
-        return tree.neg(tree.mul(*factors))
-    return tree.mul(from_sympy(scale), *factors)
+def matrix_name(spec: Spec) -> Node:
+    """H, in bold like the matrices beside it."""
+    return hessian_name(spec)._replace(axes=("parameters", "parameters"))
 
 
-def statements(spec: Spec, form: MatrixForm) -> list[Statement]:
-    cost, count = tree.name(spec.cost_name), {tree.name("m"): tree.name(spec.count)}
-    lines = {cost: form.cost, tree.mul(tree.name("∇"), cost): form.gradient, hessian_name(spec): form.hessian}
-    sizes = f"{' and '.join(map(str, CHECKED_FEATURES))} features and any {CHECKED_ROWS} examples"
-    return [
-        *(say(formula=tree.equal(left, _node(right).replace(count))) for left, right in lines.items()),
-        say(f"✓ Each entry equals the step-by-step derivation's, for {sizes}."),
-    ]
+def column(entries: Sequence[Node]) -> Node:
+    return tree.matrix([[entry] for entry in entries]) if entries[1:] else entries[0]
+
+
+def in_blocks(rows: list[list[Node]]) -> Node:
+    return tree.matrix(rows) if rows[1:] else rows[0][0]
+
+
+def block_matrix(parameters: Sequence[Node], block: Callable[[Node, Node], Node]) -> Node:
+    return in_blocks([[block(p, q) for q in parameters] for p in parameters])
+
+
+def equations(names: Mapping[Node, Node]) -> list[str | Node]:
+    """a = …, b = … and c = …"""
+    *others, last = (tree.equal(name, formula) for name, formula in names.items())
+    return [*joined(others), " and ", last] if others else [last]
+
+
+def translation(spec: Spec, found: InArrays) -> Iterator[Statement]:
+    """What θ and X are, for a problem in scalars."""
+    rows = tree.data("x", (spec.count, *found.theta.axes))
+    theta = tree.equal(found.theta, tree.matrix([[tree.name(name)] for name in spec.parameters]))
+    row = tree.matrix([found.features])
+    targets = tree.data("y", (spec.count,))
+    yield say("Write ", theta, ". Each example gives ", rows, " a row ", row, ", and ", targets, " an entry.")
+    if found.offset:
+        yield say("The term with no parameter is ", *equations(found.offset), ".")
+    for name, shares in found.shares.items():
+        yield say("The parameters' shares in the penalty are ", tree.equal(name, column(shares)), ".")

@@ -120,6 +120,8 @@ class Notation(Printer):
             return PRODUCT
         if _is_written_as_product(node):
             return PRODUCT
+        if node.op == "inverse":
+            return POWER
         name = node.args[0] if node.op == "entry" else node
         return POWER if name.op == "data" and self.summing else super().level(node)
 
@@ -138,11 +140,26 @@ class Notation(Printer):
     def is_gradient(self, node: Node) -> bool:
         """The cost's derivative in an array is written with ∇."""
         u, *variables = node.args
-        return u.op == "name" and bool(shape(variables[0]))
+        return u.op == "name" and bool(shape(variables[0])) and len(set(variables)) == 1
+
+    def names_variable(self, node: Node) -> bool:
+        """Whether ∇ needs a subscript. It has none if it is in all the parameters at once."""
+        return len(self.spec.parameters) > 1 and node.args[1].text in self.spec.parameters
+
+    def denominator(self, node: Node) -> list[Node]:
+        """The variables of a derivative. Of two vectors, the second runs along a row: ∂w∂vᵀ."""
+        variables = list(node.args[1:])
+        if len(variables) == 2 and all(map(shape, variables)):
+            return [variables[0], tree.transpose(variables[1])]
+        return variables
+
+    def identity(self, node: Node) -> str:
+        return self.name(node)
 
     def product(self, left: Node, right: Node) -> str:
         """Two arrays side by side, as a product of matrices."""
         chained = unmarked(right).op == "matmul" and len(shape(right.args[0])) == 2
+        chained = chained and left != tree.transpose(right)  # (Xv)ᵀ(Xv)
         shown = self.held(right, PRODUCT if chained or not right.args else POWER)
         before = self.held(left, PRODUCT if left.op == "matmul" or not left.args else POWER)
         return before + self.between_arrays(left, right) + shown

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from derive.calculus.derivation import derivation
 from derive.calculus.stacking import stacked_name
 from derive.formula import tree
-from derive.formula.arrays import shape
+from derive.formula.arrays import is_call, shape
 from derive.formula.spec import Spec
 from derive.formula.tree import Axes, Node, Statement, say
 from derive.render.phrases import joined
+
+_ENTRY_BY_ENTRY = "Scalar functions, powers, quotients and ⊙ go entry by entry."
 
 
 def _size(axes: Axes) -> Node:
@@ -40,8 +42,15 @@ def statements(spec: Spec) -> Iterator[Statement]:
         words += ["The target ", spec.leaf("y"), " is 1 for the example's class, and 0 for the others. "]
     parts = (part for formula in (*named.values(), spec.penalty or tree.ZERO) for part in formula.walk())
     if any(shape(part) and part.op in ("call", "pow", "div", "mul") for part in parts):
-        words.append("Scalar functions, powers, quotients and ⊙ go entry by entry.")
+        words.append(_ENTRY_BY_ENTRY)
     yield say(*words)
+
+
+def entry_by_entry(lines: list[Node]) -> Iterator[Statement]:
+    """For a problem in scalars, whose cost has not said so."""
+    parts = (part for line in lines for part in line.walk())
+    if any(shape(part) and part.op in ("call", "pow") for part in parts):
+        yield say(_ENTRY_BY_ENTRY)
 
 
 def stacking(spec: Spec, lines: list[Node]) -> Statement:
@@ -60,6 +69,8 @@ def stacking(spec: Spec, lines: list[Node]) -> Statement:
         words.append(" A row of a derivative is that of its own example's loss.")
     if any(part.op == "call" and part.text == "softmax" for part in parts):
         words.append(" The softmax goes row by row.")
+    if any(is_call(part, "norm", "sum") and len(shape(part.args[0])) == 2 for part in parts):
+        words.append(" A matrix's sum or norm runs over all its entries.")
     ones = [part for part in parts if part.op == "ones"]
     if ones:
         words += [" ", ones[0], " is a vector of ones."]

@@ -2,6 +2,7 @@
 
 import re
 
+from derive.formula.arrays import BAR
 from derive.formula.functions import FUNCTIONS
 from derive.formula.names import GREEK, split
 from derive.formula.printing import ATOM, PRODUCT
@@ -33,6 +34,8 @@ def _bold(stem: str) -> str:
 
 
 def name_tex(name: str, bold: bool = False, indices: str = "") -> str:
+    if name.endswith(BAR):
+        return rf"\bar{{{name_tex(name.removesuffix(BAR), bold)}}}"
     stem, subscript, primes = split(name)
     has_hat = stem in ("yhat", "Yhat")
     stem = stem[0] if has_hat else stem
@@ -95,6 +98,12 @@ class Tex(Notation):
     def ones(self, node: Node) -> str:
         return r"\mathbf{1}"
 
+    def diag(self, node: Node) -> str:
+        return r"\operatorname{diag}" + self.bracket(self(node.args[0]))
+
+    def inverse(self, node: Node) -> str:
+        return self.held(node.args[0], ATOM) + "^{-1}"
+
     def entry(self, node: Node) -> str:
         array, *indices = node.args
         return name_tex(array.text, indices="".join(index.text for index in indices)) + self._example(array)
@@ -125,13 +134,18 @@ class Tex(Notation):
     def div(self, node: Node) -> str:
         return f"\\frac{{{self.tex(node.args[0])}}}{{{self.tex(node.args[1])}}}"
 
+    def _base(self, node: Node) -> str:
+        """Ready for a superscript."""
+        raised = unmarked(node).op == "call" and self._raises_e(unmarked(node))
+        return self.bracket(self(node)) if raised else self.held(node, ATOM)
+
     def pow(self, node: Node) -> str:
         base, exponent = node.args
-        raised = unmarked(base).op == "call" and self._raises_e(unmarked(base))
-        shown = self.bracket(self(base)) if raised else self.held(base, ATOM)
         # 2e3 is printed as a product, which a slash would not hold together.
         simple = exponent.op == "div" and all(not u.args and self.level(u) > PRODUCT for u in exponent.args)
-        return f"{shown}^{{{'/'.join(map(self, exponent.args)) if simple else self.tex(exponent)}}}"
+        return (
+            f"{self._base(base)}^{{{'/'.join(map(self, exponent.args)) if simple else self.tex(exponent)}}}"
+        )
 
     def _raises_e(self, node: Node) -> bool:
         argument = node.args[0]
@@ -171,14 +185,14 @@ class Tex(Notation):
         return self(node.args[0]) + self.join(_SIGNS.get(node.text, node.text), self(node.args[1]))
 
     def partial(self, node: Node) -> str:
-        u, *variables = node.args
-        if self.is_gradient(node):
-            below = f"_{{{self.tex(variables[0])}}}" if self.spec.parameters[1:] else ""
-            return rf"\nabla{below} {self.tex(u)}"
+        u, variables = node.args[0], self.denominator(node)
         order = f"^{{{len(variables)}}}" if len(variables) > 1 else ""
+        if self.is_gradient(node):
+            below = f"_{{{self.tex(variables[0])}}}" if self.names_variable(node) else ""
+            return rf"\nabla{order}{below} {self.tex(u)}"
         below = r" \, ".join(rf"\partial {self.tex(v)}" for v in variables)
         if order and len(set(variables)) == 1:
-            below = rf"\partial {{{self.tex(variables[0])}}}{order}"
+            below = rf"\partial {{{_whole(self.held(variables[0], ATOM))}}}{order}"
         if is_simple(u):
             return rf"\frac{{\partial{order} {self.tex(u)}}}{{{below}}}"
         return rf"\frac{{\partial{order}}}{{{below}}} {self.differentiated(u)}"
@@ -190,7 +204,7 @@ class Tex(Notation):
         (u,) = node.args
         if not u.args and u.axes and self.summing and not is_slope_name(u.text):
             return self.name(u) + self._example(u, r"\top")
-        return self.held(u, ATOM) + r"^{\top}"
+        return self._base(u) + r"^{\top}"
 
     def matrix(self, node: Node) -> str:
         rows = [" & ".join(map(self.tex, row.args)) for row in node.args]

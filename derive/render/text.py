@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from derive.formula import tree
-from derive.formula.arrays import shape, varies
+from derive.formula.arrays import BAR, shape, varies
 from derive.formula.names import factors_in, looks_like_function, split
 from derive.formula.printing import ATOM, POWER
 from derive.formula.tree import Node, unmarked
@@ -46,7 +46,7 @@ class Text(Notation):
 
     def between(self, left: Node, right: Node) -> str:
         sides = [_head(left), _head(right)]
-        if any(n.op == "name" and len(self.name(n).rstrip("₀₁₂₃₄₅₆₇₈₉")) > 1 for n in sides):
+        if any(n.op == "name" and len(self.name(n).rstrip(f"₀₁₂₃₄₅₆₇₈₉{BAR}")) > 1 for n in sides):
             return "·"
         if not all(n.op in ("name", "data", "number") for n in sides):
             return " "
@@ -84,15 +84,24 @@ class Text(Notation):
         return f"{sign or 'Σ'}{index.text.translate(_LOWERED) if index else ''} "
 
     def between_arrays(self, left: Node, right: Node) -> str:
+        start, end = first(right), left.args[1] if left.op == "matmul" else left
+        if not end.args and "_" in self.name(end):  # X_cw would be one name.
+            return " @ " if self._needs_sign(left, right) else " "
+        if start == left or start.op == "ones" or self._is_ours(end):
+            return " " if start.op == "call" else ""
         if self._needs_sign(left, right):
             return " @ "
-        start = first(right)
         if left.op == "transpose":
             return " " if start.op == "call" or tree.is_slope_name(start.text) else ""
         if left.op == "name" and (right.op == "mul" or self._run_together(left, start)):
             return " "
-        is_input = start.text in self.spec.inputs or self.is_stacked(left) or left.op == "ones"
-        return "" if is_input and not left.args and not tree.is_slope_name(left.text) else " "
+        is_input = start.text in self.spec.inputs or self.is_stacked(end) or left.op == "ones"
+        return "" if is_input and not end.args and not tree.is_slope_name(end.text) else " "
+
+    def _is_ours(self, node: Node) -> bool:
+        """A matrix that only a result holds, such as D or H. It cannot be taken for a scalar."""
+        is_new_name = node.op == "name" and len(node.axes) == 2 and node.text not in self.spec.order
+        return is_new_name or node.op in ("matrix", "inverse", "identity")
 
     def _needs_sign(self, left: Node, right: Node) -> bool:
         """Text has no bold. Only a capital beside a vector, among other arrays, is seen as a matrix."""
@@ -103,6 +112,12 @@ class Text(Notation):
 
     def ones(self, node: Node) -> str:
         return "𝟏"
+
+    def diag(self, node: Node) -> str:
+        return "diag" + self.bracket(self(node.args[0]))
+
+    def inverse(self, node: Node) -> str:
+        return self.held(node.args[0], ATOM) + "⁻¹"
 
     def entry(self, node: Node) -> str:
         array, *indices = node.args
@@ -157,13 +172,14 @@ class Text(Notation):
         return self(node.args[0]) + self.join(_SIGNS.get(node.text, node.text), self(node.args[1]))
 
     def partial(self, node: Node) -> str:
-        u, *variables = node.args
-        if self.is_gradient(node):
-            return f"∇_{self(variables[0])} {self(u)}" if self.spec.parameters[1:] else f"∇{self(u)}"
+        u, variables = node.args[0], self.denominator(node)
         order = str(len(variables)).translate(_RAISED) if len(variables) > 1 else ""
+        if self.is_gradient(node):
+            below = f"_{self(variables[0])} " if self.names_variable(node) else ""
+            return f"∇{order}{below}{self(u)}"
         below = "".join(f"∂{self(v)}" for v in variables)
         if order and len(set(variables)) == 1:
-            below = f"∂{self(variables[0])}{order}"
+            below = f"∂{self.held(variables[0], ATOM)}{order}"
         if is_simple(u):
             return f"∂{order}{self(u)}/{below}"
         return f"∂{order}/{below} {self.differentiated(u)}"

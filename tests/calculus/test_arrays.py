@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from derive import InputError, Problem
+from derive import Problem
 from derive.calculus import array_backward, collecting, stacking
 from derive.calculus.derivation import derivation
 from derive.calculus.rules import MEANINGS
@@ -88,8 +88,8 @@ def test_a_sum_that_keeps_the_wrong_term_is_caught(monkeypatch):
 
 
 def test_a_wrong_stacked_form_is_caught(monkeypatch):
-    right = stacking._stacked
-    monkeypatch.setattr(stacking, "_stacked", lambda spec, node: tree.neg(right(spec, node)))
+    right = stacking.all_at_once
+    monkeypatch.setattr(stacking, "all_at_once", lambda spec, node: tree.neg(right(spec, node)))
     with pytest.raises(CheckError, match="stacked"):
         Problem("w @ x").show()
 
@@ -113,8 +113,6 @@ def test_the_sympy_gradient_is_one_partial_and_not_their_sum():
     found = [slope.subs(sp.Symbol("j", integer=True), j).doit().subs(values) for j in (1, 2, 3)]
     assert found == [-sp.Rational(targets[0] * a + targets[1] * b, 2) for a, b in zip(*rows, strict=True)]
     assert Problem("w @ x").cost.subs({"m": 2, "n": 3}).doit().subs(values) == sp.Rational(5, 4)
-    with pytest.raises(InputError, match="in numbers"):
-        _ = Problem("w @ x").hessian
 
 
 def test_the_work_does_not_depend_on_the_sizes():

@@ -73,31 +73,25 @@ def test_the_total_derivative_is_proved_for_other_costs(keys):
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        (["model: sigmoid(w*x + b)", "loss: cross-entropy"], "not linear"),
-        (["model: a*b*x"], "not linear"),
-        (["model: w*x + 3"], "no parameter in it"),
-        (["penalty: b^2/10"], "penalty"),
-        (["loss: x*(yhat - y)^2/2"], "the loss"),
-        (["loss: (yhat - y)^2"], "the loss"),
-        (["loss: (yhat - y)^2/2 + w^2"], "the loss"),
-        (["loss: huber"], "the loss"),
+        (["model: a*b*x"], "one linear part"),
+        (["loss: (yhat - y)^2/2 + w^2"], "one linear part"),
+        (["penalty: abs(w)"], "penalty"),
     ],
 )
-def test_the_matrix_form_is_refused_for_any_other_cost(keys, reason):
-    with pytest.raises(ValueError, match=f"plain least squares.*{reason}"):
+def test_the_matrix_form_is_refused_with_the_reason(keys, reason):
+    with pytest.raises(ValueError, match=f"no matrix form.*{reason}"):
         read(block("show: matrix-form", *keys))
 
 
 def test_the_matrix_form_goes_by_the_cost_and_not_by_its_spelling():
     keys = ["model: c + m*x + k*sin(x)", "loss: h*(y - yhat)*(y - yhat)", "constants: {h: 0.5}"]
-    assert read(block("show: matrix-form", *keys)).tex[-1] == r"H=\frac{1}{n}X^{\top}X"
+    assert r"\frac{2h}{n}\mathbf{X}^{\top}\mathbf{X}" in "".join(read(block("show: matrix-form", *keys)).tex)
 
 
 def test_the_matrix_form_is_the_textbook_one():
-    assert read(block("show: matrix-form")).tex[1:] == [
-        r"\nablaJ=\frac{1}{m}X^{\top}(X\theta-y)",
-        r"H=\frac{1}{m}X^{\top}X",
-    ]
+    tex = "".join(read(block("show: matrix-form")).tex)
+    assert r"\frac{1}{m}\mathbf{X}^{\top}(\mathbf{X}\boldsymbol{\theta}-\mathbf{y})" in tex
+    assert r"\frac{1}{m}\mathbf{X}^{\top}\mathbf{X}" in tex
 
 
 def test_a_case_keeps_the_default_that_its_block_restored():
