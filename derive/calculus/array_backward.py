@@ -40,7 +40,7 @@ def _always_by_name(result: Node) -> bool:
     return result.size() > _SHORT or any(map(tree.is_slope_name, result.names()))
 
 
-class _EntryRules:
+class EntryRules:
     """The rules for one chain, which is about one entry of the variable."""
 
     def __init__(self, backward: "ArrayBackward", entries: Entries) -> None:
@@ -134,7 +134,7 @@ class ArrayBackward(Backward):
         j, k = entries.indices(z.axes + u.axes)
         quotient, left = entries.of(formula, (k,)), tree.direct(tree.entry(u, k), tree.entry(z, j))
         start = tree.partial(quotient, tree.entry(z, j))
-        lines = [("definition", start), *in_fewer_lines(start, _EntryRules(self, entries))]
+        lines = [("definition", start), *in_fewer_lines(start, EntryRules(self, entries))]
         lines.append(("one term", contracted(prune(tree.unmarked(lines[-1][1])))))
         names = {tree.entry(u, at): reindexed(quotient, k, at) for at in (k, j)}
         named = by_name(split(lines[-1][1]), names)
@@ -145,7 +145,7 @@ class ArrayBackward(Backward):
         formula = self.program.definitions[name]
         return not is_array_operation(formula) and super()._is_unit(name)
 
-    def _definitions_in_entries(self, line: Node) -> dict[Node, Node]:
+    def definitions_in_entries(self, line: Node) -> dict[Node, Node]:
         """The definitions that go entry by entry, at each place where the line has an entry."""
         places = dict.fromkeys([(), *(indices_of(part) for part in line.walk())])
         found = {}
@@ -181,10 +181,10 @@ class ArrayBackward(Backward):
         left = tree.partial(left.args[0], tree.entry(v, *at))
         start = tree.partial(entries.with_sigmas(start.args[0]), tree.entry(v, *at))
         lines = [] if left == start else [("definition", start)]
-        lines += in_fewer_lines(start, _EntryRules(self, entries))
+        lines += in_fewer_lines(start, EntryRules(self, entries))
         lines += self._summed_out(prune(tree.unmarked(lines[-1][1])), at)
         last = tree.unmarked(lines[-1][1])
-        lines += last_lines(self.spec, last, self._definitions_in_entries(last), on_one_example=left == start)
+        lines += last_lines(self.spec, last, self.definitions_in_entries(last), on_one_example=left == start)
         return Chain(left, start, lines, self.checker.copy())
 
     def chain(self, left: Node, start: Node) -> Chain:

@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 from derive.calculus import rules
-from derive.calculus.array_backward import ArrayBackward, _EntryRules
+from derive.calculus.array_backward import ArrayBackward, EntryRules
 from derive.calculus.contraction import contracted
 from derive.calculus.derivation import derivation, parameter_slopes, penalty_slopes
 from derive.calculus.diagonals import added, with_diagonals
@@ -43,7 +43,7 @@ class _Following(rules.Board):
         return array_of(v) in leaves or _SLOPE in u.names()
 
 
-class _Rules(_EntryRules):
+class _Rules(EntryRules):
     """The rules for entries, with each name differentiated through its definition."""
 
     def __init__(self, spec: Spec, *lines: Node) -> None:
@@ -179,7 +179,7 @@ class Hessian:
         """Tidies the last line, and collects it. `of` is the name of what is differentiated."""
         spec, engine, last = self.spec, parameter_slopes(self.spec), tree.unmarked(lines[-1][1])
         assert isinstance(engine, ArrayBackward)
-        names = engine._definitions_in_entries(last)
+        names = engine.definitions_in_entries(last)
         lines = lines + last_lines(spec, last, names, on_one_example=of == meaning)
         last = tree.unmarked(lines[-1][1])
         if _counted(spec, last) != last:

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from derive.calculus.derivation import parameter_slopes
+from derive.calculus.linear_layer import linear_layer
 from derive.calculus.textbook import textbook
 from derive.fitting.existence import separated, signed_rows
 from derive.fitting.judge import judge_arrays
@@ -16,7 +17,6 @@ from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.tree import YHAT, Node
 from derive.kernels.batched import Batched
-from derive.kernels.layers import vector_index
 from derive.kernels.shape import falling, one_entry
 from numeric.blocks import slices
 from numeric.collapse import triangular, whiten
@@ -127,7 +127,7 @@ class _Separation:
 @np.errstate(all="ignore")
 def separation(objective: Batched) -> str:
     """Why there is no minimum, if in some direction some losses fall and nothing rises."""
-    z = vector_index(objective.spec)
+    z = linear_layer(objective.spec)
     if z is None or objective.penalised.all():
         return ""
     found = _margins(objective, z)

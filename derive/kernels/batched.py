@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from derive.calculus.derivation import parameter_slopes, penalty_slopes
 from derive.calculus.differentiation import Backward
+from derive.calculus.linear_layer import linear_layer
 from derive.calculus.naming import is_quadratic
 from derive.calculus.textbook import textbook
 from derive.formula import tree
@@ -22,7 +23,6 @@ from derive.kernels import units
 from derive.kernels.array_lowering import array_routine, size
 from derive.kernels.code import Kernel, kernel
 from derive.kernels.decision import threshold
-from derive.kernels.layers import vector_index
 from derive.kernels.layouts import by_input, layout, roles_of, sizes_on
 from derive.kernels.shape import has_kink, has_only_corners
 from derive.kernels.summed import quietly
@@ -104,7 +104,7 @@ class Batched(ArrayObjective):
         self.sizes = sizes_on(spec, data)
         self.layout = layout(spec, self.sizes)
         self.kinked, self.quadratic = has_kink(spec), is_quadratic(spec)
-        self.one_index = vector_index(spec) is not None
+        self.one_index = linear_layer(spec) is not None
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
         self.columns = [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
@@ -174,7 +174,7 @@ class Batched(ArrayObjective):
 
     def moves(self, directions: Array, rows: slice) -> Array:
         """How far each direction moves the only index, on these examples. The directions' axis is last."""
-        z, inputs = vector_index(self.spec), [column[rows] for column in self.columns[:-1]]
+        z, inputs = linear_layer(self.spec), [column[rows] for column in self.columns[:-1]]
         assert z
         offset = self.values(z, np.zeros(self.layout.size), inputs)
         return np.stack([self.values(z, direction, inputs) - offset for direction in directions], axis=-1)

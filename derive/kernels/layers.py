@@ -79,16 +79,3 @@ def centres(spec: Spec) -> list[str]:
         return bool(c.axes) and c.axes == x.axes and any(set(terms) in pairs for terms in sums)
 
     return [name for name in spec.parameters if is_centre(spec.leaf(name))]
-
-
-@per_problem
-def vector_index(spec: Spec) -> Node | None:
-    """The model's last quantity that is linear in the parameters, if the loss sees them only through it."""
-    program = textbook(spec)
-    degrees = program.degrees(spec.parameters)
-    of_model = program.needed_for(spec.model.output).definitions
-    linear = [name for name in of_model if degrees[name] == 1 and name.op == "data"]
-    if not linear:
-        return None
-    rest = program.without(linear[-1:]).needed_for(program.output)
-    return None if any(spec.leaf(name) in rest.users for name in spec.parameters) else linear[-1]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from derive.calculus.differentiation import Chain
 from derive.calculus.verify import Checked
 from derive.formula import tree
+from derive.formula.arrays import BAR
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
 from derive.render.document import CHECKED, Heading, Item, Table
@@ -24,8 +25,9 @@ class TextWriter(Writer):
         self.text, self.width = Text(spec), max(50, width)
 
     def _wrapped(self, node: Node, first: str, width: int) -> list[str]:
-        """Breaks only before a +, a − or an =."""
-        glued = re.sub(r" (?![+−=] )", "\0", self.text(node))
+        """Breaks only before a +, a − or an =. A matrix breaks between its entries instead."""
+        has_rows = any(part.op == "matrix" and part.args[1:] for part in node.walk())
+        glued = re.sub(r"(?<![,;]) (?!= )" if has_rows else r" (?![+−=] )", "\0", self.text(node))
         options = {"break_long_words": False, "break_on_hyphens": False}
         lines = textwrap.TextWrapper(width, first, " " * (len(first) + 2), **options).wrap(glued)  # type: ignore[arg-type]
         return [line.replace("\0", " ") for line in lines]
@@ -59,7 +61,7 @@ class TextWriter(Writer):
         edge = min(self.width - 18, max(len(block[-1]) for block in blocks))
         lines = [self.text(item.left)]
         for (*upper, last), note in zip(blocks, notes, strict=True):
-            lines += [*upper, f"{last:<{edge}}  {note}"]
+            lines += [*upper, f"{last:<{edge + last.count(BAR)}}  {note}"]
         how = "proved symbolically" if usual == "proved" else CHECKED[usual]
         return "\n".join([*lines, f"  ✓ {checks.count(usual)} of {len(checks)} steps {how}"])
 
