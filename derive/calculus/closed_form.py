@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement
 
 import sympy as sp
 
@@ -37,19 +36,20 @@ class NormalEquations:
 
 
 @dataclass(frozen=True)
-class InMeans:
-    """One quantity in two ways."""
+class Unknown:
+    """A parameter, from its own equation: slope = 0."""
 
-    plain: sp.Expr
-    centred: sp.Expr
-    """In variances and covariances. It is `plain` again if those are not enough."""
+    symbol: sp.Symbol
+    slope: sp.Expr
+    factor: sp.Expr
+    rest: sp.Expr
+    """With the earlier unknown's formula put in, the slope is symbol·factor − rest."""
+    top: sp.Expr
+    divisor: sp.Expr
 
-
-@dataclass(frozen=True)
-class Determinant:
-    value: InMeans
-    variance_of: sp.Expr | None
-    """A feature u, if det H is a multiple of its variance and H is positive definite whenever u varies."""
+    @property
+    def formula(self) -> sp.Expr:
+        return self.top / self.divisor
 
 
 def _minus_at_zero(slopes: list[sp.Expr], variables: Sequence[sp.Symbol]) -> sp.ImmutableMatrix:
@@ -69,82 +69,48 @@ def normal_equations(spec: Spec) -> NormalEquations | None:
     return NormalEquations(second, targets, _minus_at_zero(gradient, spec.symbols))
 
 
-def _in_means(expr: sp.Expr) -> InMeans:
-    """Centres it by mean(uv) = mean((u − ū)(v − v̄)) + ū v̄, if every lone ū then cancels."""
-    lone = sorted((mean for mean in expr.atoms(Mean) if mean.args[0].is_Symbol), key=str)
-    covariances, products = {}, {}
-    for u_bar, v_bar in combinations_with_replacement(lone, 2):
-        u, v, covariance = u_bar.args[0], v_bar.args[0], sp.Dummy()
-        covariances[covariance] = Mean((u - u_bar) * (v - v_bar))
-        products[Mean(u * v)] = covariance + u_bar * v_bar
-    top, bottom = sp.fraction(expr.xreplace(products))
-    moved = sp.expand(top) / sp.expand(bottom)
-    if moved.has(*lone):
-        return InMeans(expr, expr)
-    centred = moved.xreplace(covariances)
-    check(centred, expr)
-    return InMeans(expr, centred)
-
-
-def _expanded_determinant(matrix: sp.ImmutableMatrix) -> sp.Expr:
-    return sp.expand(matrix.det(method="berkowitz"))  # This method never divides.
+def _quotient(top: sp.Expr, bottom: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Without the factor that the loss brings to both, such as 2 or 1/σ²."""
+    top, bottom = sp.expand(top), sp.expand(bottom)
+    terms = sp.Add.make_args(bottom)
+    scales = [term.as_independent(Mean)[0] for term in terms if term.has(Mean) or len(terms) == 1]
+    scale = min(scales or [sp.S.One], key=lambda c: (c.could_extract_minus_sign(), sp.count_ops(c), str(c)))
+    return sp.expand(top / scale), sp.expand(bottom / scale)
 
 
 @per_problem
-def determinant(spec: Spec) -> Determinant | None:
-    """det H, for one or two parameters.
-
-    >>> from derive.formula.spec import specify
-    >>> determinant(specify("w*x + b")).value.centred
-    Mean((x - Mean(x))**2)
-    """
-    if len(spec.parameters) > MOST_EXPLICIT or normal_equations(spec) is None:
-        return None
-    matrix = hessian(spec).matrix
-    value = _in_means(_expanded_determinant(matrix))
-    scale, rest = value.centred.as_coeff_Mul()
-    # Two negative eigenvalues have a positive product too. The number on the diagonal rules them out.
-    if scale > 0 and matrix.trace().as_coeff_Add()[0] > 0:
-        for mean in value.plain.atoms(Mean):
-            if rest == Mean((mean.args[0] - mean) ** 2):
-                return Determinant(value, mean.args[0])
-    return Determinant(value, None)
-
-
-@per_problem
-def closed_form(spec: Spec) -> dict[sp.Symbol, InMeans]:
-    """Where the gradient is 0: a formula for each of one or two parameters, which may use those before it.
+def closed_form(spec: Spec) -> tuple[Unknown, ...]:
+    """Where the gradient is 0, for one or two parameters. The first one's formula may use the second.
 
     It is empty for more parameters, for a cost that is not quadratic, and if H is always singular.
 
     >>> from derive.formula.spec import specify
-    >>> [formula.plain for formula in closed_form(specify("w*x")).values()]
+    >>> [unknown.formula for unknown in closed_form(specify("w*x"))]
     [Mean(x*y)/Mean(x**2)]
     """
     equations = normal_equations(spec) if len(spec.parameters) <= MOST_EXPLICIT else None
     if equations is None:
-        return {}
-    matrix, theta = equations.hessian.matrix, sp.Matrix(spec.symbols)
-    det = _expanded_determinant(matrix)
-    if det == 0:
-        return {}
+        return ()
+    h, c, theta = equations.hessian.matrix, equations.right_side, spec.symbols
+    if sp.expand(h.det(method="berkowitz")) == 0:  # This method never divides.
+        return ()
+    slopes = (h * sp.Matrix(theta) - c).applyfunc(sp.expand)
 
-    # Cramer's rule, with the determinant's numerical factor moved to the top.
-    scale = det.as_content_primitive()[0]
-    tops = matrix.adjugate() * equations.right_side / scale
-    formulas = {p: sp.expand(top) / sp.expand(det / scale) for p, top in zip(theta, tops, strict=True)}
+    # An intercept goes first, since its equation is solved without dividing by a mean.
+    j, *others = sorted(range(len(theta)), key=lambda k: (h[k, k].has(Mean), -k))
+    if h[j, j] == 0:
+        return ()
+    rest = -slopes[j].xreplace({theta[j]: sp.S.Zero})
+    found = [Unknown(theta[j], slopes[j], h[j, j], rest, *_quotient(rest, h[j, j]))]
+    for k in others:
+        share = h[j, k] / h[j, j]
+        quotient = _quotient(h[j, j] * c[k] - h[j, k] * c[j], h[j, j] * h[k, k] - h[j, k] ** 2)
+        found.append(Unknown(theta[k], slopes[k], h[k, k] - share * h[j, k], c[k] - share * c[j], *quotient))
 
-    # An intercept is shorter in terms of the other parameter, from its own equation. So it comes last.
-    gradient = matrix * theta - equations.right_side
-    intercepts = [k for k in range(len(theta)) if matrix[k, k].is_number and matrix[k, k] != 0]
-    if intercepts and len(theta) > 1:
-        k = intercepts[-1]
-        del formulas[theta[k]]
-        formulas[theta[k]] = sp.expand(theta[k] - gradient[k] / matrix[k, k])
-
-    for slope in gradient:
-        check(slope.xreplace(formulas).xreplace(formulas), sp.S.Zero)  # Twice, for the intercept.
-    return {p: _in_means(formula) for p, formula in formulas.items()}
+    formulas = {unknown.symbol: unknown.formula for unknown in found}
+    for slope in slopes:
+        check(slope.xreplace(formulas).xreplace(formulas), sp.S.Zero)  # Twice, for the first one's formula.
+    return tuple(found)
 
 
 def _on_data(spec: Spec, columns: Sequence[Sequence[Fraction]]) -> Values:
@@ -189,6 +155,6 @@ def minimum(spec: Spec, columns: Sequence[Sequence[Fraction]]) -> dict[str, Frac
     if solution is None:
         return None
     values.update(zip(spec.symbols, solution, strict=True))
-    for p, formula in closed_form(spec).items():  # Where formulas are shown, it is they that get compared.
-        values[p] = value_of(formula.plain, values)
+    for unknown in reversed(closed_form(spec)):  # Where formulas are shown, it is they that get compared.
+        values[unknown.symbol] = value_of(unknown.formula, values)
     return {p.name: values[p] for p in spec.symbols}

@@ -3,7 +3,7 @@
 With the loss φ(z) and z = Aθ, one example contributes AᵀGA, where G holds φ's second derivatives.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
 
@@ -11,10 +11,11 @@ import sympy as sp
 
 from derive.calculus.algebra import Unknowns, is_zero
 from derive.calculus.derivation import loss_hessian, loss_slopes, penalty_hessian
-from derive.calculus.means import Mean, without_means
-from derive.calculus.naming import structure
+from derive.calculus.means import Mean, varies, without_means
+from derive.calculus.naming import is_quadratic, structure
 from derive.calculus.sampling import Sampler
 from derive.calculus.verify import Verifier
+from derive.formula import tree
 from derive.formula.program import Program
 from derive.formula.spec import Spec, per_problem
 from derive.formula.special import Select
@@ -36,9 +37,9 @@ class Columns(Unknowns):
     """Treats a formula such as x + 1 as one more column of the data, so that a `Mean` keeps it whole."""
 
     def column(self, expr: sp.Expr) -> sp.Expr:
-        """A number times one symbol."""
-        scale, rest = expr.as_coeff_Mul()
-        if rest.is_Symbol or not rest.free_symbols:
+        """One symbol, times what is the same for every example."""
+        scale, rest = expr.as_independent(*expr.atoms(Datum), as_Add=False)
+        if rest.is_Symbol or not varies(expr):
             return expr
         if rest not in self.symbols:
             self.symbols[rest] = Datum(f"_{len(self.symbols)}", real=True)
@@ -76,6 +77,28 @@ class Hessian:
         moved = self.features * step
         check((step.T * one_example * step)[0], (moved.T * self.second_derivatives * moved)[0])
         return one_example.applyfunc(Mean) + self.penalty_hessian
+
+
+@per_problem
+def symbolic(spec: Spec) -> Spec:
+    """The same problem without its constants' values, so that results keep their names.
+
+    An exponent keeps its value if that is what makes the cost quadratic.
+    """
+    if not spec.constants:
+        return spec
+    formulas = (*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO)
+    exponents = {part.args[1] for formula in formulas for part in formula.walk() if part.op == "pow"}
+    values = {tree.name(name): value for name, value in spec.constants}
+    kept = {name: value for name, value in values.items() if name in exponents and is_quadratic(spec)}
+    return replace(
+        spec,
+        model=spec.model.map(lambda formula: formula.substitute(kept)),
+        loss=spec.loss.substitute(kept),
+        penalty=spec.penalty and spec.penalty.substitute(kept),
+        constants=(),
+        unvalued=(*(name.text for name in values), *spec.unvalued),
+    )
 
 
 def loss_in_indices(spec: Spec) -> sp.Expr:

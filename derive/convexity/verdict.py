@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from derive.calculus.squares import SumOfSquares, squares
+from derive.calculus.naming import is_quadratic
+from derive.calculus.squares import Nonnegative
 from derive.convexity.array_claims import ArrayClaims
 from derive.convexity.claims import NO_CLAIM_EXISTS, NO_CLAIM_UNIQUE, Claims, claims
 from derive.convexity.plain_claims import PlainClaims
 from derive.convexity.prover import attempt
+from derive.convexity.weights import nonnegative_squares
 from derive.convexity.witness import Witness
 from derive.convexity.wording import listed
 from derive.formula.spec import Spec, per_problem
@@ -29,7 +31,7 @@ class Convexity(Shown):
     witness: Witness | None = None
     unique: tuple[Statement, ...] = NO_CLAIM_UNIQUE
     exists: tuple[Statement, ...] = NO_CLAIM_EXISTS
-    squares: SumOfSquares | None = None
+    squares: Nonnegative | None = None
     """The textbook's proof for a quadratic cost. It takes the place of the prover's."""
 
     @cached_property
@@ -41,16 +43,22 @@ class Convexity(Shown):
         return document.verdict(self)
 
 
+def where_defined(spec: Spec) -> list[Statement]:
+    """What ends a proof, if the cost is undefined for some inputs."""
+    needs = attempt(spec).needs
+    if not needs:
+        return []
+    return [say("That is, for every data set on which it is defined: it needs ", *listed(needs), ".")]
+
+
 @per_problem
 def convexity(spec: Spec) -> Convexity:
     """Convex with a proof, not convex with a witness, or unknown."""
     tried = attempt(spec)
     if tried.frame:
-        as_squares = squares(spec)
+        as_squares = nonnegative_squares(spec) if is_quadratic(spec) else None
         argument = [] if as_squares else list(tried.words)
-        if tried.needs:
-            needs = listed(tried.needs)
-            argument.append(say("That is, for every data set on which it is defined: it needs ", *needs, "."))
+        argument += where_defined(spec)
         kind = PlainClaims if spec.is_plain else Claims
         unique, exists = claims(tried.frame, tried.apart, ArrayClaims if spec.arrays else kind)
         return Convexity(spec, "convex", tuple(argument), unique=unique, exists=exists, squares=as_squares)

@@ -2,10 +2,78 @@
 
 from collections.abc import Iterator
 
+from derive.calculus.closed_form import MOST_EXPLICIT, NormalEquations, normal_equations
+from derive.calculus.hessian import symbolic
+from derive.calculus.naming import is_quadratic
+from derive.calculus.solving import Solved, solution, system
+from derive.calculus.written import Means, features_name, penalty_name
+from derive.convexity import convexity
+from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.render import quadratic
+from derive.formula.tree import Statement, say
+from derive.render import bowl, hessian
 from derive.render.document import Item
+from numeric.errors import InputError
+from numeric.wording import option
+
+
+def _equations(spec: Spec) -> NormalEquations:
+    """Or the reason why the minimum has no formula."""
+    if not is_quadratic(spec):
+        raise InputError(
+            "the cost is not quadratic in the parameters, so a gradient of 0 gives no linear equations.\n"
+            "  fit and descend find a minimum in numbers."
+        )
+    verdict = convexity(spec).verdict
+    if verdict != "convex":
+        what = "is not a bowl" if verdict == "not convex" else "was not shown to be a bowl"
+        raise InputError(
+            f"this cost {what} for every data set, so a gradient of 0 need not mean a minimum.\n"
+            f"  {option('part', 'proof')} says why."
+        )
+    equations = normal_equations(symbolic(spec))
+    if equations is None:
+        raise InputError("the loss holds no parameter, so there is no formula in the data to derive.")
+    return equations
+
+
+def _set_to_zero(spec: Spec, solved: Solved) -> Statement:
+    """With the condition under which the division is allowed."""
+    value, shown = solved.divisor, Means(symbolic(spec)).with_bars(solved.divisor.value)
+    if value.is_positive and value.value.is_number:
+        return say("Set this to 0:")
+    if value.is_positive:
+        return say("Set this to 0. Since ", tree.compare(shown, ">", tree.ZERO), ", we may divide by it:")
+    condition = bowl.on_the_data(spec, value)
+    that_is = (", that is, if ", *condition) if condition else ()
+    return say("Set this to 0. We may divide if ", tree.compare(shown, "!=", tree.ZERO), *that_is, ":")
+
+
+def _normal_equations(spec: Spec, equations: NormalEquations) -> Iterator[Item]:
+    found = system(spec, equations)
+    yield say("Collect the parameters in", formula=tree.equal(found.theta, found.letters[found.theta]))
+    if features_name(spec) in found.letters:
+        yield hessian.about_features(spec)
+    if penalty_name(spec) in found.letters:
+        yield from hessian.about_penalty(spec)
+    yield found.gradient
+    formula = tree.equal(tree.mul(found.matrix, found.theta), found.right_side)
+    yield say(
+        "The cost is a bowl, so it is least where this is 0. These are the normal equations:", formula=formula
+    )
+    yield say("The matrix on the left is the Hessian. They have one solution exactly when it is invertible.")
 
 
 def items(spec: Spec) -> Iterator[Item]:
-    yield from quadratic.solution(spec)
+    equations = _equations(spec)
+    if len(spec.parameters) > MOST_EXPLICIT:
+        yield from _normal_equations(symbolic(spec), equations)
+        return
+    steps = solution(spec)
+    if not steps:
+        raise InputError("the Hessian is singular on every data set, so there is never one single minimum.")
+    yield say("The cost is a bowl, so it is least where the gradient is 0. ", *bowl.about_bars(spec))
+    for k, solved in enumerate(steps):
+        if k:
+            yield say("Put that into the other derivative.")
+        yield from (solved.slope, _set_to_zero(spec, solved), solved.parameter)

@@ -13,9 +13,10 @@ from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node, Statement, say
-from derive.render import hessian, quadratic, shapes
+from derive.render import bowl, hessian, quadratic, shapes
 from derive.render.phrases import joined
 from numeric.step import gradient_step
+from numeric.wording import option
 
 if TYPE_CHECKING:
     from derive.convexity import Convexity
@@ -129,7 +130,7 @@ VERDICTS = {
 def proof(found: "Convexity") -> Iterator[Statement]:
     if found.squares:
         yield from hessian.statements(found.spec)
-        yield from quadratic.sum_of_squares(found.spec, found.squares)
+        yield from bowl.sum_of_squares(found.spec, found.squares)
     yield from found.argument
 
 
@@ -141,13 +142,15 @@ def verdict(found: "Convexity") -> Iterator[Item]:
     if found.verdict != "convex":
         return
     yield Heading("Is the minimum unique?")
-    yield from quadratic.determinant(spec)
-    yield from found.unique
+    yield from bowl.by_variance(spec) or found.unique
     yield Heading("Is there a minimum?")
     yield from found.exists
-    if solution := quadratic.solution(spec):
+    if solution := bowl.minimum(spec):
         yield Heading("The minimum")
         yield from solution
     if bound := quadratic.step_bound(spec):
         yield Heading("The learning rate")
         yield from bound
+    if found.squares:
+        parts = [option("part", name) for name in ("hessian", "proof", "closed-form")]
+        yield say(f"For every step of this, use show with {', '.join(parts[:-1])} or {parts[-1]}.")

@@ -1,32 +1,32 @@
 """What to say about the Hessian."""
 
-from derive.calculus.hessian import hessian, written_size
+from derive.calculus.derivation import derivation
+from derive.calculus.hessian import hessian, symbolic, written_size
 from derive.calculus.naming import structure
+from derive.calculus.second import (
+    MOST_SPELLED,
+    SecondDerivatives,
+    averaged,
+    borders,
+    one_index,
+    second_derivatives,
+    slope_of_cost,
+)
+from derive.calculus.written import Means, features_name, hessian_name, penalty_name
 from derive.formula import tree
+from derive.formula.functions import FUNCTIONS
 from derive.formula.spec import MAX_SIZE, Spec
 from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, Statement, say
-from derive.render.means import Means
 from derive.render.phrases import joined
 
-_MOST_SPELLED = 3
-"""The most parameters for which every entry is written out."""
-
-
-def hessian_name(spec: Spec) -> Node:
-    return tree.name(spec.fresh("H K"))
-
-
-def features_name(spec: Spec) -> Node:
-    return tree.data(spec.fresh("a f g"))
+_LONGEST_ROW = 70
+"""In symbols. A matrix with a longer row holds its entries' names instead."""
+_MOST_BORDERS = 3
 
 
 def _loss_name(spec: Spec) -> str:
     return spec.fresh("phi psi ell")
-
-
-def _penalty_name(spec: Spec) -> Node:
-    return tree.name(spec.fresh("P R Q"))
 
 
 def _mean_of_products(spec: Spec) -> tuple[Node, Node, Node]:
@@ -53,29 +53,25 @@ def _introduction(spec: Spec) -> Statement:
     return say("The loss on one example is", formula=loss)
 
 
-def _with_penalty(spec: Spec, total: Node, letters: Statement) -> tuple[Node, list[Statement]]:
-    show, penalty = Means(spec), hessian(spec).penalty_hessian
+def about_features(spec: Spec) -> Statement:
+    features = Means(spec).vector(list(hessian(spec).features))
+    words = "The factors of the parameters on one example are"
+    return say(words, formula=tree.equal(features_name(spec), features))
+
+
+def about_penalty(spec: Spec) -> list[Statement]:
+    show, name, penalty = Means(spec), penalty_name(spec), hessian(spec).penalty_hessian
     if not any(penalty):
-        return total, [letters]
-    name = _penalty_name(spec)
+        return []
     if penalty.is_diagonal():
         diagonal = show.matrix(penalty.diagonal())
-        words = say("The penalty's Hessian ", name, " is 0 but for its diagonal,", formula=diagonal)
-    else:
-        words = say("The penalty's Hessian is", formula=tree.equal(name, show.matrix(penalty)))
-    return tree.add(total, name), [letters, words]
+        return [say("The penalty's Hessian ", name, " is 0 but for its diagonal,", formula=diagonal)]
+    return [say("The penalty's Hessian is", formula=tree.equal(name, show.matrix(penalty)))]
 
 
-def in_one_index(spec: Spec, weight: Node | None = None) -> tuple[Node, list[Statement]]:
-    """H as a mean of aaᵀ, and what the letters mean. `weight` is the second derivative's name, if any."""
-    show, found, a = Means(spec), hessian(spec), features_name(spec)
-    if weight:
-        total = show.averaged(tree.mul(weight, a, tree.transpose(a)))
-    else:
-        total = show.weighted(found.second_derivatives[0], a, tree.transpose(a))
-    features = tree.equal(a, show.vector(list(found.features)))
-    letters = say("The factors of the parameters on one example are", formula=features)
-    return _with_penalty(spec, total, letters)
+def _with_penalty(spec: Spec, total: Node, *letters: Statement) -> tuple[Node, list[Statement]]:
+    penalty = about_penalty(spec)
+    return tree.add(total, penalty_name(spec)) if penalty else total, [*letters, *penalty]
 
 
 def _in_several_indices(spec: Spec) -> tuple[Node, list[Statement]]:
@@ -85,7 +81,7 @@ def _in_several_indices(spec: Spec) -> tuple[Node, list[Statement]]:
         "Row by row, ", a, " holds the factor of each parameter in each argument, and ", g,
         " holds the second derivatives of ", tree.name(_loss_name(spec)), " in them.",
     )  # fmt: skip
-    return _with_penalty(spec, total, letters)
+    return _with_penalty(spec, total, _introduction(spec), letters)
 
 
 def _in_outline(spec: Spec) -> list[Statement]:
@@ -104,40 +100,65 @@ def _in_outline(spec: Spec) -> list[Statement]:
     )  # fmt: skip
     words.append(letters)
     if spec.penalty:
-        penalty = _penalty_name(spec)
+        penalty = penalty_name(spec)
         words.append(say(penalty, " is the penalty's Hessian."))
         total = tree.add(total, penalty)
     return [*words, say("Wherever it exists, the Hessian is", formula=tree.equal(hessian_name(spec), total))]
 
 
-def statements(spec: Spec) -> list[Statement]:
-    """Entry by entry for a few parameters, and compactly for more."""
-    if written_size(spec) > MAX_SIZE:
+def _in_entries(spec: Spec, second: SecondDerivatives) -> Node:
+    theta = [tree.name(name) for name in spec.parameters]
+    places = range(len(theta))
+    rows = [[second.entry(j, k).result for k in places] for j in places]
+    if len(theta) == 1:
+        return rows[0][0]
+    if any(sum(entry.size() for entry in row) > _LONGEST_ROW for row in rows):
+        rows = [[slope_of_cost(spec, p, q) for q in theta] for p in theta]
+    return tree.matrix(rows)
+
+
+def _where_it_holds(problem: Spec) -> list[Statement]:
+    """The kinks are named if they are few."""
+    if not hessian(symbolic(problem)).has_kinks:
+        return []
+    slopes = [chain.result for chain in derivation(problem).gradient.values()]
+    found = list(dict.fromkeys(border for slope in slopes for border in borders(problem, slope)))
+    is_complete = second_derivatives(symbolic(problem)) and not any(map(_hides_kink, slopes))
+    if is_complete and 0 < len(found) <= _MOST_BORDERS:
+        return [say("This holds away from the kinks, which are where ", *joined(found, " or "), ".")]
+    return [say("This holds away from the kinks.")]
+
+
+def _hides_kink(node: Node) -> bool:
+    """Whether a value, and not only a condition, holds a function such as abs or max."""
+    if node.text == "where":
+        return any(map(_hides_kink, node.args[1:]))
+    is_kinked = node.op == "call" and node.text in FUNCTIONS and FUNCTIONS[node.text].kink
+    return bool(is_kinked) or any(map(_hides_kink, node.args))
+
+
+def is_too_long(spec: Spec) -> bool:
+    return written_size(symbolic(spec)) > MAX_SIZE
+
+
+def statements(problem: Spec) -> list[Statement]:
+    """H as a matrix: entry by entry for a few parameters, and compactly for more."""
+    spec = symbolic(problem)
+    if is_too_long(spec):
         return _in_outline(spec)
-    show, found = Means(spec), hessian(spec)
-    spelled = len(spec.parameters) <= _MOST_SPELLED or not found.indices
-    one_index = len(found.indices) == 1
-    varies = found.columns.reveal(found.second_derivatives).has(*found.indices)
-
-    words = []
-    if varies or not (spelled or one_index):
-        words.append(_introduction(spec))
-    weight, names = None, {}
-    if varies and one_index:
-        second = found.second_derivatives[0]
-        weight = tree.call(f"{_loss_name(spec)}''", show.with_sums(found.indices[0]))
-        words.append(say("Its second derivative is", formula=tree.equal(weight, show.with_sums(second))))
-        if second in found.columns.symbols.values():  # Only a lone symbol stays whole in a product.
-            names[second] = weight
-
-    if spelled:
-        total = Means(spec, names).matrix(found.matrix)
+    found, words = hessian(spec), []
+    second = second_derivatives(spec) if len(spec.parameters) <= MOST_SPELLED else None
+    if second:
+        total = _in_entries(spec, second)
+    elif not found.indices:
+        total = Means(spec).matrix(found.matrix)
+    elif form := one_index(spec):
+        a = features_name(spec)
+        total, words = _with_penalty(
+            spec, averaged(spec, form.weight, a, tree.transpose(a)), about_features(spec)
+        )
     else:
-        total, letters = in_one_index(spec, weight) if one_index else _in_several_indices(spec)
-        words += letters
-    opening = "Away from the kinks, the" if found.has_kinks else "The"
+        total, words = _in_several_indices(spec)
     order = joined(map(tree.name, spec.parameters))
-    return [
-        *words,
-        say(opening, " Hessian in ", *order, " is", formula=tree.equal(hessian_name(spec), total)),
-    ]
+    matrix = say("The Hessian in ", *order, " is", formula=tree.equal(hessian_name(spec), total))
+    return [*words, matrix, *_where_it_holds(problem)]

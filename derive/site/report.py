@@ -12,6 +12,7 @@ from derive.formula.printing import program_text
 from derive.formula.tree import say
 from derive.kernels.batched import MOST_FOR_HESSIAN
 from derive.problem import Problem
+from derive.render import bowl as bowl_words
 from derive.render import document, quadratic, reports
 from derive.render.document import Heading
 from derive.site import folder, page, playground
@@ -82,12 +83,12 @@ def _gradient(scene: Scene) -> Items:
 
 def _shape(scene: Scene) -> Items:
     found = scene.study.problem.convexity()
-    yield from items(scene, "verdict", "proof")
+    yield from items(scene, "verdict", "curvature" if found.squares else "proof")
     if found.witness:
         yield from items(scene, "chord")
     if found.verdict == "convex":
         yield from items(scene, "minima")
-        if solved := quadratic.solution(scene.spec):
+        if solved := bowl_words.minimum(scene.spec):
             yield Heading("Where is it?")
             yield from solved
 

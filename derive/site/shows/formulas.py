@@ -1,7 +1,5 @@
 """What follows from the formulas alone, for every data set."""
 
-from collections.abc import Sequence
-
 from pygments import highlight  # type: ignore[import-untyped,unused-ignore]
 from pygments.formatters.html import HtmlFormatter  # type: ignore[import-untyped,unused-ignore]
 from pygments.lexers.python import PythonLexer  # type: ignore[import-untyped,unused-ignore]
@@ -10,9 +8,10 @@ from derive.calculus import total
 from derive.calculus.derivation import derivation
 from derive.formula import tree
 from derive.formula.parser import parse
-from derive.formula.tree import Statement, say
+from derive.formula.tree import say
 from derive.parts import part
-from derive.render import document, quadratic
+from derive.parts import proof as proof_part
+from derive.render import document
 from derive.render.document import Heading
 from derive.render.script import script, with_helpers
 from derive.site.scene import Scene
@@ -92,20 +91,14 @@ def hessian(scene: Scene) -> Items:
     yield from part(scene.spec, "hessian", scene.rule)
 
 
-def _quadratic(statements: Sequence[Statement]) -> Sequence[Statement]:
-    if not statements:
-        raise InputError("this is derived only for a suitable quadratic cost, as squared loss on w*x + b is.")
-    return statements
-
-
 def curvature(scene: Scene) -> Items:
     """The second derivative along any direction, as a mean of squares."""
-    yield from _quadratic(quadratic.curvature(scene.spec))
+    yield from proof_part.curvature(scene.spec)
 
 
 def determinant(scene: Scene) -> Items:
     """The Hessian's determinant, for a quadratic cost of one or two parameters."""
-    yield from _quadratic(quadratic.determinant(scene.spec))
+    yield from proof_part.determinant(scene.spec)
 
 
 def solution(scene: Scene) -> Items:
