@@ -57,9 +57,11 @@ def _counted(parts: list[Node]) -> Counter[Node]:
 
 
 def _factored(node: Node) -> Node:
-    """With what every term of a bracket holds taken out of it."""
+    """With what every term of a bracket holds taken out of it, and likewise a case's value if the other is 0."""
     if node.op == "mul":
         return tidy(node.map(_factored))
+    if node.text == "where" and node.args[2] == tree.ZERO:
+        return tidy(tree.mul(tree.call("where", node.args[0], tree.ONE, tree.ZERO), node.args[1]))
     if node.op != "add":
         return node
     terms = [(scale, _counted(above), below) for scale, above, below in map(factors, node.args)]
@@ -89,9 +91,17 @@ class Forward:
         self.chains: dict[Node, Chain] = {}
         """The derivatives of the named quantities that other chains have used, each after those it uses."""
 
+    def _is_stepwise(self, u: Node, v: Node) -> bool:
+        """Whether it is constant in each of its cases, as sign(u) is."""
+        if u.text == "where":
+            return all(self._is_stepwise(case, v) for case in u.args[1:])
+        return not self.board.depends(u, v)
+
     def _move(self, pending: Node) -> rules.Move:
         """A quantity that is linear in the variable needs no chain of its own."""
         u, v = pending.args
+        if u.text == "where" and self._is_stepwise(u, v):
+            return "cases", tree.ZERO
         if u == v or u not in self.program.definitions or not self.board.depends(u, v):
             return rules.move(pending, self.board)
         defined = tree.partial(self.program.definitions[u], v)

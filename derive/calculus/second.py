@@ -120,9 +120,9 @@ class OneIndex:
 
 @per_problem
 def one_index(spec: Spec) -> OneIndex | None:
-    """None if the loss has several indices, or its second derivative is too long to read."""
+    """None without data, with several indices, or if the second derivative is too long to read."""
     found = structure(spec)
-    if len(found.indices) != 1 or found.body.size(found.body.output) > _LONGEST_IN_FULL:
+    if spec.is_plain or len(found.indices) != 1 or found.body.size(found.body.output) > _LONGEST_IN_FULL:
         return None
     z, body = found.indices[0].name, found.body
     slope = loss_slopes(spec).slope(z)

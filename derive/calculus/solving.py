@@ -45,7 +45,7 @@ def _slope_lines(spec: Spec, unknown: Unknown, earlier: dict[Node, Node]) -> lis
     lines = extended(
         [("from above", slope)],
         ("definition", prune(steps.known.written_out(slope))),
-        ("means", in_means),
+        ("means" if unknown.slope.has(Mean) else "expand", in_means),
         ("substitute", in_means.substitute(earlier)),
     )
     if lines[-1][0] == "substitute" or unknown.factor.is_Add:
@@ -105,7 +105,7 @@ def system(spec: Spec, equations: NormalEquations) -> System:
     if len(spec.parameters) <= MOST_SPELLED:
         lines.append(("from above", tree.matrix([[c.result] for c in derivation(spec).gradient.values()])))
 
-    if len(second.indices) == 1 and not any(equations.penalty_part):
+    if len(second.indices) == 1 and not spec.is_plain and not any(equations.penalty_part):
         a, weight, target = features_name(spec), second.second_derivatives[0], equations.targets[0]
         letters[a] = show.vector(list(second.features))
         penalties = [penalty_name(spec)] if any(second.penalty_hessian) else []

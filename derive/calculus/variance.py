@@ -88,8 +88,8 @@ def divisor(spec: Spec, value: sp.Expr) -> Divisor:
         return Divisor(value, _is_positive(spec, spread.rest))
     scale, mean = value.as_independent(Mean, as_Add=False)
     if isinstance(mean, Mean) and _is_positive(spec, scale):
-        u, exponent = mean.args[0].as_base_exp()
-        if exponent == 2:
+        u, exponent = hessian(symbolic(spec)).columns.reveal(mean.args[0]).as_base_exp()
+        if exponent.is_even and exponent > 0:
             return Divisor(value, False, unless_zero=u)
     return Divisor(value, _is_positive(spec, value))
 
@@ -135,7 +135,7 @@ def determinant(problem: Spec) -> Determinant | None:
         lines.append(("from above", formula.substitute(entries)))
     in_bars = {name: show.with_bars(matrix[place]) for place, name in names.items()}
     value = sp.expand(matrix.det(method="berkowitz"))  # This method never divides.
-    lines = extended(lines, ("means", tidy(formula.substitute(in_bars))))
+    lines = extended(lines, ("means" if matrix.has(Mean) else "simplify", tidy(formula.substitute(in_bars))))
     if spread := _spread(value):
         lines = extended(lines, *_to_variance(show, spread))
     elif show.with_bars(value).size() < lines[-1][1].size():

@@ -27,7 +27,7 @@ def penalty_name(spec: Spec) -> Node:
 def _place(term: Node) -> tuple[bool, bool]:
     """In mean(x²) − mean(x)² + 2λ, what is added comes before what is taken away, and a penalty last."""
     has_mean = any(part.op in ("mean", "sum") for part in term.walk())
-    return bool(term.args) and not has_mean, term.op == "neg"
+    return term.op not in ("name", "data") and not has_mean, term.op == "neg"
 
 
 def _index_letters(spec: Spec) -> dict[sp.Symbol, Node]:

@@ -72,8 +72,9 @@ def items(spec: Spec) -> Iterator[Item]:
     steps = solution(spec)
     if not steps:
         raise InputError("the Hessian is singular on every data set, so there is never one single minimum.")
-    yield say("The cost is a bowl, so it is least where the gradient is 0. ", *bowl.about_bars(spec))
+    yield say("The cost is a bowl, so it is least where the gradient is 0.", *bowl.about_bars(spec))
     for k, solved in enumerate(steps):
         if k:
-            yield say("Put that into the other derivative.")
+            uses_first = any(rule == "substitute" for rule, _ in solved.slope.lines)
+            yield say("Put that into the other derivative." if uses_first else "Now the other derivative.")
         yield from (solved.slope, _set_to_zero(spec, solved), solved.parameter)

@@ -15,7 +15,7 @@ def items(spec: Spec) -> Iterator[Item]:
     second = None if hessian.is_too_long(spec) else second_derivatives(symbolic(spec))
     if second:
         if second.named:
-            yield say("First, on one example:")
+            yield say("First, the named parts:" if spec.is_plain else "First, on one example:")
             yield from second.named
         if len(spec.parameters) <= MOST_SPELLED:
             yield say("Differentiate the gradient again, by each parameter.")

@@ -58,8 +58,10 @@ def determinant(spec: Spec) -> Iterator[Item]:
     if found is None:
         raise InputError("the determinant is derived only for a quadratic cost of one or two parameters.")
     is_convex = convexity(spec).verdict == "convex"
-    opening = "Some slice is flat exactly when the determinant is 0. " if is_convex else ""
-    yield say(opening, *bowl.about_bars(spec))
+    yield say(
+        bowl.FLAT if is_convex else "The determinant is the product of the eigenvalues.",
+        *bowl.about_bars(spec),
+    )
     yield found.chain
     if is_convex:
         yield bowl.when_unique(spec, found.value)

@@ -13,6 +13,8 @@ from derive.render.phrases import joined
 
 Words = tuple[str | Node, ...]
 
+FLAT = "Some slice is flat exactly when the determinant is 0."
+
 
 def never_negative(spec: Spec, found: Nonnegative) -> Words:
     """Why vᵀHv ≥ 0."""
@@ -45,9 +47,11 @@ def sum_of_squares(spec: Spec, found: Nonnegative) -> list[Statement]:
 
 
 def about_bars(spec: Spec) -> Words:
+    if spec.is_plain:
+        return ()
     u = tree.data((*spec.inputs, "y")[0])
     return (
-        "Write ",
+        " Write ",
         tree.mean(u),
         " for ",
         Means(symbolic(spec)).averaged(u),
@@ -83,7 +87,7 @@ def by_variance(spec: Spec) -> list[Statement]:
     if found is None or found.value.unless_constant is None:
         return []
     formula = tree.equal(found.chain.left, found.chain.result)
-    return [say(*about_bars(spec), " Then", formula=formula), when_unique(spec, found.value)]
+    return [say(FLAT, *about_bars(spec), " Then", formula=formula), when_unique(spec, found.value)]
 
 
 def minimum(spec: Spec) -> list[Statement]:

@@ -150,7 +150,7 @@ def statements(problem: Spec) -> list[Statement]:
     second = second_derivatives(spec) if len(spec.parameters) <= MOST_SPELLED else None
     if second:
         total = _in_entries(spec, second)
-    elif not found.indices:
+    elif spec.is_plain or not found.indices:
         total = Means(spec).matrix(found.matrix)
     elif form := one_index(spec):
         a = features_name(spec)
