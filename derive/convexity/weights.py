@@ -66,6 +66,6 @@ def nonnegative_squares(spec: Spec) -> Nonnegative | None:
     weights = _Weights(spec, frame)
     try:
         found = squares(symbolic(spec)) if weights.is_smooth() else None
-        return found and weights.nonnegative(found)
+        return weights.nonnegative(found) if found else None
     except (TooHard, OutOfBudget):
         return None

@@ -20,6 +20,8 @@ from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, Statement, say
 from derive.render.phrases import joined
 
+__all__ = ["about_features", "about_penalty", "hessian_name", "is_too_long", "statements"]
+
 _LONGEST_ROW = 70
 """In symbols. A matrix with a longer row holds its entries' names instead."""
 _MOST_BORDERS = 3
@@ -146,7 +148,8 @@ def statements(problem: Spec) -> list[Statement]:
     spec = symbolic(problem)
     if is_too_long(spec):
         return _in_outline(spec)
-    found, words = hessian(spec), []
+    found = hessian(spec)
+    words: list[Statement] = []
     second = second_derivatives(spec) if len(spec.parameters) <= MOST_SPELLED else None
     if second:
         total = _in_entries(spec, second)
