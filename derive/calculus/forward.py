@@ -1,11 +1,6 @@
 """Differentiates a line that holds named quantities, each of which follows what it rests on."""
 
-from collections import Counter
 from collections.abc import Callable
-from functools import reduce
-from operator import and_
-
-import sympy as sp
 
 from derive.calculus import rules
 from derive.calculus.differentiation import Chain, Line, in_fewer_lines
@@ -15,7 +10,6 @@ from derive.calculus.verify import Checker
 from derive.formula import tree
 from derive.formula.program import Program
 from derive.formula.spec import Spec
-from derive.formula.symbolic import from_sympy, to_sympy
 from derive.formula.tree import Node
 
 
@@ -45,31 +39,13 @@ def _in_each_sum(node: Node, change: Callable[[Node], Node]) -> Node:
     return node.map(lambda arg: _in_each_sum(arg, change))
 
 
-def _counted(parts: list[Node]) -> Counter[Node]:
-    """x² is x, twice."""
-    counts: Counter[Node] = Counter()
-    for part in parts:
-        if part.op == "pow" and part.args[1].op == "number" and part.args[1].text.isdigit():
-            counts[part.args[0]] += int(part.args[1].text)
-        else:
-            counts[part] += 1
-    return counts
-
-
-def _factored(node: Node) -> Node:
-    """With what every term of a bracket holds taken out of it, and likewise a case's value if the other is 0."""
+def _out_of_cases(node: Node) -> Node:
+    """{x if c; 0 otherwise} is {1 if c; 0 otherwise}·x."""
     if node.op == "mul":
-        return tidy(node.map(_factored))
+        return node.map(_out_of_cases)
     if node.text == "where" and node.args[2] == tree.ZERO:
-        return tidy(tree.mul(tree.call("where", node.args[0], tree.ONE, tree.ZERO), node.args[1]))
-    if node.op != "add":
-        return node
-    terms = [(scale, _counted(above), below) for scale, above, below in map(factors, node.args)]
-    shared = reduce(and_, (above for _, above, _ in terms))
-    if not shared:
-        return node
-    rest = (product(scale, list((above - shared).elements()), below) for scale, above, below in terms)
-    return tidy(tree.mul(tree.add(*rest), *shared.elements()))
+        return tree.mul(tree.call("where", node.args[0], tree.ONE, tree.ZERO), node.args[1])
+    return node
 
 
 class Forward:
@@ -120,27 +96,6 @@ class Forward:
             return self._under_sum(moved)
         return node.map(self._under_sum)
 
-    def _with_names(self, node: Node) -> Node:
-        """a·exp(kx)·x is ŷx, if ŷ is a·exp(kx)."""
-        node = node.map(self._with_names)
-        if node.op not in ("mul", "div"):
-            return node
-        scale, above, below = factors(node)
-        for name, formula in self.program.definitions.items():
-            own_scale, own_above, own_below = factors(formula)
-            own = _counted(own_above)
-            if own_scale == 1 and not own_below and len(own) > 1 and own <= _counted(above):
-                return product(scale, [name, *(_counted(above) - own).elements()], below)
-        return node
-
-    def _collected(self, node: Node) -> Node:
-        """ŷ + ŷ − y is 2ŷ − y."""
-        if node.op == "mul":
-            return node.map(self._collected)
-        if node.op != "add" or any(part.op == "call" for part in node.walk()):
-            return node
-        return min(node, from_sympy(sp.expand_mul(to_sympy(node)), self.spec.order), key=_written_names)
-
     def _inputs_last(self, node: Node) -> Node:
         """ŷ(1 − ŷ)x², with the factors that hold nothing but inputs at the end."""
         scale, above, below = factors(node)
@@ -156,9 +111,11 @@ class Forward:
         """The algebra after the last derivative. In a line about the whole cost, it is done inside Σ."""
         line = tree.unmarked(lines[-1][1])
         on_one_example = not _has_sum(line)
-        lines = [*lines, *last_lines(self.spec, line, self.program.definitions, on_one_example)]
-        steps = ("definition", self._with_names), ("factor", _factored), ("collect", self._collected)
-        for rule, change in (*steps, ("definition", self._with_names), ("simplify", self._inputs_last)):
+        more = last_lines(self.spec, line, self.program.definitions, on_one_example)
+        if len(more) == 1 and _symbols(more[0][1]) == _symbols(line):  # Only unseen brackets have gone.
+            more = [(lines.pop()[0], more[0][1])]
+        lines = [*lines, *more]
+        for rule, change in (("factor", _out_of_cases), ("simplify", self._inputs_last)):
             line = tree.unmarked(lines[-1][1])
             changed = tidy(change(line) if on_one_example else _in_each_sum(line, change))
             if changed == line:
@@ -177,5 +134,6 @@ class Forward:
         return Chain(left, left, self._last_lines(lines), self.checker)
 
 
-def _written_names(node: Node) -> int:
-    return sum(part.op in ("name", "data") for part in node.walk())
+def _symbols(node: Node) -> list[Node]:
+    """What is written, from left to right, apart from the way that products nest."""
+    return [part._replace(args=()) for part in node.walk() if part.op != "mul"]

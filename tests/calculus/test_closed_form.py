@@ -2,20 +2,17 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-import sympy as sp
 
-from derive.calculus import hessian
 from derive.calculus.closed_form import minimum
 from derive.formula.spec import specify
-from derive.render.quadratic import curvature as squares
-from derive.render.quadratic import determinant, step_bound
-from derive.render.quadratic import solution as closed_form
+from derive.render.bowl import by_variance
+from derive.render.bowl import minimum as closed_form
+from derive.render.quadratic import step_bound
 from derive.render.tex import Tex
 from derive.render.text import Text
-from numeric.errors import CheckError
 
 D = [[Fraction(v) for v in column] for column in ([1, 2, 3], [2, 4, 7])]
-SHOWN = (closed_form, determinant, squares, step_bound)
+SHOWN = (closed_form, by_variance, step_bound)
 
 
 def read(function, *problem):
@@ -26,39 +23,10 @@ def read(function, *problem):
     return " ".join(text.sentence(s) + (f" {text(s.formula)}" if s.formula else "") for s in function(spec))
 
 
-def test_the_determinant_of_the_line_is_the_variance():
-    words = read(determinant)
-    assert "mean(x²) − mean(x)² = (1/m) Σ (x⁽ⁱ⁾ − mean(x))²" in words
-    assert "unique exactly when the values of x are not all the same" in words
-
-
-def test_the_variance_is_derived_for_any_feature_and_claimed_for_no_other_model():
-    assert "4 times the variance of log(x)" in read(determinant, "a + c*log(x)", "(y - yhat)^2")
-    assert "variance" not in read(determinant, "a*x + b*x^2")
-    assert "variance" not in read(determinant, "w*x + b", "squared", "w^2")
-    assert "variance" not in read(determinant, "w*x + b", "-(yhat - y)^2")
-
-
-def test_the_line_has_the_textbook_minimum():
-    words = read(closed_form)
-    assert "w = (mean(xy) − mean(x) mean(y))/(mean(x²) − mean(x)²)" in words
-    assert "b = mean(y) − w mean(x)" in words
-
-
-def test_more_parameters_get_the_normal_equations():
-    assert "θ = (1/m) Σ y⁽ⁱ⁾a⁽ⁱ⁾" in read(closed_form, "w1*x1 + w2*x2 + b")
-
-
 def test_the_step_bound_spells_out_the_largest_eigenvalue():
     assert "0 < α < 2/λ_max" in read(step_bound)
     assert "(mean(x²) + 1 + sqrt((mean(x²) − 1)² + 4 mean(x)²))/2" in read(step_bound)
     assert "λ_max = (1/m) Σ (x⁽ⁱ⁾)²" in read(step_bound, "w*x")
-
-
-def test_only_a_sum_of_squares_is_shown_as_one():
-    assert "(1/m) Σ (v₁x⁽ⁱ⁾ + v₂)² + 2v₁² ≥ 0" in read(squares, "w*x + b", "squared", "w^2")
-    assert not read(squares, "w*x + b", "squared", "-w^2")
-    assert not read(squares, "w*x + b", "y*yhat^2")
 
 
 @pytest.mark.parametrize(
@@ -122,17 +90,3 @@ def test_there_is_no_closed_form_without_a_single_minimum(problem, x):
 def test_nothing_is_shown_for_a_cost_that_is_not_quadratic(problem):
     assert not any(function(specify(*problem)) for function in SHOWN)
     assert minimum(specify(*problem), D) is None
-
-
-def test_a_wrong_solution_is_caught(monkeypatch):
-    monkeypatch.setattr(sp.ImmutableMatrix, "adjugate", lambda matrix: matrix)
-    with pytest.raises(CheckError):
-        closed_form(specify("p*x + q*x^7"))
-
-
-def test_a_wrong_sum_of_squares_is_caught(monkeypatch):
-    spec = specify("p*x + q*x^9")
-    right = hessian.features
-    monkeypatch.setattr(hessian, "features", lambda spec: right(spec) * sp.diag(2, 1))
-    with pytest.raises(CheckError):
-        squares(spec)

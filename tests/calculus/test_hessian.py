@@ -4,7 +4,9 @@ import sympy as sp
 from oracle import random_problem
 
 from derive.calculus import hessian as module
+from derive.calculus.derivation import derivation
 from derive.calculus.hessian import Mean, check
+from derive.calculus.second import second_derivatives
 from derive.formula.spec import specify
 from derive.formula.special import Select
 from derive.formula.symbolic import Datum
@@ -27,8 +29,11 @@ def shown_matrix(spec, values):
     """The displayed formulas, evaluated as a reader would."""
     values = {**values, "x": X, "y": Y, "m": len(X)}
     functions = {"exp": np.exp, "log": np.log, "tanh": np.tanh, "sinh": np.sinh, "cosh": np.cosh}
+    functions["sigmoid"] = lambda z: 1 / (1 + np.exp(-z))
 
     def value(node):
+        if node.op == "partial":
+            return values[frozenset(node.args[1:])]
         args = [value(arg) for arg in node.args]
         match node.op:
             case "number":
@@ -49,11 +54,11 @@ def shown_matrix(spec, values):
                 return args[0] / args[1] if node.op == "div" else args[0] ** args[1]
         return args
 
-    for statement in hessian(spec):
-        for part in (*statement.words, statement.formula):
-            if getattr(part, "op", "") == "compare":
-                values[part.args[0].text] = value(part.args[1])
-    return np.array(values["H"])
+    for name, formula in derivation(spec).definitions.items():
+        values[name.text] = value(formula)
+    for chain in second_derivatives(spec).entries.values():
+        values[frozenset(chain.left.args[1:])] = value(chain.result)
+    return np.array(value(hessian(spec)[-1].formula.args[1]))
 
 
 @pytest.mark.parametrize(
@@ -66,6 +71,7 @@ def shown_matrix(spec, values):
             lambda w, b: np.mean(np.log1p(np.exp(w * X + b)) - Y * (w * X + b)),
         ),
         (("exp(2*w*x - b)", "3*(yhat - y)^2"), lambda w, b: 3 * np.mean((np.exp(2 * w * X - b) - Y) ** 2)),
+        (("a*exp(k*x)",), lambda a, k: np.mean((a * np.exp(k * X) - Y) ** 2) / 2),
         (("a*tanh(w*x + b)",), lambda a, w, b: np.mean((a * np.tanh(w * X + b) - Y) ** 2) / 2),
         (
             ("z = w*x + b + 1; h = tanh(z); yhat = 2*h", "(yhat - y)^2 + z^2"),
@@ -93,7 +99,7 @@ def test_many_parameters_are_shown_compactly():
     assert read("sigmoid(w1*x1 + w2*x2 + w3*x3 + b)", "cross-entropy", "w1^2")[-3:] == [
         "a = [x₁, x₂, x₃, 1]ᵀ",
         "[2, 0, 0, 0]",
-        "H = (1/m) Σ φ″(z⁽ⁱ⁾) a⁽ⁱ⁾ (a⁽ⁱ⁾)ᵀ + P",
+        "H = (1/m) Σ ŷ⁽ⁱ⁾ (1 − ŷ⁽ⁱ⁾) a⁽ⁱ⁾ (a⁽ⁱ⁾)ᵀ + P",
     ]
     network = " + ".join(f"v{k}*tanh(w{k}*x + b{k})" for k in range(1, 9))
     assert read(network)[-1] == "H = (1/m) Σ (A⁽ⁱ⁾)ᵀ G⁽ⁱ⁾A⁽ⁱ⁾"
@@ -104,12 +110,20 @@ def test_new_letters_keep_clear_of_the_authors():
 
 
 def test_a_name_of_the_authors_is_not_given_another_meaning():
-    assert read("z = w*x + b + 1; yhat = exp(z)")[0] == "φ(u) = (exp(u + 1) − y)²/2"
+    assert read("z = w*x + b + 1; yhat = a*exp(z) + c")[0] == "φ(u, a, c) = (a exp(u + 1) + c − y)²/2"
 
 
-def test_a_kink_is_mentioned():
-    spec = specify(loss="huber")
-    assert "Away from the kinks" in Text(spec).sentence(hessian(spec)[-1])
+@pytest.mark.parametrize(
+    ("loss", "penalty", "ending"),
+    [
+        ("huber", None, "where |ŷ − y| = δ."),
+        ("squared", "abs(w)", "where w = 0."),
+        ("hinge", None, "where yŷ = 1."),
+    ],
+)
+def test_the_kinks_are_named(loss, penalty, ending):
+    spec = specify("w*x + b", loss, penalty)
+    assert Text(spec).sentence(hessian(spec)[-1]) == f"This holds away from the kinks, which are {ending}"
 
 
 def test_a_false_identity_raises():
