@@ -83,6 +83,7 @@ def closed_form(spec: Spec) -> tuple[Unknown, ...]:
     """Where the gradient is 0, for one or two parameters. The first one's formula may use the second.
 
     It is empty for more parameters, for a cost that is not quadratic, and if H is always singular.
+    Nothing here is checked: `solving` does that, line by line.
 
     >>> from derive.formula.spec import specify
     >>> [unknown.formula for unknown in closed_form(specify("w*x"))]
@@ -106,10 +107,6 @@ def closed_form(spec: Spec) -> tuple[Unknown, ...]:
         share = h[j, k] / h[j, j]
         quotient = _quotient(h[j, j] * c[k] - h[j, k] * c[j], h[j, j] * h[k, k] - h[j, k] ** 2)
         found.append(Unknown(theta[k], slopes[k], h[k, k] - share * h[j, k], c[k] - share * c[j], *quotient))
-
-    formulas = {unknown.symbol: unknown.formula for unknown in found}
-    for slope in slopes:
-        check(slope.xreplace(formulas).xreplace(formulas), sp.S.Zero)  # Twice, for the first one's formula.
     return tuple(found)
 
 

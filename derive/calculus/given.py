@@ -10,9 +10,15 @@ from derive.calculus.means import Mean
 from derive.calculus.verify import Checked, Verifier
 from derive.formula import tree
 from derive.formula.program import Program
+from derive.formula.special import Select
 from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
 from numeric.errors import CheckError
+
+
+def _as_sum(test: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
+    """With the cases' values outside, where they can leave a mean."""
+    return above * Select(test, 1, 0) + below * (1 - Select(test, 1, 0))
 
 
 class Given(Verifier):
@@ -86,7 +92,7 @@ class Given(Verifier):
         """With no named quantities, which would hide the unknowns, and with each unknown outside its mean."""
         for name, formula in reversed(self.definitions.items()):
             expr = expr.xreplace({name: formula})
-        return expr.replace(Mean, lambda term: Mean(sp.expand(term)))
+        return expr.replace(Select, _as_sum).replace(Mean, lambda term: Mean(sp.expand(term)))
 
     @cached_property
     def _solutions(self) -> list[dict[sp.Symbol, sp.Expr]]:
@@ -111,4 +117,6 @@ class Given(Verifier):
             return next(worst for worst in (None, "numerically", "proved") if worst in checks)
         if self.zeros:
             a, b = (reduce(sp.Expr.xreplace, self._solutions, self._in_data(side)) for side in (a, b))
+            if sp.cancel(a - b) == 0:  # Fractions within fractions are too much for `is_zero`.
+                return "proved"
         return super().equal(a, b)

@@ -24,7 +24,13 @@ WIDE = "w1*x1 + w2*x2 + w3*x3 + b"
 
 def plainly(spec, node):
     """Without the marks of the example, and without spaces."""
-    return Text(spec)(node).replace("(x⁽ⁱ⁾)", "x").replace("⁽ⁱ⁾", "").replace(" ", "")
+    return (
+        Text(spec)(node)
+        .replace("log(x⁽ⁱ⁾)", "log(x)")
+        .replace("(x⁽ⁱ⁾)", "x")
+        .replace("⁽ⁱ⁾", "")
+        .replace(" ", "")
+    )
 
 
 def chains(name, *problem):
@@ -196,6 +202,10 @@ def test_no_chain_claims_more_than_it_proves(problem):
     assert not chains("proof", *problem) and words("proof", *problem)
 
 
+def test_a_parameter_inside_a_case_is_solved_for():
+    assert chains("closed-form", "where(x > 1, a, b)").keys() == {"∂J/∂a", "∂J/∂b", "a", "b"}
+
+
 def test_the_verdict_says_each_thing_once():
     text = " ".join(repr(Problem().convexity()).split())
     assert [text.count(phrase) for phrase in ("not all the same", "H =", "≥ 0", "minimum exists")] == [1] * 4
@@ -222,9 +232,8 @@ def test_a_wrong_feature_is_caught(name, model, monkeypatch):
 
 def test_a_wrong_solution_is_caught(monkeypatch):
     right = closed_form._quotient
-    monkeypatch.setattr(closed_form, "check", lambda left, right: None)
     monkeypatch.setattr(closed_form, "_quotient", lambda top, bottom: right(2 * top, bottom))
-    with pytest.raises(CheckError, match="solve|substitute"):
+    with pytest.raises(CheckError, match=r"solve|substitute"):
         chains("closed-form")
 
 

@@ -136,7 +136,7 @@ def test_a_false_identity_raises():
 def test_a_corrupted_entry_is_caught(monkeypatch):
     monkeypatch.setattr(module.Hessian, "entry", lambda self, j, k: sp.Integer(j + k))
     with pytest.raises(CheckError):
-        hessian(specify("p*x + q*x^5"))
+        _ = module.hessian(specify("p*x + q*x^5")).matrix
 
 
 @pytest.mark.parametrize("seed", range(20))

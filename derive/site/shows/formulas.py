@@ -92,7 +92,7 @@ def hessian(scene: Scene) -> Items:
 
 
 def curvature(scene: Scene) -> Items:
-    """The second derivative along any direction, as a mean of squares."""
+    """The second derivative along any direction, in steps down to a mean of squares."""
     yield from proof_part.curvature(scene.spec)
 
 
