@@ -11,7 +11,7 @@ from derive.calculus.verify import Checked, Verifier
 from derive.formula import tree
 from derive.formula.program import Program
 from derive.formula.special import Select
-from derive.formula.symbolic import symbol
+from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node
 from numeric.errors import CheckError
 
@@ -48,16 +48,18 @@ class Given(Verifier):
     def _slope(self, expr: sp.Expr, v: Node) -> sp.Expr:
         if expr.has(Mean):
             return super()._slope(expr, v)
-        return sp.Add(*(expr.diff(u) * rate for u in expr.free_symbols if (rate := self._rate(u, v)) != 0))
+        t = sp.Dummy(real=True)  # One derivative in t is much quicker than one in each name.
+        moved = expr.xreplace({u: u + t * self._rate(u, v) for u in expr.free_symbols})
+        return moved.diff(t).xreplace({t: sp.S.Zero})
 
     def _rate(self, u: sp.Symbol, v: Node) -> sp.Expr:
         """How fast the name u changes with v. The output's derivatives are those that were learnt."""
-        pace = {p: self.meaning(rate) for p, rate in self.directions.get(v, {v: tree.ONE}).items()}
+        pace = self.directions.get(v, {v: tree.ONE})
         if self.program.definitions and u == symbol(self.program.output):
-            return sp.Add(*(self._output_slope(p) * rate for p, rate in pace.items()))
+            return sp.Add(*(self._output_slope(p) * self.meaning(rate) for p, rate in pace.items()))
         if u in self.definitions:
             return self._slope(self.definitions[u], v)
-        return next((rate for p, rate in pace.items() if symbol(p) == u), sp.S.Zero)
+        return self.meaning(pace.get(from_sympy(u), tree.ZERO))
 
     def _work_out(self, node: Node) -> sp.Expr:
         if node in self.stands_for:

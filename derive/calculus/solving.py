@@ -81,6 +81,21 @@ def solution(problem: Spec) -> tuple[Solved, ...]:
     return tuple(found)
 
 
+def put_back(spec: Spec) -> Chain | None:
+    """Without data, the second unknown is a short formula, and so is put back into the first one's."""
+    steps = solution(spec)
+    if not spec.is_plain or len(steps) < 2:
+        return None
+    first, second = closed_form(symbolic(spec))
+    if not first.formula.has(second.symbol):
+        return None
+    earlier, later = (solved.parameter for solved in steps)
+    value = sp.cancel(first.formula.xreplace({second.symbol: second.formula}))
+    lines = [("substitute", earlier.result.substitute({later.left: later.result}))]
+    lines = extended(lines, ("simplify", Means(symbolic(spec)).with_bars(value)))
+    return Chain(earlier.left, earlier.left, lines, later.verifier)
+
+
 @dataclass(frozen=True)
 class System:
     """The gradient, brought to matrix·θ − right_side."""

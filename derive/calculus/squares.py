@@ -42,7 +42,7 @@ class Nonnegative:
 
     squares: SumOfSquares
     weights: tuple[Node, ...]
-    """They, or their factors, leaving out plain numbers."""
+    """They, or their factors, leaving out plain numbers and squares."""
 
 
 def entry_names(spec: Spec) -> dict[tuple[int, int], Node]:

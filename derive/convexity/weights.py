@@ -13,11 +13,16 @@ from derive.convexity.intervals import Interval
 from derive.convexity.prover import attempt
 from derive.convexity.signs import Signs
 from derive.convexity.smoothness import singularities
+from derive.formula import tree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Node
 
 _WORK = 20_000
 """A fifth of the prover's, whose own proof stands if this one is not found."""
+
+
+def _is_obvious(weight: Node) -> bool:
+    return not weight.names() or (weight.op == "pow" and weight.args[1] == tree.TWO)
 
 
 class _Weights:
@@ -48,17 +53,18 @@ class _Weights:
             weights[show.with_sums(rest if scale > 0 else weight)] = rest if scale > 0 else weight
         if any(self.sign(weight).lo < 0 for weight in weights.values()):
             return None
-        return Nonnegative(found, tuple(weight for weight in weights if weight.names()))
+        return Nonnegative(found, tuple(weight for weight in weights if not _is_obvious(weight)))
 
 
 @per_problem
 def nonnegative_squares(spec: Spec) -> Nonnegative | None:
     """None unless the prover has shown the cost convex, and the cost is smooth, and no weight is negative.
 
-    >>> from derive.formula.printing import formula_text
-    >>> from derive.formula.spec import specify
-    >>> list(map(formula_text, nonnegative_squares(specify("sigmoid(w*x + b)", "cross-entropy")).weights))
-    ['yhat', '1 - yhat']
+        >>> from derive.formula.printing import formula_text
+        >>> from derive.formula import tree
+    from derive.formula.spec import specify
+        >>> list(map(formula_text, nonnegative_squares(specify("sigmoid(w*x + b)", "cross-entropy")).weights))
+        ['yhat', '1 - yhat']
     """
     frame = attempt(spec).frame
     if frame is None or spec.arrays or len(structure(spec).indices) != 1:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from derive.calculus.closed_form import MOST_EXPLICIT, NormalEquations, normal_equations
 from derive.calculus.hessian import symbolic
 from derive.calculus.naming import is_quadratic
-from derive.calculus.solving import Solved, solution, system
+from derive.calculus.solving import Solved, put_back, solution, system
 from derive.calculus.written import Means, features_name, penalty_name
 from derive.convexity import convexity
 from derive.formula import tree
@@ -78,3 +78,5 @@ def items(spec: Spec) -> Iterator[Item]:
             uses_first = any(rule == "substitute" for rule, _ in solved.slope.lines)
             yield say("Put that into the other derivative." if uses_first else "Now the other derivative.")
         yield from (solved.slope, _set_to_zero(spec, solved), solved.parameter)
+    if back := put_back(spec):
+        yield from (say("Put that back into the first formula."), back)

@@ -2,7 +2,7 @@
 
 from derive.calculus.closed_form import MOST_EXPLICIT, normal_equations
 from derive.calculus.hessian import symbolic
-from derive.calculus.solving import parameters_name, solution
+from derive.calculus.solving import parameters_name, put_back, solution
 from derive.calculus.squares import Nonnegative
 from derive.calculus.variance import Divisor, determinant
 from derive.calculus.written import Means, hessian_name
@@ -20,7 +20,9 @@ def never_negative(spec: Spec, found: Nonnegative) -> Words:
     """Why vᵀHv ≥ 0."""
     if not found.weights:
         return ("A square is never negative",)
-    words: Words = ("A square is never negative, and neither is ", *joined(found.weights, " or "))
+    *others, last = found.weights
+    weights = (*joined(others), " or ", last) if others else (last,)
+    words: Words = ("A square is never negative, and neither is ", *weights)
     if spec.target != "real" and any(tree.Y in weight.leaves() for weight in found.weights):
         words += (", since ", tree.Y, f" is {spec.domain.words}")
     return words
@@ -103,7 +105,10 @@ def minimum(spec: Spec) -> list[Statement]:
             say("With ", *letters, ", the gradient is 0 where the normal equations hold:", formula=formula)
         ]
     words: list[Statement] = []
-    for solved in reversed(solution(spec)):
+    chains = [solved.parameter for solved in reversed(solution(spec))]
+    if back := put_back(spec):
+        chains[-1] = back
+    for chain in chains:
         opening = "and" if words else "Where it is unique, setting the gradient to 0 gives"
-        words.append(say(opening, formula=tree.equal(solved.parameter.left, solved.parameter.result)))
+        words.append(say(opening, formula=tree.equal(chain.left, chain.result)))
     return words

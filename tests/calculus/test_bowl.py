@@ -11,6 +11,7 @@ from derive.calculus.differentiation import Chain
 from derive.calculus.given import Given
 from derive.formula import tree
 from derive.formula.parser import parse
+from derive.formula.plain import plain
 from derive.formula.program import Program
 from derive.formula.spec import specify
 from derive.parts import part
@@ -204,6 +205,15 @@ def test_no_chain_claims_more_than_it_proves(problem):
 
 def test_a_parameter_inside_a_case_is_solved_for():
     assert chains("closed-form", "where(x > 1, a, b)").keys() == {"∂J/∂a", "∂J/∂b", "a", "b"}
+
+
+def test_a_plain_function_is_solved_in_numbers():
+    spec = plain("x^2 + xy + y^2 - 3*x")
+    *_, x, _, y = part(spec, "closed-form", None)
+    assert [plainly(spec, tree.equal(chain.left, chain.steps[-1].formula)) for chain in (x, y)] == [
+        "x=2",
+        "y=−1",
+    ]
 
 
 def test_the_verdict_says_each_thing_once():
