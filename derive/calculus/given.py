@@ -11,9 +11,15 @@ from derive.calculus.verify import Checked, Verifier
 from derive.formula import tree
 from derive.formula.program import Program
 from derive.formula.special import Select
-from derive.formula.symbolic import from_sympy, symbol
+from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
 from numeric.errors import CheckError
+
+
+def _along(expr: sp.Expr, rates: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """How fast it changes, when these names do so at these rates."""
+    t = sp.Dummy(real=True)  # One derivative in t is much quicker than one in each name.
+    return expr.xreplace({u: u + t * rate for u, rate in rates.items()}).diff(t).xreplace({t: sp.S.Zero})
 
 
 def _as_sum(test: sp.Expr, above: sp.Expr, below: sp.Expr) -> sp.Expr:
@@ -48,18 +54,18 @@ class Given(Verifier):
     def _slope(self, expr: sp.Expr, v: Node) -> sp.Expr:
         if expr.has(Mean):
             return super()._slope(expr, v)
-        t = sp.Dummy(real=True)  # One derivative in t is much quicker than one in each name.
-        moved = expr.xreplace({u: u + t * self._rate(u, v) for u in expr.free_symbols})
-        return moved.diff(t).xreplace({t: sp.S.Zero})
+        return _along(expr, {u: self._rate(u, v) for u in expr.free_symbols})
 
     def _rate(self, u: sp.Symbol, v: Node) -> sp.Expr:
         """How fast the name u changes with v. The output's derivatives are those that were learnt."""
-        pace = self.directions.get(v, {v: tree.ONE})
+        moving = self.directions.get(v, {v: tree.ONE})
+        pace = {symbol(p): self.meaning(rate) for p, rate in moving.items()}
         if self.program.definitions and u == symbol(self.program.output):
-            return sp.Add(*(self._output_slope(p) * self.meaning(rate) for p, rate in pace.items()))
+            users = dict.fromkeys(user for p in moving for user in self.program.users.get(p, []))
+            return sp.Add(*(self._output_slope(user) * _along(self.formulas[user], pace) for user in users))
         if u in self.definitions:
             return self._slope(self.definitions[u], v)
-        return self.meaning(pace.get(from_sympy(u), tree.ZERO))
+        return pace.get(u, sp.S.Zero)
 
     def _work_out(self, node: Node) -> sp.Expr:
         if node in self.stands_for:
