@@ -83,14 +83,17 @@ class Hessian:
 def symbolic(spec: Spec) -> Spec:
     """The same problem without its constants' values, so that results keep their names.
 
-    An exponent keeps its value if that is what makes the cost quadratic.
+    An exponent keeps its value if that is what makes the cost quadratic. So does a factor of 0 in the model
+    or the loss, which a formula might otherwise divide by.
     """
     if not spec.constants:
         return spec
-    formulas = (*spec.model.definitions.values(), spec.loss, spec.penalty or tree.ZERO)
-    exponents = {part.args[1] for formula in formulas for part in formula.walk() if part.op == "pow"}
+    parts = [part for formula in (*spec.model.definitions.values(), spec.loss) for part in formula.walk()]
+    factors = {factor for part in parts if part.op == "mul" for factor in part.args}
+    exponents = {part.args[1] for part in (*parts, *(spec.penalty or tree.ZERO).walk()) if part.op == "pow"}
     values = {tree.name(name): value for name, value in spec.constants}
     kept = {name: value for name, value in values.items() if name in exponents and is_quadratic(spec)}
+    kept |= {name: value for name, value in values.items() if name in factors and to_sympy(value) == 0}
     return replace(
         spec,
         model=spec.model.map(lambda formula: formula.substitute(kept)),

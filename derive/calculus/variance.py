@@ -129,7 +129,7 @@ def determinant(problem: Spec) -> Determinant | None:
     formula: Node = names[0, 0]
     if len(names) > 1:
         formula = tree.add(tree.mul(names[0, 0], names[1, 1]), tree.neg(tree.power(names[0, 1], tree.TWO)))
-    lines: list[Line] = [("definition", formula)]
+    lines: list[Line] = [("determinant" if len(names) > 1 else "definition", formula)]
     if second := second_derivatives(spec):
         entries = {name: second.entry(*place).result for place, name in names.items()}
         lines.append(("from above", formula.substitute(entries)))

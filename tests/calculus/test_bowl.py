@@ -216,6 +216,10 @@ def test_a_plain_function_is_solved_in_numbers():
     ]
 
 
+def test_no_formula_divides_by_a_constant_that_is_0():
+    assert chains("closed-form", "c*w*x + b", "squared", "w^2", None, {"c": 0})["w"] == ["0"]
+
+
 def test_the_verdict_says_each_thing_once():
     text = " ".join(repr(Problem().convexity()).split())
     assert [text.count(phrase) for phrase in ("not all the same", "H =", "≥ 0", "minimum exists")] == [1] * 4
