@@ -60,11 +60,10 @@ class _Weights:
 def nonnegative_squares(spec: Spec) -> Nonnegative | None:
     """None unless the prover has shown the cost convex, and the cost is smooth, and no weight is negative.
 
-        >>> from derive.formula.printing import formula_text
-        >>> from derive.formula import tree
-    from derive.formula.spec import specify
-        >>> list(map(formula_text, nonnegative_squares(specify("sigmoid(w*x + b)", "cross-entropy")).weights))
-        ['yhat', '1 - yhat']
+    >>> from derive.formula.printing import formula_text
+    >>> from derive.formula.spec import specify
+    >>> list(map(formula_text, nonnegative_squares(specify("sigmoid(w*x + b)", "cross-entropy")).weights))
+    ['yhat', '1 - yhat']
     """
     frame = attempt(spec).frame
     if frame is None or spec.arrays or len(structure(spec).indices) != 1:
