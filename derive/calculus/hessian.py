@@ -29,7 +29,8 @@ _MOST_OPERATIONS, _LARGEST_NUMBER = 150, 4
 def check(left: sp.Expr, right: sp.Expr) -> None:
     """Raises unless algebra proves the two equal, for every data set."""
     gap = without_means(left - right)
-    if not (is_zero(gap) or is_zero(sp.expand(gap))):  # Multiplying out clears square roots.
+    # Multiplying out clears square roots, once none is left in a denominator.
+    if not (is_zero(gap) or is_zero(sp.expand(gap)) or is_zero(sp.expand(sp.radsimp(gap)))):
         raise CheckError(f"{left} is not {right}")
 
 

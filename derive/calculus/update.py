@@ -6,7 +6,6 @@ from typing import Any
 
 import sympy as sp
 
-from derive.calculus.closed_form import normal_equations
 from derive.calculus.hessian import check, hessian
 from derive.calculus.linear_rule import in_fractions
 from derive.calculus.means import Mean
@@ -16,7 +15,7 @@ from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol
 from derive.formula.unrolled import unrolled
 from numeric.errors import InputError
-from numeric.step import alpha_limit, gradient_step
+from numeric.step import gradient_step
 
 
 def step_multiplier(alpha: Any, eigenvalue: Any) -> Any:
@@ -42,7 +41,7 @@ def _scalar_hessian(spec: Spec) -> sp.ImmutableMatrix:
     return hessian(unrolled(spec, dict.fromkeys(spec.arrays.axes, 2)) if spec.arrays else spec).matrix
 
 
-def _curves_down(spec: Spec) -> bool:
+def curves_down(spec: Spec) -> bool:
     """Whether a principal minor of one or two rows is negative, on any data that is not all 0."""
     matrix = _scalar_hessian(spec).xreplace(spec.values)
     positive = [*(symbol(tree.name(name)) for name in spec.unvalued), spec.m]
@@ -77,7 +76,7 @@ def eigenvalues(spec: Spec) -> list[sp.Expr] | None:
             found = list(dict.fromkeys(matrix.applyfunc(in_fractions).charpoly().real_roots()))
     if found == [0]:
         raise InputError("the cost is not a bowl: it curves in no direction.")
-    if found[0] < 0 if found else _curves_down(spec):
+    if found[0] < 0 if found else curves_down(spec):
         raise InputError("the cost is not a bowl: it curves down in some direction, so it has no minimum.")
     return found
 
@@ -90,41 +89,9 @@ def largest_eigenvalue(spec: Spec) -> sp.Expr | LargerRoot | None:
     return matrix[0] if matrix.rows == 1 else _larger_root(matrix)
 
 
-@dataclass(frozen=True)
-class StepBound:
-    """Descent converges from every start exactly when 0 < alpha < limit."""
-
-    alpha: sp.Symbol
-    eigenvalue: sp.Symbol
-    """The name of the largest eigenvalue of H."""
-    multiplier: sp.Expr
-    limit: sp.Expr
-    largest: sp.Expr | LargerRoot | None
-    """That eigenvalue, for one or two parameters."""
-
-
 def _larger_root(matrix: sp.ImmutableMatrix) -> LargerRoot:
     a, b, _, d = matrix
     root = LargerRoot(a + d, a - d, 4 * b**2)
     value = (root.trace + sp.sqrt(root.difference**2 + root.coupling)) / 2
     check((a - value) * (d - value), b**2)
     return root
-
-
-@per_problem
-def step_bound(spec: Spec) -> StepBound | None:
-    """None unless the cost is quadratic.
-
-    >>> from derive.formula.spec import specify
-    >>> found = step_bound(specify("w*x"))
-    >>> found.limit, found.largest
-    (2/lambda_max, Mean(x**2))
-    """
-    equations = normal_equations(spec)
-    if equations is None:
-        return None
-    name = next(name for name in ("lambda_max", "mu_max", "kappa_max") if name not in spec.order)
-    alpha, eigenvalue = learning_rate(spec), symbol(tree.name(name))
-    multiplier, limit = step_multiplier(alpha, eigenvalue), alpha_limit(eigenvalue)
-    check(multiplier.xreplace({alpha: limit}), sp.S.NegativeOne)  # There, steps stop getting closer.
-    return StepBound(alpha, eigenvalue, multiplier, limit, largest_eigenvalue(spec))

@@ -19,7 +19,7 @@ from derive.formula.arrays import shape
 from derive.formula.spec import Spec, TooLong
 from derive.formula.tree import Node, say
 from derive.render import shapes
-from derive.render.document import VERDICTS, Item
+from derive.render.document import Item, headline
 from derive.render.matrix_form import column, matrix_name
 from derive.render.phrases import joined
 
@@ -132,7 +132,7 @@ def _by_squares(spec: Spec) -> list[Item]:
 def items(spec: Spec) -> Iterator[Item]:
     found = convexity(spec)
     if found.verdict != "convex":
-        yield say(f"{VERDICTS[found.verdict]}.")
+        yield say(f"{headline(found)}.")
         yield from found.proof
         return
     yield from _by_squares(spec) or found.proof

@@ -6,15 +6,15 @@ from derive.calculus.closed_form import MOST_EXPLICIT, NormalEquations, normal_e
 from derive.calculus.hessian import symbolic
 from derive.calculus.naming import is_quadratic
 from derive.calculus.solving import Solved, put_back, solution, system
+from derive.calculus.update import curves_down
 from derive.calculus.written import Means, features_name, penalty_name
-from derive.convexity import convexity
+from derive.convexity import proved_convex
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Statement, say
 from derive.render import bowl, hessian
 from derive.render.document import Item
 from numeric.errors import InputError
-from numeric.wording import option
 
 
 def _equations(spec: Spec) -> NormalEquations:
@@ -24,17 +24,19 @@ def _equations(spec: Spec) -> NormalEquations:
             "the cost is not quadratic in the parameters, so a gradient of 0 gives no linear equations.\n"
             "  fit and descend find a minimum in numbers."
         )
-    verdict = convexity(spec).verdict
-    if verdict != "convex":
-        what = "is not a bowl" if verdict == "not convex" else "was not shown to be a bowl"
-        raise InputError(
-            f"this cost {what} for every data set, so a gradient of 0 need not mean a minimum.\n"
-            f"  {option('part', 'proof')} says why."
-        )
+    if curves_down(spec):
+        raise InputError("the cost is not a bowl: it curves down in some direction, so it has no minimum.")
     equations = normal_equations(symbolic(spec))
     if equations is None:
         raise InputError("the loss holds no parameter, so there is no formula in the data to derive.")
     return equations
+
+
+def _why_least(spec: Spec) -> str:
+    """With weights of either sign on the examples, the data decides whether the cost is a bowl."""
+    if proved_convex(spec):
+        return "The cost is a bowl, so it is least where the gradient is 0."
+    return "If the Hessian is positive definite, the cost is least where the gradient is 0."
 
 
 def _set_to_zero(spec: Spec, solved: Solved) -> Statement:
@@ -49,7 +51,8 @@ def _set_to_zero(spec: Spec, solved: Solved) -> Statement:
     return say("Set this to 0. We may divide if ", tree.compare(shown, "!=", tree.ZERO), *that_is, ":")
 
 
-def _normal_equations(spec: Spec, equations: NormalEquations) -> Iterator[Item]:
+def _normal_equations(problem: Spec, equations: NormalEquations) -> Iterator[Item]:
+    spec = symbolic(problem)
     found = system(spec, equations)
     yield say("Collect the parameters in", formula=tree.equal(found.theta, found.letters[found.theta]))
     if features_name(spec) in found.letters:
@@ -58,21 +61,19 @@ def _normal_equations(spec: Spec, equations: NormalEquations) -> Iterator[Item]:
         yield from hessian.about_penalty(spec)
     yield found.gradient
     formula = tree.equal(tree.mul(found.matrix, found.theta), found.right_side)
-    yield say(
-        "The cost is a bowl, so it is least where this is 0. These are the normal equations:", formula=formula
-    )
+    yield say(f"{_why_least(problem)} These are the normal equations:", formula=formula)
     yield say("The matrix on the left is the Hessian. They have one solution exactly when it is invertible.")
 
 
 def items(spec: Spec) -> Iterator[Item]:
     equations = _equations(spec)
     if len(spec.parameters) > MOST_EXPLICIT:
-        yield from _normal_equations(symbolic(spec), equations)
+        yield from _normal_equations(spec, equations)
         return
     steps = solution(spec)
     if not steps:
-        raise InputError("the Hessian is singular on every data set, so there is never one single minimum.")
-    yield say("The cost is a bowl, so it is least where the gradient is 0.", *bowl.about_bars(spec))
+        raise InputError("the Hessian is always singular, so there is never one single minimum.")
+    yield say(_why_least(spec), *bowl.about_bars(spec))
     for k, solved in enumerate(steps):
         if k:
             uses_first = any(rule == "substitute" for rule, _ in solved.slope.lines)

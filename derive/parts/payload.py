@@ -24,7 +24,10 @@ def payload(spec: Spec, names: Sequence[str] | None, detail: str, rule: Rule) ->
         statements = found.setdefault("statements", {}).setdefault(name, [])
         for item in part(spec, name, rule):
             if isinstance(item, Chain):
-                found["steps"].setdefault(Text(spec)(item.left), []).extend(step_records(spec, [shown(item)]))
+                key = Text(spec)(item.left)
+                if "gradient" in names and key in spec.parameters:  # That key holds the gradient's steps.
+                    key += f" ({name})"
+                found["steps"].setdefault(key, []).extend(step_records(spec, [shown(item)]))
             elif isinstance(item, Statement):
                 statements.append(in_words(spec, item))
     return found

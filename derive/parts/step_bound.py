@@ -5,17 +5,16 @@ from math import inf
 
 import sympy as sp
 
-from derive.calculus import update
 from derive.calculus.best_step import Balanced, Damped, best_settings
 from derive.calculus.bound import Bound
+from derive.calculus.written import hessian_name
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.tree import Node, Statement, say
+from derive.formula.tree import Node, say
 from derive.formula.updates import Rule
 from derive.render.document import Item
-from derive.render.hessian import hessian_name
-from derive.render.means import Means
 from derive.render.phrases import joined
+from derive.render.quadratic import below, eigenvalue_shown, largest_eigenvalue
 from numeric.rounding import rounded_down
 
 Words = list[str | Node]
@@ -27,10 +26,6 @@ def _listed(nodes: list[Node]) -> Words:
 
 def _equations(values: dict[Node, Node]) -> Words:
     return _listed([tree.equal(*pair) for pair in values.items()])
-
-
-def _about(value: float | sp.Expr) -> Node:
-    return Node("number", text=f"{float(value):.6g}")
 
 
 def _one_step(spec: Spec, bound: Bound) -> Iterator[Item]:
@@ -101,10 +96,6 @@ def _while_small(bound: Bound) -> Words:
     return ["They are positive"]
 
 
-def _below(bound: Bound, limit: Node) -> Node:
-    return tree.compare(tree.ZERO, "<", tree.compare(bound.letters.alpha, "<", limit))
-
-
 def _converges(bound: Bound) -> str:
     """Where the cost is flat, most rules stand still. The others need a proviso."""
     if bound.stability.flat_limit == inf and bound.step.rests_at_minimum:
@@ -125,7 +116,7 @@ def _in_symbols(bound: Bound, formula: Node) -> Iterator[Item]:
             words += [" and " if words else "The limit is set by ", f"the {size} eigenvalue, "]
             words += [bound.letters.eigenvalue(end)]
     words += [". So " if words else "So ", _converges(bound), " exactly when"]
-    yield say(*words, formula=_below(bound, formula))
+    yield say(*words, formula=below(bound, formula))
     values = {name: value for name, value in bound.values.items() if name in formula.leaves()}
     if values and not bound.eigenvalues:
         yield say("With ", *_equations(values), ", the bound is")
@@ -146,31 +137,12 @@ def _without_formula(bound: Bound) -> Iterator[Item]:
     digits = Node("number", text=rounded_down(limit))
     words = [*_while_small(bound), " until ", tree.mul(alpha, bound.letters.eigenvalue()), " reaches "]
     words += [digits, ", rounded down. The limit is set by the largest eigenvalue, ", largest, ". So "]
-    yield say(*words, _converges(bound), " when", formula=_below(bound, tree.div(digits, largest)))
-
-
-def _larger_root(show: Means, value: update.LargerRoot) -> Node:
-    if value.coupling == 0:
-        diagonal = dict.fromkeys((value.trace + sign * value.difference) / 2 for sign in (1, -1))
-        first, *second = map(show.with_bars, diagonal)
-        return tree.call("max", first, *second) if second else first
-    under_root = [show.with_bars(value.coupling)]
-    if value.difference != 0:
-        under_root.insert(0, tree.power(show.with_bars(value.difference), tree.TWO))
-    return tree.div(tree.add(show.with_bars(value.trace), tree.call("sqrt", tree.add(*under_root))), tree.TWO)
-
-
-def _largest_eigenvalue(spec: Spec, bound: Bound) -> Iterator[Statement]:
-    value = update.largest_eigenvalue(spec)
-    if value is not None:
-        show = Means(spec)
-        node = _larger_root(show, value) if isinstance(value, update.LargerRoot) else show.with_sums(value)
-        yield say("Here", formula=tree.equal(bound.letters.eigenvalue("max"), node))
+    yield say(*words, _converges(bound), " when", formula=below(bound, tree.div(digits, largest)))
 
 
 def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterator[Item]:
     is_exact = not any(value.has(sp.CRootOf) for value in eigenvalues)
-    shown = [bound.step.write.plain(value) if is_exact else _about(value) for value in eigenvalues]
+    shown = [eigenvalue_shown(bound, value) for value in eigenvalues]
     verb = "the eigenvalues of " if shown[1:] else "the only eigenvalue of "
     words: Words = ["Here ", verb, hessian_name(spec), " are " if shown[1:] else " is "]
     words += ["" if is_exact else "about ", *_listed(shown), "."]
@@ -191,10 +163,10 @@ def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterato
         chain = bound.evaluated(bound.formula, bound.values | ends)
         yield chain
         if chain.result.op == "number":
-            yield say(so, " exactly when", formula=_below(bound, chain.result))
+            yield say(so, " exactly when", formula=below(bound, chain.result))
             return
     digits = Node("number", text=rounded_down(limit))
-    yield say(so, ", with the bound rounded down, when", formula=_below(bound, digits))
+    yield say(so, ", with the bound rounded down, when", formula=below(bound, digits))
 
 
 def _best(bound: Bound, best: Balanced | Damped) -> Iterator[Item]:
@@ -241,7 +213,7 @@ def items(spec: Spec, rule: Rule) -> Iterator[Item]:
     else:
         yield from _in_symbols(bound, bound.formula)
     if not bound.eigenvalues and bound.needs_largest:
-        yield from _largest_eigenvalue(spec, bound)
+        yield from largest_eigenvalue(spec, bound)
     best = best_settings(bound.step)
     is_flat = bound.eigenvalues and bound.eigenvalues[0] == 0
     if best is not None and not is_flat:

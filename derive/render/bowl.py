@@ -75,7 +75,8 @@ def when_unique(spec: Spec, value: Divisor) -> Statement:
     """What follows from the determinant, for a cost that is convex."""
     condition = on_the_data(spec, value)
     if value.is_positive:
-        return say("This is positive on every data set, so no slice is flat, and the minimum is unique.")
+        always = "" if spec.is_plain else " on every data set"
+        return say(f"This is positive{always}, so no slice is flat, and the minimum is unique.")
     if value.unless_constant is None:
         return say("The minimum is unique exactly when ", *(condition or ["this is not 0"]), ".")
     u = Means(symbolic(spec)).with_sums(value.unless_constant)

@@ -120,11 +120,14 @@ def update(spec: Spec) -> Iterator[Item]:
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 
 
-VERDICTS = {
-    "convex": "Convex: the cost is a bowl for every data set",
-    "not convex": "Not convex: here is a data set on which the cost is not a bowl",
-    "unknown": "Unknown: neither a proof nor a counterexample was found",
-}
+def headline(found: "Convexity") -> str:
+    """The verdict's name, a colon, and what it means."""
+    if found.verdict == "unknown":
+        return "Unknown: neither a proof nor a counterexample was found"
+    if found.verdict == "convex":
+        return "Convex: the cost is a bowl" + ("" if found.spec.is_plain else " for every data set")
+    where = "" if found.spec.is_plain else "here is a data set on which "
+    return f"Not convex: {where}the cost is not a bowl"
 
 
 def proof(found: "Convexity") -> Iterator[Statement]:
@@ -136,7 +139,7 @@ def proof(found: "Convexity") -> Iterator[Statement]:
 
 def verdict(found: "Convexity") -> Iterator[Item]:
     spec = found.spec
-    yield Heading(VERDICTS[found.verdict])
+    yield Heading(headline(found))
     yield from cost(spec)
     yield from found.proof
     if found.verdict != "convex":
@@ -152,5 +155,5 @@ def verdict(found: "Convexity") -> Iterator[Item]:
         yield Heading("The learning rate")
         yield from bound
     if found.squares:
-        parts = [option("part", name) for name in ("hessian", "proof", "closed-form")]
+        parts = [option("part", name) for name in ("hessian", "proof", "closed-form", "step-bound")]
         yield say(f"For every step of this, use show with {', '.join(parts[:-1])} or {parts[-1]}.")

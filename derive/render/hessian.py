@@ -20,8 +20,6 @@ from derive.formula.symbolic import from_sympy
 from derive.formula.tree import Node, Statement, say
 from derive.render.phrases import joined
 
-__all__ = ["about_features", "about_penalty", "hessian_name", "is_too_long", "statements"]
-
 _LONGEST_ROW = 70
 """In symbols. A matrix with a longer row holds its entries' names instead."""
 _MOST_BORDERS = 3

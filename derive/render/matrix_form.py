@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from derive.calculus.matrix_form import InArrays
+from derive.calculus.written import hessian_name
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, say
-from derive.render.hessian import hessian_name
 from derive.render.phrases import joined
 
 

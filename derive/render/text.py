@@ -45,6 +45,8 @@ class Text(Notation):
         return _ends_in_caret(left) or super().needs_dot(left, right, right_text)
 
     def between(self, left: Node, right: Node) -> str:
+        if left.op == "transpose" and not right.args:  # vᵀHv
+            return ""
         sides = [_head(left), _head(right)]
         if any(n.op == "name" and len(self.name(n).rstrip(f"₀₁₂₃₄₅₆₇₈₉{BAR}")) > 1 for n in sides):
             return "·"

@@ -107,7 +107,9 @@ def test_the_listing_runs():
 
 def test_the_reference_comes_from_the_source():
     text = read(block("show: [commands, api]")).text
-    assert all(part in text for part in ("derive descend", "--batch-size N", "fit(x, y=None, start=None)"))
+    assert all(
+        part in text for part in ("derive descend", "--batch-size N", "fit(x=None, y=None, start=None)")
+    )
 
 
 NEEDS = {

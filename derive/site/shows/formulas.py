@@ -118,10 +118,9 @@ def matrix_form(scene: Scene) -> Items:
 
 def verdict(scene: Scene) -> Items:
     """Whether the cost is convex, in one line."""
-    found = scene.study.problem.convexity().verdict
-    word, _, rest = document.VERDICTS[found].partition(":")
-    rest = " there is a data set on which the cost is not a bowl" if found == "not convex" else rest
-    yield Html(f'<p class="dd-verdict dd-{found.replace(" ", "-")}"><b>{word}:</b>{rest}.</p>')
+    found = scene.study.problem.convexity()
+    word, _, rest = document.headline(found).replace("here is", "there is").partition(":")
+    yield Html(f'<p class="dd-verdict dd-{found.verdict.replace(" ", "-")}"><b>{word}:</b>{rest}.</p>')
 
 
 def proof(scene: Scene) -> Items:
