@@ -54,6 +54,7 @@ nav:
   - Manual:
       - Your own model: manual/models.md
       - Vectors and matrices: manual/arrays.md
+      - The whole argument: manual/parts.md
       - Your own data: manual/data.md
       - Descent and fit: manual/fitting.md
       - Check your gradient: manual/gradients.md

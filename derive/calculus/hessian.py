@@ -29,8 +29,7 @@ _MOST_OPERATIONS, _LARGEST_NUMBER = 150, 4
 def check(left: sp.Expr, right: sp.Expr) -> None:
     """Raises unless algebra proves the two equal, for every data set."""
     gap = without_means(left - right)
-    # Multiplying out clears square roots, once none is left in a denominator.
-    if not (is_zero(gap) or is_zero(sp.expand(gap)) or is_zero(sp.expand(sp.radsimp(gap)))):
+    if not (is_zero(gap) or is_zero(sp.expand(gap))):  # Multiplying out clears square roots.
         raise CheckError(f"{left} is not {right}")
 
 

@@ -76,7 +76,8 @@ class _Indexer:
             if feature != 0:
                 features[parameter] = feature
         index = Index(name, features, expr.xreplace(dict.fromkeys(self.spec.symbols, sp.S.Zero)))
-        if not is_zero(index.linear + index.offset - expr):
+        gap = index.linear + index.offset - expr
+        if not (is_zero(gap) or is_zero(sp.expand(sp.radsimp(gap)))):  # The second knows that √2·√2 is 2.
             raise CheckError(f"{expr} is not {index.linear + index.offset}")
         return index
 

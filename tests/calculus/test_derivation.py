@@ -158,3 +158,9 @@ def test_a_penalty_that_repeats_part_of_the_model_keeps_the_examples_names_out(m
 def test_a_slope_that_is_undefined_everywhere_is_bad_input():
     with pytest.raises(ValueError, match="undefined"):
         Problem(penalty="sqrt(w - w)").show()
+
+
+def test_roots_of_numbers_in_a_linear_part():
+    factor = 2**0.5 / (1 + 2**0.5)
+    found = Problem("sqrt(2)/(1 + sqrt(2))*(sqrt(2)/(1 + sqrt(2)) + w)").fit(None, [1, 3])
+    assert found.parameters["w"] == pytest.approx(2 / factor - factor)
