@@ -122,7 +122,7 @@ class Problem:
         if format == "python":
             from derive.render.script import script
 
-            return script(self.spec).whole()
+            return script(self.spec, rule).whole()
         ways = {
             "text": writers.TextWriter(self.spec, width),
             "markdown": writers.MarkdownWriter(self.spec),
@@ -199,8 +199,9 @@ class Problem:
         from numeric.descent import Settings
 
         settings = Settings(alpha, steps, batch_size, seed)
-        rule = update_rule(update, hyper)
-        return Run(**vars(descending.descend(self.objective(x, y), start, settings, progress, rule)))
+        rule = update_rule(update, hyper, alpha)
+        run = descending.descend(self.objective(x, y), start, settings, progress, rule)
+        return Run(**vars(run), rule=rule)
 
     def fit(self, x: Inputs = None, y: ArrayLike | None = None, start: Start = None) -> Fit:
         """The minimum, by the best method for this cost."""

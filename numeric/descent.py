@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from numeric import updates
 from numeric.data import Array
 from numeric.errors import InputError
+from numeric.linear import has_solution
 from numeric.newton import Step
 from numeric.objective import Objective
 from numeric.path import Path
+from numeric.quadratic import Quadratic
 from numeric.rounding import rounded_down
 from numeric.scaled import ArrayObjective
 from numeric.step import alpha_limit
@@ -29,15 +31,21 @@ CAP, QUADRATIC_CAP, BATCH_CAP = 100_000, 1_000_000, 20_000
 """The most steps of a run with no set length."""
 MAX_STEPS = 25_000_000
 """Every cost is kept."""
-_FEW_ENTRIES = 100
+FEW_ENTRIES = 100
 """Up to here, a quadratic cost's Hessian is formed, and its powers take many steps at once."""
 _PATIENCE_WITH_GROWTH = 100
 """Steps. A cost that is not quadratic may rise at first and still come down."""
 _PATIENCE_WITH_STALLING = 24
 """Steps before a run that stands still is given up."""
+_PATIENCE_WITH_CIRCLING = 1000
+"""Steps. Momentum may carry a run uphill for hundreds."""
 
 Stop = tuple[Status, str]
+_CONVERGED: Stop = "converged", "the parameters are at a minimum."
 _STALLED: Stop = "unfinished", "the steps no longer lower the cost, and this is not shown to be a minimum."
+_CIRCLING: Stop = "unfinished", "the steps go on, but the cost has stopped falling. Smaller ones may settle."
+_SINGULAR = "the Hessian is singular here, and the cost still slopes where it does not curve."
+_UNDEFINED: Stop = "diverged", "the rule's next step overflows or is undefined, as 0/0 is."
 _OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
 
 
@@ -67,8 +75,9 @@ class Run:
     status: Status
     reason: str
     alpha: float
+    """NaN if the rule has none."""
     alpha_max: float | None
-    """2/λ_max in the original units, for a quadratic cost."""
+    """The rule's bound on α in the original units, for a quadratic cost. For the plain rule, 2/λ_max."""
     scaled: bool
     """Whether `alpha` was chosen. It is then the last step size, in the scaled parameters."""
     stride: int = 1
@@ -113,6 +122,10 @@ class Settings:
                     f"{name.replace('_', ' ')} must be a whole number from {least} up, not {value!r}."
                 )
 
+    def deals_out(self, m: int) -> bool:
+        """Whether a step sees only some of m examples."""
+        return self.batch_size is not None and self.batch_size < m
+
 
 def _rises_ever_faster(costs: Array) -> bool:
     """Far above its start, the cost has risen by more at each of its last five to ten steps."""
@@ -129,49 +142,69 @@ def _rises_tenfold(costs: Array) -> bool:
     return bool(second > abs(costs[0]) and third > 10 * second and fourth > 10 * third)
 
 
-def step_limit(hessian: Array) -> float | None:
-    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it.
+def _has_stopped_falling(costs: Array) -> bool:
+    """The second half of the run is no lower than the quarter before it, at its best or on average."""
+    _, before, after = np.split(costs, [len(costs) // 4, len(costs) // 2])
+    return bool(after.min() >= before.min() and after.mean() >= before.mean())
 
-    For J = w² + 4b²:
+
+def plain_limit(eigenvalues: Array) -> float | None:
+    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
+    steepest = float(eigenvalues[-1])
+    return alpha_limit(steepest) if steepest > 0 else None
+
+
+def step_limit(hessian: Array) -> float | None:
+    """The same, from the Hessian. For J = w² + 4b²:
 
     >>> step_limit(np.diag([2.0, 8.0]))
     0.25
     """
-    steepest = float(np.linalg.eigvalsh(hessian)[-1])
-    return alpha_limit(steepest) if steepest > 0 else None
+    return plain_limit(np.linalg.eigvalsh(hessian))
 
 
-def _limit_from_products(objective: ArrayObjective, theta: Array) -> float | None:
-    """The same, with λ_max by Lanczos' method."""
+def _largest_eigenvalue(objective: ArrayObjective, theta: Array) -> Array:
+    """Of the Hessian, by Lanczos' method. It is 0 if that cannot start."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     times, p = partial(objective.hessian_times, theta), len(theta)
     first = times(np.random.default_rng(0).normal(size=p))
     if not 0 < np.abs(first).max() < np.inf:
-        return None
-    return step_limit(np.diag(eigsh(LinearOperator((p, p), times, dtype=float), 1, which="LA", v0=first)[0]))
+        return np.zeros(1)
+    return np.asarray(eigsh(LinearOperator((p, p), times, dtype=float), 1, which="LA", v0=first)[0])
 
 
 class _Descent:
     """One run: the path so far, in stretches, and the tests that may end it."""
 
-    def __init__(self, objective: Objective, start: Array, settings: Settings, guide: Guide) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        start: Array,
+        settings: Settings,
+        guide: Guide,
+        rule: updates.Rule | None,
+        quadratic: Quadratic | None,
+    ) -> None:
         self.objective = objective
         self.settings = settings
         self.guide = guide
+        self.rule = rule
+        self.is_plain = rule is None or rule.is_plain
+        self.quadratic = quadratic
         self.path = Path(start)
         self.costs = [np.array([objective.cost(start)])]
-        self.alpha = settings.alpha or 1.0
-        self.batch_size = settings.batch_size
+        self.alpha = rule.alpha if rule else 1.0
+        self.batch_size = settings.batch_size if settings.deals_out(objective.data.m) else None
         """None if each step sees all the examples."""
-        if self.batch_size and self.batch_size >= objective.data.m:
-            self.batch_size = None
         self.hessian, self.alpha_max = None, None
-        if objective.quadratic and isinstance(objective, ArrayObjective) and len(start) > _FEW_ENTRIES:
-            self.alpha_max = _limit_from_products(objective, start)
+        limit = rule.limit if rule else plain_limit
+        is_large = isinstance(objective, ArrayObjective) and len(start) > FEW_ENTRIES and not quadratic
+        if objective.quadratic and isinstance(objective, ArrayObjective) and is_large:
+            self.alpha_max = limit(_largest_eigenvalue(objective, start))
         elif objective.quadratic:
-            self.hessian = objective.hessian(start)
-            self.alpha_max = step_limit(self.hessian)
+            self.hessian = (quadratic or objective).hessian(start)
+            self.alpha_max = limit(np.linalg.eigvalsh(self.hessian))
 
     @property
     def taken(self) -> int:
@@ -185,21 +218,22 @@ class _Descent:
     def cost(self) -> float:
         return float(self.costs[-1][-1])
 
-    def rule(self) -> tuple[Iterator[updates.Stretch], int]:
-        """The rule for these settings, and the cap on its steps."""
-        objective, theta = self.objective, self.theta
-        alpha, steps = self.settings.alpha, self.settings.steps
+    def stretches(self) -> tuple[Iterator[updates.Stretch], int]:
+        """The steps for these settings, and the cap on their number."""
+        objective, theta, rule, steps = self.objective, self.theta, self.rule, self.settings.steps
         if self.batch_size:
             parts = updates.batches(objective, self.batch_size, self.settings.seed)
-            if alpha is None:
+            if rule is None:
                 return updates.shrinking(objective, theta, parts, self.batch_size), BATCH_CAP
-            return updates.textbook(objective, theta, float(alpha), parts), BATCH_CAP
-        if alpha is None:
+            return updates.textbook(objective, theta, rule, parts, steps), BATCH_CAP
+        if rule is None:
             start = Step(theta, self.cost, 1.0)
             return updates.chosen(self.guide.steps_from(theta), start, endless=steps is not None), CAP
-        if self.hessian is None:
-            return updates.textbook(objective, theta, float(alpha), repeat(objective)), CAP
-        return updates.textbook_quadratic(objective, theta, float(alpha), self.hessian, steps), QUADRATIC_CAP
+        if self.quadratic is None or self.hessian is None:
+            return updates.textbook(objective, theta, rule, repeat(objective), steps), CAP
+        if rule.is_plain and len(theta) <= FEW_ENTRIES:
+            return updates.by_powers(self.quadratic, theta, rule, self.hessian, steps), QUADRATIC_CAP
+        return updates.without_data(self.quadratic, theta, rule, steps), CAP
 
     def record(self, stretch: updates.Stretch, most: int) -> bool:
         """Keeps the steps that are wanted, up to any that is not finite. False if there is one."""
@@ -216,20 +250,28 @@ class _Descent:
 
     def is_above_limit(self) -> bool:
         """The limit holds for a given α on all the examples."""
-        if self.settings.alpha is None or self.alpha_max is None or self.batch_size:
+        if self.rule is None or self.alpha_max is None or self.batch_size:
             return False
-        return self.settings.alpha > self.alpha_max
+        return self.alpha > self.alpha_max
 
     def is_diverging(self, final: bool) -> bool:
         """Only a given α can be too large, and the limit on it says so better than the costs do."""
-        if self.settings.alpha is None:
+        if self.rule is None:
             return False
         if self.alpha_max and not self.batch_size:
             return self.is_above_limit()
         if not final and self.taken < _PATIENCE_WITH_GROWTH:
             return False
         costs = np.concatenate(self.costs)
-        return _rises_ever_faster(costs) or _rises_tenfold(costs)
+        # Another rule may speed uphill for a while and still come back.
+        return _rises_tenfold(costs) or (self.is_plain and _rises_ever_faster(costs))
+
+    def is_circling(self) -> bool:
+        """As Adam does about a minimum. A rule that is below its limit will settle."""
+        will_settle = self.alpha_max and not self.batch_size
+        if self.is_plain or will_settle or self.taken < _PATIENCE_WITH_CIRCLING:
+            return False
+        return _has_stopped_falling(np.concatenate(self.costs))
 
     def is_stalled(self) -> bool:
         """Whether the last four points are the same."""
@@ -238,31 +280,49 @@ class _Descent:
         return bool((self.path.latest == self.theta).all())
 
     def too_large(self) -> str:
-        return f"alpha = {self.alpha:g} is too large for this data."
+        if self.is_plain or self.is_above_limit():
+            return f"alpha = {self.alpha:g} is too large for this data."
+        return "the cost keeps growing under this rule."
+
+    def has_no_newton_step(self) -> bool:
+        if not (self.rule and self.rule.uses_hessian):
+            return False
+        return not has_solution(self.objective.hessian(self.theta), self.objective.evaluate(self.theta)[1])
+
+    def cut_short(self, stretch: updates.Stretch) -> Stop:
+        """Why a step was not finite. At a minimum, g/‖g‖ is 0/0."""
+        if self.is_plain:
+            return _OVERFLOW
+        if self.guide.at_minimum(self.theta):
+            return _CONVERGED
+        first = int(np.isfinite(stretch.costs).argmin())
+        return _OVERFLOW if np.isfinite(stretch.thetas[first]).all() else _UNDEFINED
 
     def verdict(self, final: bool) -> Stop | None:
         if self.guide.at_minimum(self.theta):
-            return "converged", "the parameters are at a minimum."
+            return _CONVERGED
         if self.is_diverging(final):
             return "diverged", self.too_large()
         if self.settings.steps is None and not self.batch_size and self.is_stalled():
             return _STALLED
+        if self.settings.steps is None and self.is_circling():
+            return _CIRCLING
         return None
 
     def run(self, progress: Progress | None) -> Stop:
         open_ended = self.settings.steps is None
         if open_ended and self.guide.why_no_minimum:
             return "no minimum", self.guide.why_no_minimum
-        rule, cap = self.rule()
+        stretches, cap = self.stretches()
         most = min(cap, self.guide.most_steps) if self.settings.steps is None else self.settings.steps
-        ends_by_itself = self.settings.alpha is None and not self.batch_size
+        ends_by_itself = self.rule is None and not self.batch_size
         next_test = 1
         while self.taken < most:
-            stretch = next(rule, None)
+            stretch = next(stretches, None)
             if stretch is None:
                 return self.verdict(final=True) or _STALLED
             if not self.record(stretch, most):
-                return _OVERFLOW
+                return self.cut_short(stretch)
             if progress:
                 progress(self.taken, most, self.cost)
             if open_ended and not ends_by_itself and self.taken >= next_test:
@@ -279,22 +339,35 @@ class _Descent:
         if self.alpha_max:
             subject = "Batch descent" if self.batch_size else "It"
             reason += f"\n  {subject} converges for alpha < {rounded_down(self.alpha_max)}."
-        return f"{reason} Leave {option('alpha')} out to have it chosen."
+        if self.is_plain:
+            return f"{reason} Leave {option('alpha')} out to have it chosen."
+        return reason
 
 
 @np.errstate(all="ignore")
 def descend(
-    objective: Objective, start: Array, settings: Settings, guide: Guide, progress: Progress | None = None
+    objective: Objective,
+    start: Array,
+    settings: Settings,
+    guide: Guide,
+    progress: Progress | None = None,
+    rule: updates.Rule | None = None,
+    quadratic: Quadratic | None = None,
 ) -> Run:
-    """Takes exactly `steps` steps, short of overflow; or, given none, runs until a test stops it."""
+    """Takes exactly `steps` steps, short of overflow; or, given none, runs until a test stops it.
+
+    With no `rule`, the steps are chosen. `quadratic` is the same cost, if it has a form that needs no data.
+    """
     if (settings.steps or 0) > MAX_STEPS:
         raise InputError(f"every cost is kept, so a run may have {MAX_STEPS:,} steps at most.")
-    descent = _Descent(objective, start, settings, guide)
+    descent = _Descent(objective, start, settings, guide, rule, quadratic)
     status, reason = descent.run(progress)
-    if status == "diverged" and settings.alpha:
+    if status == "diverged" and rule:
         reason = descent.advice(reason)
+    if status == "unfinished" and descent.has_no_newton_step():
+        reason = _SINGULAR
     path, costs = descent.path.whole(), np.concatenate(descent.costs)
-    scaled = settings.alpha is None
+    scaled = rule is None
     return Run(
         objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled, descent.path.stride
     )

@@ -1,4 +1,4 @@
-"""The two formulas of gradient descent. They work on numbers, arrays and SymPy alike, and import nothing."""
+"""Gradient descent for code that has no update rule at hand: a chosen step, or a figure's frame."""
 
 from typing import Any
 

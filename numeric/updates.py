@@ -1,14 +1,15 @@
 """The rules for stepping downhill. Each yields stretches of the path."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from numeric.data import Array
 from numeric.newton import Step, line_search
 from numeric.objective import Objective
+from numeric.quadratic import Quadratic
 from numeric.scaled import ArrayObjective
 from numeric.step import gradient_step
 from numeric.survey import survey
@@ -23,6 +24,22 @@ _ENOUGH_FALL = 1e-3
 """The share of one step's promised fall that a stage of mini-batches must bring."""
 _MOST_DIRECTIONS = 30
 """Arrays are scaled but not whitened, so their noise lies mostly in the few directions that curve most."""
+
+
+class Rule(NamedTuple):
+    """An update rule, with a value for each of its hyperparameters."""
+
+    step: Callable[..., list[Any]]
+    """From (t, g, H, θ, *state) to the next [θ, *state]."""
+    state: Sequence[Any]
+    """At the start."""
+    alpha: float
+    """NaN if the rule has none."""
+    is_plain: bool
+    """Whether it is gradient descent itself."""
+    uses_hessian: bool
+    limit: Callable[[Array], float | None]
+    """The bound on α for a quadratic cost, from the eigenvalues of its Hessian."""
 
 
 class Stretch(NamedTuple):
@@ -47,25 +64,54 @@ def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:
             yield objective.on(order[start : start + size])
 
 
-def textbook(
-    objective: Objective, theta: Array, alpha: float, parts: Iterator[Objective]
-) -> Iterator[Stretch]:
-    """A step with a fixed α on each of the `parts` in turn. A part is a mini-batch, or the whole cost."""
-    length = max(1, min(_LONGEST_STRETCH, _ROWS_IN_A_STRETCH // max(objective.data.m, len(theta))))
-    _, gradient = objective.evaluate(theta)
+def _lengths(rule: Rule, longest: int, steps: int | None) -> Iterator[int]:
+    """Of each stretch. A run with no set length overshoots its minimum by an eighth, or by one cheap stretch."""
+    taken = 0
     while True:
+        if steps:
+            length = min(longest, steps - taken)
+        else:
+            length = longest if rule.is_plain else min(longest, 1 + taken // 8)
+        taken += length
+        yield length
+
+
+def textbook(
+    objective: Objective, theta: Array, rule: Rule, parts: Iterator[Objective], steps: int | None
+) -> Iterator[Stretch]:
+    """A step of the rule on each of the `parts` in turn. A part is a mini-batch, or the whole cost."""
+    longest = max(1, min(_LONGEST_STRETCH, _ROWS_IN_A_STRETCH // max(objective.data.m, len(theta))))
+    _, gradient = objective.evaluate(theta)
+    t, state, hessian = np.float64(0), rule.state, None
+    for length in _lengths(rule, longest, steps):
         thetas, costs = [], []
         for part in islice(parts, length):
             if part is not objective:
                 _, gradient = part.evaluate(theta)
-            theta = gradient_step(theta, alpha, gradient)
+            if rule.uses_hessian:
+                hessian = part.hessian(theta)
+            t += 1
+            theta, *state = rule.step(t, gradient, hessian, theta, *state)
             if part is objective:
                 cost, gradient = objective.evaluate(theta)
             else:
                 cost = objective.cost(theta)
             thetas.append(theta)
             costs.append(cost)
-        yield Stretch(np.array(thetas), np.array(costs), alpha)
+        yield Stretch(np.array(thetas), np.array(costs), rule.alpha)
+
+
+def without_data(cost: Quadratic, theta: Array, rule: Rule, steps: int | None) -> Iterator[Stretch]:
+    """The same steps for a quadratic cost. At a distance δ from where a stretch began, g is ∇J + Hδ."""
+    t, state, hessian = np.float64(0), rule.state, cost.hessian(theta)
+    for length in _lengths(rule, _LONGEST_STRETCH, steps):
+        start, (_, gradient) = theta, cost.evaluate(theta)
+        thetas = np.empty((length, len(theta)))
+        for k in range(length):
+            t += 1
+            theta, *state = rule.step(t, gradient + hessian.dot(theta - start), hessian, theta, *state)
+            thetas[k] = theta
+        yield Stretch(thetas, cost.costs(thetas), rule.alpha)
 
 
 def _orbit(affine: Array, count: int) -> Array:
@@ -84,10 +130,10 @@ def _orbit(affine: Array, count: int) -> Array:
     return images[:count, :-1]
 
 
-def textbook_quadratic(
-    objective: Objective, theta: Array, alpha: float, hessian: Array, steps: int | None
+def by_powers(
+    objective: Quadratic, theta: Array, rule: Rule, hessian: Array, steps: int | None
 ) -> Iterator[Stretch]:
-    """The same steps for a quadratic cost, many at a time.
+    """The plain rule's steps on a quadratic cost, many at a time.
 
     At a distance δ from where the stretch began, the gradient is ∇J + Hδ. So a step is the affine
     map δ ← (I − αH)δ − α∇J, whose matrix is a gradient step from the identity.
@@ -101,7 +147,8 @@ def textbook_quadratic(
         wanted = steps - taken if steps else max(8, taken // 8)
         count = min(wanted, _LONGEST_QUADRATIC_STRETCH)
         _, gradient_map[:p, p] = objective.evaluate(theta)
-        distances = _orbit(gradient_step(identity, alpha, gradient_map), count)
+        (affine,) = rule.step(None, gradient_map, None, identity)
+        distances = _orbit(affine, count)
         thetas = (distances.T + theta[:, None]).T  # NumPy adds faster along the long axis.
         costs = objective.costs(thetas)
         if not np.isfinite(costs[-1]):  # The power may overflow before the path does.
@@ -109,7 +156,7 @@ def textbook_quadratic(
             count = max(1, first_overflow)
         theta = thetas[count - 1]
         taken += count
-        yield Stretch(thetas[:count], costs[:count], alpha)
+        yield Stretch(thetas[:count], costs[:count], rule.alpha)
 
 
 def chosen(steps: Iterator[Step], start: Step, endless: bool) -> Iterator[Stretch]:

@@ -100,7 +100,9 @@ def descend(
             table, None, alpha, steps, o.start_values(start), batch_size, seed, progress,
             update=update, hyper=o.pairs("--hyper", hyper),
         )
+    extra: dict[str, Any]
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
+    extra |= {"update": run.update, "hyper": run.hyper}
     excused = run.status == "unfinished" and steps is not None
     output.finish(run, extra if json else None, plot, excused)
 

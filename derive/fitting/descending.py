@@ -3,23 +3,37 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
+import numpy as np
+
+from derive.calculus import stability
 from derive.convexity import proved_convex
 from derive.fitting import direct, existence, starts, undefined
 from derive.fitting.arrays import ArrayGuide
 from derive.fitting.judge import Verdict, judge, not_reached
 from derive.fitting.uniqueness import has_idle_direction
-from derive.formula.updates import Rule
+from derive.formula.update_shapes import vector_names
+from derive.formula.updates import ALPHA, HESSIAN, Rule
 from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
+from derive.kernels.condensed import condensed
 from derive.kernels.rebased import dependence_is_real, well_conditioned
+from derive.kernels.stepping import stepping
 from derive.kernels.summed import Summed
-from numeric import descent
+from numeric import descent, updates
 from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.downhill import downhill, patience
+from numeric.errors import InputError
 from numeric.newton import Step
+from numeric.quadratic import Expansion, Quadratic
+from numeric.wording import option
+
+_MOST_FOR_EXPANSION = 1000
+"""Entries of θ. The Hessian takes two passes over the data for each."""
+_FEWEST_NEWTON_STEPS = 30
+"""Enough to converge, where Newton's method does."""
 
 
 class _Guide:
@@ -82,11 +96,65 @@ class _Guide:
         return has_idle_direction(self.judged)
 
 
-def _start(guide: _Guide | ArrayGuide, values: starts.Given, settings: descent.Settings) -> Array:
-    objective = guide.objective
+def _guide(objective: Summed | Batched, rule: Rule, steps: int | None) -> _Guide | ArrayGuide:
+    if isinstance(objective, Summed):
+        return _Guide(objective)
+    guide = ArrayGuide(condensed(objective), steps)
+    if guide.objective is not objective:
+        guide.centred.objective.m = objective.m  # A penalty still sees the full m.
+    if rule.uses(HESSIAN):  # Each step then makes a pass for each entry.
+        guide.most_steps = max(_FEWEST_NEWTON_STEPS, guide.most_steps // objective.layout.size)
+    return guide
+
+
+def _limit(rule: Rule, eigenvalues: Array) -> float | None:
+    found = stability.alpha_max(rule, eigenvalues.tolist())
+    return found if found and np.isfinite(found) else None
+
+
+def _runnable(objective: Summed | Batched, rule: Rule) -> updates.Rule | None:
+    """None for gradient descent with no α, whose steps are chosen."""
+    numbers = rule.numbers()
+    descent.Settings(numbers.get(ALPHA.text))  # It checks α, however that was given.
+    if ALPHA in rule.hyper and ALPHA.text not in numbers:
+        if rule.is_plain:
+            return None
+        raise InputError(
+            f"{rule.name or 'this update rule'} has no usual learning rate. "
+            f"Give one, as in {option('alpha', 0.01)}."
+        )
+    state = [
+        np.zeros(len(objective.names) if name in vector_names(rule.lines) else ()) for name in rule.state
+    ]
+    return updates.Rule(
+        stepping(objective.spec, rule, numbers),
+        state,
+        numbers.get(ALPHA.text, np.nan),
+        rule.is_plain,
+        rule.uses(HESSIAN),
+        descent.plain_limit if rule.is_plain else partial(_limit, rule),
+    )
+
+
+def _without_data(objective: Summed | Batched, theta: Array, steps: int | None) -> Quadratic | None:
+    """A quadratic cost in a form that needs no data, unless making that would take longer than the run."""
+    if not objective.quadratic:
+        return None
+    if isinstance(objective, Collapsed):
+        return objective
+    p = len(theta)
+    is_long = objective.data.m > p and (steps is None or steps > 2 * p)
+    if p <= descent.FEW_ENTRIES or (p <= _MOST_FOR_EXPANSION and is_long):
+        return Expansion(objective, theta)
+    return None
+
+
+def _start(
+    objective: Summed | Batched, guide: _Guide | ArrayGuide, values: starts.Given, seed: int, chosen: bool
+) -> Array:
     if isinstance(objective, Batched):
-        return starts.for_arrays(objective, values, guide.convex, settings.seed)
-    if settings.alpha is not None:
+        return starts.for_arrays(objective, values, guide.convex, seed)
+    if not chosen:
         zeros = starts.from_zeros(objective, values)
         if not objective.is_defined(zeros):
             raise undefined.at_start(objective, zeros)
@@ -116,15 +184,22 @@ def descend(
     objective: Summed | Batched,
     start: starts.Start,
     settings: descent.Settings,
-    progress: descent.Progress | None = None,
-    rule: Rule | None = None,
+    progress: descent.Progress | None,
+    rule: Rule,
 ) -> descent.Run:
-    guide = ArrayGuide(objective, settings.steps) if isinstance(objective, Batched) else _Guide(objective)
+    """α is the rule's, and not that of the `settings`."""
+    runnable = _runnable(objective, rule)
     with nullcontext() if isinstance(objective, Summed) and objective.quadratic else serial_blas():
-        theta = _start(guide, starts.given(objective, start), settings)
-        run = descent.descend(objective, theta, settings, guide, progress)
+        guide = _guide(objective, rule, settings.steps)
+        in_batches = settings.deals_out(objective.data.m)
+        stepped = objective if in_batches else guide.objective
+        theta = _start(stepped, guide, starts.given(objective, start), settings.seed, chosen=runnable is None)
+        quadratic = _without_data(stepped, theta, settings.steps) if runnable and not in_batches else None
+        run = descent.descend(stepped, theta, settings, guide, progress, runnable, quadratic)
         run = _explained(run, guide)
-    chosen_to_the_end = settings.alpha is None and settings.steps is None
+    if stepped is not objective:
+        run = replace(run, objective=objective)
+    chosen_to_the_end = runnable is None and settings.steps is None
     if run.status == "unfinished" and chosen_to_the_end:
         reason = existence.bottomless(objective, theta, run.theta)
         if reason:

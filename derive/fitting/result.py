@@ -1,11 +1,12 @@
 """What a fit or a descent found."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
+from derive.formula.updates import Rule
 from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.render import reports
@@ -60,6 +61,17 @@ class Run(Shown, descent.Run):
     """A descent: `parameters`, `cost`, `status`, `reason`, `steps`, `alpha`, `alpha_max`, `path`, `costs`."""
 
     objective: Summed | Batched  # The loop's own record takes any objective, and knows no formulas.
+    rule: Rule = field(kw_only=True)
+
+    @property
+    def update(self) -> str:
+        """The rule's name, or else its formula."""
+        return self.rule.name or self.rule.source.text
+
+    @property
+    def hyper(self) -> dict[str, float]:
+        """The value of each of the rule's hyperparameters. A chosen α is not one."""
+        return self.rule.numbers()
 
     @property
     def spec(self) -> Spec:

@@ -72,7 +72,7 @@ def words(found: Sequence[Token], known: Vocabulary) -> Iterator[Token]:
             yield from (token._replace(text=factor, gap="") for factor in rest)
 
 
-class _Parser:
+class Parser:
     """Reads one formula. From the loosest to the tightest: sum, product, side by side, factor, atom."""
 
     def __init__(self, source: Source, found: Sequence[Token], known: Vocabulary) -> None:
@@ -487,7 +487,7 @@ def read_formula(source: Source, known: Vocabulary, may_be_named: bool = False) 
     if others:
         raise source.error(line.formula[-1].position, f"the {source.role} must be one formula.")
     known = known._replace(has_arrays=known.has_arrays or shows_arrays(found))
-    node = _Parser(source, line.formula, known).formula()
+    node = Parser(source, line.formula, known).formula()
     _require_one_use(source)
     for name in line.names:
         is_taken = name.text in ("y", "yhat", *known.whole, *known.defined)
@@ -525,7 +525,7 @@ def read_program(source: Source, found: Sequence[Line], known: Vocabulary) -> Pr
     definitions: dict[Node, Node] = {}
     for line in found:
         defined = {name.text: name for name in definitions}
-        formula = _Parser(source, line.formula, known._replace(defined=defined)).formula()
+        formula = Parser(source, line.formula, known._replace(defined=defined)).formula()
         is_last = line is found[-1]
         if not is_last and (len(line.names) != 1 or line.arguments):
             problem = "each line before the last must define one name."

@@ -7,6 +7,7 @@ import numpy as np
 
 from derive.calculus.tidy import prune
 from derive.formula import tree
+from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, say
 from derive.kernels.summed import Summed
@@ -116,13 +117,23 @@ def _one_line(reason: str) -> str:
     return " ".join(reason.split())
 
 
+def _rule_that_ran(found: "Run") -> str:
+    if found.scaled:
+        return f"The step was chosen: alpha = {figure(found.alpha, 4)} at the end, in scaled parameters."
+    values = ", ".join(f"{name} = {figure(value)}" for name, value in sorted(found.hyper.items()))
+    if found.rule.is_plain:
+        return f"{values}."
+    lines = "; ".join(f"{name.text} = {formula_text(formula)}" for name, formula in found.rule.lines)
+    rule = f"Update rule: {found.rule.name or lines}"
+    return f"{rule}, with {values}." if values else f"{rule}."
+
+
 def run(found: "Run") -> Iterator[Item]:
     yield from data(found.objective.data)
     steps = counted(found.steps, "step")
     yield say(f"{found.status.capitalize()} after {steps}: {_one_line(found.reason)}")
     yield from _values(found, 7)
-    chosen = f"The step was chosen: alpha = {figure(found.alpha, 4)} at the end, in scaled parameters."
-    words = [chosen if found.scaled else f"alpha = {figure(found.alpha)}."]
+    words = [_rule_that_ran(found)]
     if found.alpha_max and found.status != "diverged":
         words.append(
             f"In the original units, batch descent converges for alpha < {rounded_down(found.alpha_max)}."

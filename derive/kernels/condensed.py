@@ -1,0 +1,34 @@
+"""A loss that is quadratic in x and y sees only their means and covariances, and a few rows can have those."""
+
+import numpy as np
+
+from derive.kernels.batched import Batched
+from derive.kernels.summed import quietly
+from numeric.collapse import collapse
+from numeric.data import Data
+
+_MOST_COLUMNS = 1000
+"""The work grows with their square."""
+_FEW_ROWS = 256
+"""So few take no longer to read than a handful."""
+
+
+@quietly
+def condensed(objective: Batched) -> Batched:
+    """The same quadratic cost on about two made-up rows for each column. Any other cost stays as it is."""
+    spec, data = objective.spec, objective.data
+    columns = [*data.inputs, *objective.columns[-1].reshape(data.m, -1).T]
+    pays = len(columns) <= _MOST_COLUMNS and data.m > _FEW_ROWS + 4 * len(columns)
+    if not (objective.quadratic and pays):
+        return objective
+    if spec.model.map(spec.valued).degree(spec.valued(spec.loss), (*spec.inputs, "y")) > 2:
+        return objective
+    means = np.array([np.clip(c.mean(), c.min(), c.max()) for c in columns])  # A constant's is exact.
+    spread = collapse(lambda rows: [c[rows] - mean for c, mean in zip(columns, means, strict=True)], data.m)
+    if not np.isfinite(spread).all():
+        return objective
+    table = means + np.concatenate([spread, -spread]) * len(spread) ** 0.5
+    inputs, y = np.split(table, [len(data.inputs)], axis=1)
+    few = Batched(spec, Data(tuple(inputs.T), y.reshape(len(y), *data.y.shape[1:])))
+    few.m = objective.m  # A penalty still sees the full m.
+    return few
