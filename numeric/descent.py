@@ -148,7 +148,7 @@ def _has_stopped_falling(costs: Array) -> bool:
     return bool(after.min() >= before.min() and after.mean() >= before.mean())
 
 
-def plain_limit(eigenvalues: Array) -> float | None:
+def plain_limit(eigenvalues: NDArray[Any]) -> float | None:
     """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
     steepest = float(eigenvalues[-1])
     return alpha_limit(steepest) if steepest > 0 else None

@@ -38,7 +38,7 @@ class Rule(NamedTuple):
     is_plain: bool
     """Whether it is gradient descent itself."""
     uses_hessian: bool
-    limit: Callable[[Array], float | None]
+    limit: Callable[[Any], float | None]
     """The bound on α for a quadratic cost, from the eigenvalues of its Hessian."""
 
 
@@ -65,7 +65,7 @@ def batches(objective: Objective, size: int, seed: int) -> Iterator[Objective]:
 
 
 def _lengths(rule: Rule, longest: int, steps: int | None) -> Iterator[int]:
-    """Of each stretch. A run with no set length overshoots its minimum by an eighth, or by one cheap stretch."""
+    """Of each stretch. They start short where the run may end within a few steps, as Newton's does."""
     taken = 0
     while True:
         if steps:

@@ -107,8 +107,11 @@ def _guide(objective: Summed | Batched, rule: Rule, steps: int | None) -> _Guide
     return guide
 
 
-def _limit(rule: Rule, eigenvalues: Array) -> float | None:
+def _limit(rule: Rule, size: int, eigenvalues: Array) -> float | None:
+    """A large Hessian gives only its largest eigenvalue. That will do if 0 would change nothing."""
     found = stability.alpha_max(rule, eigenvalues.tolist())
+    if len(eigenvalues) < size and found != stability.alpha_max(rule, [0.0, *eigenvalues]):
+        return None
     return found if found and np.isfinite(found) else None
 
 
@@ -132,7 +135,7 @@ def _runnable(objective: Summed | Batched, rule: Rule) -> updates.Rule | None:
         numbers.get(ALPHA.text, np.nan),
         rule.is_plain,
         rule.uses(HESSIAN),
-        descent.plain_limit if rule.is_plain else partial(_limit, rule),
+        descent.plain_limit if rule.is_plain else partial(_limit, rule, len(objective.names)),
     )
 
 

@@ -14,6 +14,7 @@ from derive.formula.tree import Node
 from derive.formula.update_shapes import (
     GRADIENT,
     MATRIX,
+    MINUS_ONE,
     THETA,
     VECTOR,
     Lines,
@@ -29,16 +30,14 @@ _THETA = r"(?:\\(?:boldsymbol|bm)\s*\{\\theta\}|\\?theta|θ)"
 _NABLA = r"(?:∇|\\nabla)"
 _COST = rf"(?:_\{{?{_THETA}\s*\}}?)?\s*(?:[JLfF]|\\mathcal\s*\{{L\}})(?![A-Za-z])"
 _AT_THETA = rf"(?P<at>\s*(?:\\left)?\(\s*{_THETA}\s*(?:\\right)?\))?"
-_GRADIENT = re.compile(
-    rf"(?:{_NABLA}{_COST}|[∂d]J\s*/\s*[∂d]{_THETA}|\\frac\{{\\partial J\}}\{{\\partial\s*{_THETA}\s*\}}){_AT_THETA}"
-)
+_QUOTIENT = rf"[∂d]J\s*/\s*[∂d]{_THETA}|\\frac\{{\\partial J\}}\{{\\partial\s*{_THETA}\s*\}}"
+_GRADIENT = re.compile(rf"(?:{_NABLA}{_COST}|{_QUOTIENT}){_AT_THETA}")
 _HESSIAN = re.compile(rf"{_NABLA}(?:²|\^2|\^\{{2\}}){_COST}{_AT_THETA}")
 _ARROW = re.compile(r"[←⟵≔]|\\(?:leftarrow|gets|coloneqq)(?![A-Za-z])")
 _TYPED_ARROW = re.compile(r"((?:^|[;,\n])[^=<;,()\n]*)<-")
 _IN_PLACE = re.compile(r"[-+*/−]=")
 _ARGUMENTS = {"solve": 2, "inv": 1, "clip": 3}
 """The functions that only a rule has."""
-_MINUS_ONE = tree.neg(tree.ONE)
 _GIVEN = {
     "g": "the gradient",
     "H": "the Hessian",
@@ -144,12 +143,12 @@ class _RuleParser(Parser):
         if token.text == "clip":
             return fill("min(max(u, a), b)", **dict(zip("uab", args, strict=True)))
         if token.text == "inv":
-            return tree.power(args[0], _MINUS_ONE)
+            return tree.power(args[0], MINUS_ONE)
         return self.placed(tree.call("solve", *args), *starts)
 
 
 def _is_inverse(node: Node) -> bool:
-    return node.op == "pow" and node.args[1] == _MINUS_ONE and rank(node.args[0], ()) == MATRIX
+    return node.op == "pow" and node.args[1] == MINUS_ONE and rank(node.args[0], ()) == MATRIX
 
 
 def _with_plain_products(node: Node) -> Node:

@@ -9,6 +9,7 @@ from derive.formula.tree import Node
 
 THETA, ALPHA, GRADIENT, HESSIAN, IDENTITY, STEP = map(tree.name, ("theta", "alpha", "g", "H", "I", "t"))
 NUMBER, VECTOR, MATRIX = range(3)
+MINUS_ONE = tree.neg(tree.ONE)
 
 Lines = Sequence[tuple[Node, Node]]
 """Each name with its new value."""
@@ -42,6 +43,14 @@ def vector_names(lines: Lines) -> set[Node]:
         if not more:
             return vectors
         vectors |= more
+
+
+def with_inverses(node: Node) -> Node:
+    """With H⁻¹v for solve(H, v), as on the board."""
+    node = node.map(with_inverses)
+    if is_call(node, "solve"):
+        return tree.mul(tree.power(node.args[0], MINUS_ONE), node.args[1])
+    return node
 
 
 def _misplaced_matrix(source: Source, node: Node) -> Exception:

@@ -116,6 +116,11 @@ class Rule:
             latest[name] = tree.name(f"{name.text}'{k}")
         return Program(definitions), latest
 
+    def next_theta(self, theta: Node, alpha: Node, gradient: Node) -> Node:
+        """For a rule with no state: one step, in these terms."""
+        program, after = self.step()
+        return program.written_out(after[THETA]).substitute({THETA: theta, ALPHA: alpha, GRADIENT: gradient})
+
     def numbers(self) -> dict[str, float]:
         """The values of the hyperparameters, for running the rule. Only α may be without one."""
         found = {}

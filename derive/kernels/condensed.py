@@ -1,4 +1,4 @@
-"""A loss that is quadratic in x and y sees only their means and covariances, and a few rows can have those."""
+"""A loss that is quadratic in x and y sees only their means and covariances, which a few rows can have."""
 
 import numpy as np
 

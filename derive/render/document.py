@@ -11,11 +11,10 @@ from derive.calculus.forms import leading_to, repeats, slopes_in_use, stacked_li
 from derive.calculus.update import learning_rate
 from derive.formula import tree
 from derive.formula.spec import Spec
-from derive.formula.symbolic import from_sympy, symbol
 from derive.formula.tree import Node, Statement, say
+from derive.formula.updates import update_rule
 from derive.render import bowl, hessian, quadratic, shapes
 from derive.render.phrases import joined
-from numeric.step import gradient_step
 from numeric.wording import option
 
 if TYPE_CHECKING:
@@ -111,12 +110,10 @@ def stacked(spec: Spec) -> Iterator[Item]:
 
 def update(spec: Spec) -> Iterator[Item]:
     """Each parameter's step, with the derivative by name and then worked out."""
-    alpha, gradient = learning_rate(spec), tree.name("∇")
+    alpha, rule = tree.name(learning_rate(spec).name), update_rule("gd")
     for name, chain in derivation(spec).gradient.items():
-        theta = tree.name(name)
-        step = from_sympy(gradient_step(symbol(theta), alpha, symbol(gradient)), (name, alpha.name))
-        theta, step = spec.leaf(name), step.substitute({theta: spec.leaf(name)})
-        named, worked_out = (step.substitute({gradient: slope}) for slope in (chain.left, chain.result))
+        theta = spec.leaf(name)
+        named, worked_out = (rule.next_theta(theta, alpha, slope) for slope in (chain.left, chain.result))
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 
 

@@ -1,23 +1,30 @@
-"""A problem's model, cost and derivatives as JavaScript, printed from the derived programs."""
+"""A problem's model, cost, derivatives and update rule as JavaScript, printed from the derived programs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sympy as sp
 from sympy.printing.jscode import JavascriptCodePrinter
 
-from derive.calculus.derivation import loss_slopes, model_slopes, penalty_slopes
-from derive.calculus.differentiation import Backward
-from derive.calculus.naming import Index, structure
+from derive.calculus.derivation import model_slopes
+from derive.calculus.naming import structure
+from derive.formula import tree
+from derive.formula.arrays import is_call
 from derive.formula.functions import entry_for
 from derive.formula.spec import Spec
 from derive.formula.special import Stable
-from derive.formula.symbolic import symbol
+from derive.formula.symbolic import combine, symbol
+from derive.formula.tree import Node
+from derive.formula.update_shapes import MATRIX, rank
+from derive.formula.updates import ALPHA, GRADIENT, HESSIAN, IDENTITY, STEP, THETA, Rule
+from derive.kernels.in_parameters import InParameters, loss_and_penalty
 from derive.kernels.lowering import Lowering
-from derive.kernels.routine import Routine, safely
+from derive.kernels.routine import Routine
 
 _FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1"}
 """The stable rewrites bring these in, and SymPy's printer does not know them."""
+_PAIR, _TRIANGLE = (0, 1), ((0, 0), (0, 1), (1, 1))
+"""The entries of a vector, and of a symmetric matrix, for two parameters."""
 
 
 class _Printer(JavascriptCodePrinter):
@@ -35,50 +42,63 @@ class _Printer(JavascriptCodePrinter):
 
 def _function(inputs: Sequence[sp.Symbol], routine: Routine) -> str:
     """An arrow function that returns an array."""
-    code, shared = _Printer({"user_functions": _FUNCTIONS}).doprint, routine.pruned().shared(inputs)
+    code, shared = (
+        _Printer({"user_functions": _FUNCTIONS | {"solve": "special.solve"}}).doprint,
+        routine.pruned().shared(inputs),
+    )
     lines = "".join(f"const {name} = {code(value)}; " for name, value in shared.steps.items())
     arguments = ", ".join(f"a{k}" for k in range(len(inputs)))
     return f"({arguments}) => {{ {lines}return [{', '.join(map(code, shared.results))}]; }}"
 
 
-class _InParameters:
-    """A program in some indices, and its derivatives, as routines in the parameters."""
+def _orders(part: InParameters, inputs: Sequence[sp.Symbol]) -> str:
+    functions = (_function(inputs, routine) for routine in (part.value(), part.gradient(), part.hessian()))
+    return f"[{', '.join(functions)}]"
 
-    def __init__(self, spec: Spec, slopes: Backward, indices: Sequence[Index], lowering: Lowering) -> None:
-        self.slopes, self.lowering = slopes, lowering
-        self.features = sp.Matrix(
-            len(indices),
-            len(spec.symbols),
-            lambda j, k: safely(indices[j].features.get(spec.symbols[k], sp.S.Zero)),
-        )
-        linear = zip(indices, self.features * sp.Matrix(spec.symbols), strict=True)
-        self.definitions = {index.symbol: value for index, value in linear if index.symbol != value}
 
-    def value(self) -> Routine:
-        routine = self.lowering.routine(self.slopes.program, [self.slopes.program.output])
-        return Routine({**self.definitions, **routine.steps}, routine.results)
+def _entry(node: Node, at: tuple[int, ...], numbers: Collection[Node]) -> sp.Expr:
+    """Of a formula of a rule. Any name but the `numbers` has two entries, which are equal for a scalar."""
+    if node == IDENTITY:
+        return sp.Integer(at[0] == at[1])
+    if node.op == "name" and node not in numbers:
+        return symbol(tree.name(f"{node.text}{sorted(at) if node == HESSIAN else [at[0]]}"))
 
-    def gradient(self) -> Routine:
-        routine = self.lowering.routine(self.slopes.derivative, self.slopes.outputs)
-        gradient = self.features.T * sp.Matrix(routine.results)
-        return Routine({**self.definitions, **routine.steps}, list(gradient))
+    def vector(u: Node) -> sp.Matrix:
+        return sp.Matrix([_entry(u, (k,), numbers) for k in _PAIR])
 
-    def hessian(self) -> Routine:
-        """The upper triangle by rows. Row j is Hd, for the step d that parameter j gives the indices."""
-        routine = self.lowering.second(self.slopes)
-        steps, entries = dict(self.definitions), []
-        for j in range(self.features.cols):
-            names = dict(zip(map(symbol, self.slopes.direction), self.features[:, j], strict=True))
-            names |= {name: sp.Dummy() for name in routine.steps}
-            steps |= {names[name]: step.xreplace(names) for name, step in routine.steps.items()}
-            entries += (self.features.T * sp.Matrix(routine.results).xreplace(names))[j:]
-        return Routine(steps, entries)
+    if is_call(node, "solve"):
+        matrix = (_entry(node.args[0], place, numbers) for place in _TRIANGLE)
+        return sp.Function("solve", real=True)(*matrix, *vector(node.args[1]), at[0])
+    if is_call(node, "sum"):
+        return sp.Add(*vector(node.args[0]))
+    if is_call(node, "norm"):
+        return sp.sqrt(sp.Add(*(entry**2 for entry in vector(node.args[0]))))
+    if node.op == "matmul":
+        u, v = sorted(node.args, key=lambda arg: rank(arg, ()) == MATRIX)  # A matrix is symmetric.
+        row = [_entry(v, (k, at[0]), numbers) for k in _PAIR]
+        return vector(u).dot(row)
+    return combine(node, [_entry(arg, at, numbers) for arg in node.args])
 
-    def orders(self, inputs: Sequence[sp.Symbol]) -> str:
-        functions = (
-            _function(inputs, routine) for routine in (self.value(), self.gradient(), self.hessian())
-        )
-        return f"[{', '.join(functions)}]"
+
+def rule_javascript(rule: Rule) -> str:
+    """The expression `(special) => step`, for two parameters.
+
+    `step` takes α, t, g, the upper triangle of H if the rule uses it, θ and the state. It returns the next θ
+    and state, and then the value of each line. Each of these is two numbers.
+    """
+    program, after = rule.step()
+    values = {tree.name(name): Node("number", text=str(value)) for name, value in rule.numbers().items()}
+    fixed = {name: value for name, value in values.items() if name != ALPHA}
+    program, numbers = program.map(lambda formula: formula.substitute(fixed)), (ALPHA, STEP, tree.name("pi"))
+
+    def pairs(*nodes: Node) -> list[sp.Expr]:
+        return [_entry(node, (k,), numbers) for node in nodes for k in _PAIR]
+
+    hessian = [_entry(HESSIAN, place, numbers) for place in _TRIANGLE] if rule.uses(HESSIAN) else []
+    inputs = [symbol(ALPHA), symbol(STEP), *pairs(GRADIENT), *hessian, *pairs(THETA, *rule.state)]
+    steps = dict(zip(pairs(*program.definitions), pairs(*program.definitions.values()), strict=True))
+    results = pairs(*(after[name] for name in (THETA, *rule.state)), *program.definitions)
+    return f"(special) => {_function(inputs, Routine(steps, results))}"
 
 
 def javascript(spec: Spec) -> str:
@@ -88,12 +108,11 @@ def javascript(spec: Spec) -> str:
     and `penalty` m. The last two are lists of three: the value, the gradient, and the Hessian's
     upper triangle by rows.
     """
-    indices, lowering = structure(spec).indices, Lowering(spec)
-    own = [Index.of_parameter(p) for p in spec.symbols]
-    prediction = _InParameters(spec, model_slopes(spec), indices, lowering).value()
+    prediction = InParameters(spec, model_slopes(spec), structure(spec).indices, Lowering(spec)).value()
     model = _function([*spec.symbols, *spec.columns[:-1]], prediction)
-    loss = _InParameters(spec, loss_slopes(spec), indices, lowering).orders([*spec.symbols, *spec.columns])
-    penalty = _InParameters(spec, penalty_slopes(spec), own, Lowering(spec, of_penalty=True))
-    return (
-        f"(special) => ({{model: {model}, loss: {loss}, penalty: {penalty.orders([*spec.symbols, spec.m])}}})"
+    of_loss, of_penalty = loss_and_penalty(spec)
+    loss, penalty = (
+        _orders(of_loss, [*spec.symbols, *spec.columns]),
+        _orders(of_penalty, [*spec.symbols, spec.m]),
     )
+    return f"(special) => ({{model: {model}, loss: {loss}, penalty: {penalty}}})"

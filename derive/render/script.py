@@ -4,7 +4,7 @@ import builtins
 import keyword
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import prod
 
 import sympy as sp
@@ -12,35 +12,27 @@ import sympy as sp
 from derive.calculus.derivation import loss_slopes, parameter_slopes, penalty_slopes
 from derive.calculus.differentiation import Backward
 from derive.calculus.naming import structure
+from derive.formula import tree
 from derive.formula.names import spelled
 from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import Spec
-from derive.formula.special import Sigmoid
 from derive.formula.symbolic import symbol
+from derive.formula.updates import ALPHA, HESSIAN, Rule
 from derive.kernels.array_lowering import array_routine, is_zeros, size
-from derive.kernels.code import ArrayPrinter
 from derive.kernels.flattening import PART
+from derive.kernels.in_parameters import loss_and_penalty
 from derive.kernels.lowering import Lowering
 from derive.kernels.routine import Routine, safely
+from derive.render.python import PythonPrinter, function
+from derive.render.rule_script import RuleScript
 
-_OURS = "np|scipy|cost|gradient|descend|alpha|steps|costs|rng|_.*|d\\w+_d.*"
+_OURS = "np|scipy|cost|gradient|descend|update|solve|flat|shaped|hessian|hessian_times"
+_OURS += "|alpha|steps|costs|rng|_.*|d\\w+_d.*"
 _SIGMOID = """def sigmoid(z):
     return np.exp(-np.logaddexp(0, -z))  # 1 / (1 + np.exp(-z)), with no overflow"""
 
 
-class _Printer(ArrayPrinter):
-    def __init__(self, spec: Spec) -> None:
-        super().__init__()
-        self.ranks = {name: k for k, name in enumerate(spec.order)}
-
-    def _module_format(self, fqn: str, register: bool = True) -> str:
-        return str(super()._module_format(fqn, register)).replace("numpy.", "np.")
-
-    def _print(self, e: object, **options: object) -> str:
-        if isinstance(e, Sigmoid):
-            return f"sigmoid({self._print(e.args[0])})"
-        return super()._print(e, **options)
-
+class _Printer(PythonPrinter):
     def _name(self, name: str) -> str:
         name = spelled(name)
         clashes = keyword.iskeyword(name) or hasattr(builtins, name) or re.fullmatch(_OURS, name.rstrip("_"))
@@ -49,14 +41,9 @@ class _Printer(ArrayPrinter):
     def _print_Symbol(self, s: sp.Symbol) -> str:
         if slope := re.fullmatch("∂(.*?)'?/∂(.*)", s.name):
             return f"d{self._name(slope[1])}_d{self._name(slope[2])}"
+        if s.name.startswith("d'"):  # A parameter's part of the d in Hd.
+            return f"_d{s.name[2:]}"
         return self._name(s.name)
-
-    def _as_ordered_terms(self, e: sp.Expr, order: object = None) -> list[sp.Expr]:
-        def rank(term: sp.Expr) -> tuple[bool, int]:
-            ranks = [self.ranks.get(s.name, -1) for s in term.free_symbols]
-            return term.could_extract_minus_sign(), min(ranks, default=len(self.ranks))
-
-        return sorted(e.as_ordered_terms(), key=rank)
 
 
 def with_helpers(source: str) -> str:
@@ -65,10 +52,11 @@ def with_helpers(source: str) -> str:
 
 
 class Script(ABC):
-    def __init__(self, spec: Spec) -> None:
-        self.spec, self.print = spec, _Printer(spec).doprint
+    def __init__(self, spec: Spec, rule: Rule) -> None:
+        self.spec, self.rule, self.print = spec, rule, _Printer(spec.order).doprint
         self.names = ", ".join(map(self.print, spec.symbols))
-        self.arguments = f"x, y, {self.names}"
+        self.data = "" if spec.is_plain else "x, y, "
+        self.arguments = self.data + self.names
         self.slopes = [f"dJ_d{self.print(p)}" for p in spec.symbols]
 
     @abstractmethod
@@ -78,6 +66,9 @@ class Script(ABC):
     def gradient(self) -> str: ...
 
     @abstractmethod
+    def hessian(self) -> str: ...
+
+    @abstractmethod
     def example(self) -> list[str]:
         """Lines that make up data and a start."""
 
@@ -85,18 +76,22 @@ class Script(ABC):
         values = list(map(float, self.spec.domain.values))
         return f"rng.choice({values}, {shape})" if values else f"rng.uniform(1, 2, {shape})"
 
-    def _function(self, head: str, *lines: str) -> str:
-        source = "\n    ".join([f"def {head}:", *lines])
-        if re.search(r"np.where.*(log|sqrt|/|\*\*)", source):
-            return f'@np.errstate(all="ignore")  # np.where works out both cases\n{source}'
-        return source
+    def _assignments(self, routine: Routine, names: Mapping[sp.Symbol, sp.Symbol]) -> Iterator[str]:
+        for name, formula in routine.steps.items():
+            yield f"{self.print(name.xreplace(names))} = {self.print(formula.xreplace(names))}"
+
+    def _plain_step(self, parameter: str, slope: str) -> str:
+        step = self.rule.next_theta(tree.name(parameter), ALPHA, tree.name(slope))
+        return formula_text(step).replace("*", " * ")
 
     def descend(self) -> str:
-        moved = (
-            f"{self.print(p)} - alpha * {slope}"
-            for p, slope in zip(self.spec.symbols, self.slopes, strict=True)
-        )
-        return self._function(
+        """With any functions that only it calls."""
+        names = [self.print(p) for p in self.spec.symbols]
+        if not self.rule.is_plain:
+            loop = RuleScript(self.rule, self.data, names, bool(self.spec.arrays)).functions()
+            return f"{self.hessian()}\n\n\n{loop}" if self.rule.uses(HESSIAN) else loop
+        moved = map(self._plain_step, names, self.slopes)
+        return function(
             f"descend({self.arguments}, alpha, steps)",
             f"costs = [cost({self.arguments})]",
             "for _ in range(steps):",
@@ -118,11 +113,18 @@ class Script(ABC):
         values = " ".join(
             f"{{{self.print(p)} = {'' if spec.leaf(p.name).axes else ':.6g'}}}," for p in spec.symbols
         )
+        if spec.is_plain:
+            shown = f"the cost {program_text(spec.model.map(spec.valued))}"
         example = "\n    ".join(self.example())
+        alpha = f"alpha={self.rule.numbers().get(ALPHA.text, 0.01)}, " if ALPHA in self.rule.hyper else ""
+        title = (
+            "Gradient descent" if self.rule.is_plain else f"Descent by {self.rule.name or 'an update rule'}"
+        )
+        made_up = "A made-up start." if spec.is_plain else "Made-up data: put your own float arrays here."
         imports = (
             "import numpy as np\nimport scipy.special" if "scipy." in functions else "import numpy as np"
         )
-        return f'''"""Gradient descent for {shown}"""
+        return f'''"""{title} for {shown}"""
 
 {imports}
 
@@ -131,16 +133,16 @@ class Script(ABC):
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(0)  # Made-up data: put your own float arrays here.
+    rng = np.random.default_rng(0)  # {made_up}
     {example}
-    {self.names}, costs = descend({self.arguments}, alpha=0.01, steps=1000)
+    {self.names}, costs = descend({self.arguments}, {alpha}steps=1000)
     print(f"{values} cost = {{costs[-1]:.6g}}")
 '''
 
 
 class _InScalars(Script):
-    def __init__(self, spec: Spec) -> None:
-        super().__init__(spec)
+    def __init__(self, spec: Spec, rule: Rule) -> None:
+        super().__init__(spec, rule)
         self.indices = structure(spec).indices
         self.loss, self.penalty = Lowering(spec, readable=True), Lowering(spec, of_penalty=True)
 
@@ -150,12 +152,15 @@ class _InScalars(Script):
         shown = self.print(safely(feature))
         return f"{left} * ({shown})" if feature.is_Add or shown[0] == "-" else f"{left} * {shown}"
 
-    def _forward(self, loss: Routine, penalty: Routine) -> Iterator[str]:
-        """The inputs, the indices, and then each step of the two routines."""
+    def _inputs(self, penalty: Routine) -> Iterator[str]:
         if self.spec.inputs not in ((), ("x",)):
             yield f"[{', '.join(map(self.print, self.spec.columns[:-1]))}] = x.reshape(len(y), -1).T"
         if penalty.has(self.spec.m):
             yield f"{self.spec.count} = len(y)"
+
+    def _forward(self, loss: Routine, penalty: Routine) -> Iterator[str]:
+        """The inputs, the indices, and then each step of the two routines."""
+        yield from self._inputs(penalty)
         for index in self.indices:
             if index.symbol not in self.spec.symbols:
                 terms = [self._times(self.print(p), feature) for p, feature in index.features.items()]
@@ -166,6 +171,8 @@ class _InScalars(Script):
             yield f"{self.print(name)} = {self.print(formula)}"
 
     def _mean(self, term: str, penalty: sp.Expr) -> str:
+        if self.spec.is_plain:
+            return term
         return f"np.mean({term})" if penalty == 0 else f"np.mean({term}) + {self.print(penalty)}"
 
     def cost(self) -> str:
@@ -173,7 +180,7 @@ class _InScalars(Script):
         loss, penalty = self.loss.routine(body, [body.output]), self.penalty.routine(added, [added.output])
         *steps, (_, last) = loss.steps.items()
         lines = self._forward(Routine(dict(steps), []), penalty)
-        return self._function(
+        return function(
             f"cost({self.arguments})", *lines, f"return {self._mean(self.print(last), penalty.results[0])}"
         )
 
@@ -186,25 +193,49 @@ class _InScalars(Script):
             paths = zip(self.indices, map(self.print, loss.results), strict=True)
             terms = [self._times(slope, index.features[p]) for index, slope in paths if p in index.features]
             lines.append(f"{name} = {self._mean(' + '.join(terms) or '0', penalty_slope)}")
-        return self._function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+        return function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+
+    def hessian(self) -> str:
+        p = len(self.spec.symbols)
+        routines = [part.hessian().pruned() for part in loss_and_penalty(self.spec)]
+        lines, fresh = list(self._inputs(routines[1])), sp.numbered_symbols(self.spec.fresh("t r q"), start=1)
+        results = []
+        for routine in routines:
+            numbered = {name: next(fresh) for name in routine.steps if isinstance(name, sp.Dummy)}
+            lines += self._assignments(routine, numbered)
+            results.append([result.xreplace(numbered) for result in routine.results])
+        entries = [self._mean(self.print(term), added) for term, added in zip(*results, strict=True)]
+        return function(
+            f"hessian({self.arguments})",
+            *lines,
+            f"_upper = np.zeros(({p}, {p}))",
+            f"_upper[np.triu_indices({p})] = [",
+            *(f"    {entry}," for entry in entries),
+            "]",
+            "return _upper + np.triu(_upper, 1).T",
+        )
 
     def example(self) -> list[str]:
         spec = self.spec
+        start = f"[{self.names}] = rng.uniform(0.1, 0.3, {len(spec.symbols)})"
+        if spec.is_plain:
+            return [start]
         shape = "20" if len(spec.inputs) < 2 else f"(20, {len(spec.inputs)})"
         return [
             f"x, y = rng.uniform(0.1, 1, {shape}), {self._made_up_target('20')}",
-            f"[{self.names}] = rng.uniform(0.1, 0.3, {len(spec.symbols)})",
+            start,
         ]
 
 
 class _InArrays(Script):
     """x has a row for each example, and so has each quantity that is computed from it."""
 
-    def _routines(self, slopes: bool) -> tuple[Routine, Routine]:
-        """For the loss, summed over the examples, and for the penalty."""
+    def _routines(self, order: int) -> tuple[Routine, Routine]:
+        """For the loss, summed over the examples, and for the penalty. Order 2 is the product Hd."""
 
         def routine(part: Backward, totals: bool) -> Routine:
-            outputs = part.outputs if slopes else [part.program.output]
+            part = part.second if order == 2 else part
+            outputs = part.outputs if order else [part.program.output]
             return array_routine(self.spec, part.derivative, outputs, totals, readable=True)
 
         loss = routine(parameter_slopes(self.spec), totals=True)
@@ -221,9 +252,9 @@ class _InArrays(Script):
         )
         return f"{self.print(symbol(array))}.shape[{array.axes.index(axis) + (array.op == 'data')}]"
 
-    def _lines(self, slopes: bool) -> tuple[list[str], list[str]]:
+    def _lines(self, order: int) -> tuple[list[str], list[str]]:
         """The assignments, and a formula for each result."""
-        spec, (loss, penalty) = self.spec, self._routines(slopes)
+        spec, (loss, penalty) = self.spec, self._routines(order)
         assert spec.arrays
         lines = [f"{spec.count} = len(y)"]
         inputs = [self.print(symbol(spec.leaf(name))) for name in spec.inputs]
@@ -239,11 +270,11 @@ class _InArrays(Script):
                 lines.append(f"{self.print(size(axis))} = {self._size(axis)}")
         results, fresh = [], sp.numbered_symbols(spec.fresh("t r q"), start=1)
         for routine in (loss, penalty):
-            numbered = {name: next(fresh) for name in routine.steps if PART in name.name}
-            for name, formula in routine.steps.items():
-                lines.append(
-                    f"{self.print(name.xreplace(numbered))} = {self.print(formula.xreplace(numbered))}"
-                )
+            unnamed = (
+                name for name in routine.steps if PART in name.name or (order == 2 and "'" in name.name)
+            )
+            numbered = {name: next(fresh) for name in unnamed}
+            lines += self._assignments(routine, numbered)
             results.append([result.xreplace(numbered) for result in routine.results])
         return lines, [self._mean(total, added) for total, added in zip(*results, strict=True)]
 
@@ -253,13 +284,20 @@ class _InArrays(Script):
         return mean if penalty == 0 else f"{mean} + {self.print(penalty)}"
 
     def cost(self) -> str:
-        lines, (cost,) = self._lines(slopes=False)
-        return self._function(f"cost({self.arguments})", *lines, f"return {cost}")
+        lines, (cost,) = self._lines(order=0)
+        return function(f"cost({self.arguments})", *lines, f"return {cost}")
 
     def gradient(self) -> str:
-        lines, slopes = self._lines(slopes=True)
+        lines, slopes = self._lines(order=1)
         lines += [f"{name} = {slope}" for name, slope in zip(self.slopes, slopes, strict=True)]
-        return self._function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+        return function(f"gradient({self.arguments})", *lines, f"return {', '.join(self.slopes)}")
+
+    def hessian(self) -> str:
+        lines, products = self._lines(order=2)
+        direction = ", ".join(self.print(symbol(step)) for step in parameter_slopes(self.spec).direction)
+        return function(
+            f"hessian_times({self.arguments}, {direction})", *lines, f"return [{', '.join(products)}]"
+        )
 
     def example(self) -> list[str]:
         spec = self.spec
@@ -277,5 +315,5 @@ class _InArrays(Script):
         return [f"x, y = rng.uniform(0.1, 1, (20, {width})), {y}", *starts]
 
 
-def script(spec: Spec) -> Script:
-    return _InArrays(spec) if spec.arrays else _InScalars(spec)
+def script(spec: Spec, rule: Rule) -> Script:
+    return _InArrays(spec, rule) if spec.arrays else _InScalars(spec, rule)

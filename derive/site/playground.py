@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from numbers import Real
 from pathlib import Path
@@ -10,11 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from derive.calculus.rule_letters import rule_letters
 from derive.fitting.rescaling import rescaled
 from derive.formula import tree
 from derive.formula.spec import Spec
+from derive.formula.updates import ALPHA, GRADIENT, HESSIAN, THETA, Rule, update_rule
 from derive.kernels.bind import bind
-from derive.render.javascript import javascript
+from derive.kernels.stepping import on_vectors
+from derive.parts.update import board_lines
+from derive.render.javascript import javascript, rule_javascript
 from derive.render.text import Text
 from numeric import figures
 from numeric.data import Array, Data
@@ -44,8 +48,8 @@ _ASSETS = Path(__file__).parent / "assets" / "playground"
 
 _DESCENT = """<div class="dd-row"><button data-do="play">Play</button><button data-do="step">Step</button>
 <button data-do="leap">100 steps</button><button data-do="reset">Reset</button>
-<label><input type="checkbox" name="scaled"> Scale x</label></div>
-<div class="dd-slider dd-rate"><span>α = <output name="alpha" aria-hidden="true"></output></span>
+<label><input type="checkbox" name="scaled"> Scale x</label></div>"""
+_RATE = """<div class="dd-slider dd-rate"><span>α = <output name="alpha" aria-hidden="true"></output></span>
 <span class="dd-track"><input type="range" name="alpha" aria-label="Learning rate α" min="1" max="250">
 <button data-do="best" hidden>best <span></span></button>
 <button data-do="limit" hidden>limit 2/λ<sub>max</sub> = <span></span></button></span></div>"""
@@ -98,11 +102,16 @@ def _scaled(spec: Spec, data: Data, start: Array, minimum: Vector | None) -> dic
     return _frame(objective, moved, lowest) | extra
 
 
-def _controls(views: Sequence[str], names: list[str], descends: bool) -> str:
+def _controls(views: Sequence[str], names: list[str], descends: bool, rule: Rule) -> str:
     turn = _SLIDER.format("angle", "direction", ' min="0" max="180"') if "turn" in views else ""
     along = _ALONG.format(*names) if "slice" in views else ""
     if descends:
-        return _DESCENT + turn + (along and f'<div class="dd-row">{along}</div>')
+        return (
+            _DESCENT
+            + (_RATE if ALPHA in rule.hyper else "")
+            + turn
+            + (along and f'<div class="dd-row">{along}</div>')
+        )
     sliders = "".join(_SLIDER.format(f"theta{k}", name, "") for k, name in enumerate(names))
     return turn + sliders + _BY_HAND.format(along)
 
@@ -130,6 +139,20 @@ def _check(spec: Spec, views: Sequence[str], alpha: float | None) -> None:
     Settings(alpha)
 
 
+def _rule(spec: Spec, rule: Rule) -> dict[str, Any]:
+    for _, formula in rule.lines:
+        on_vectors(formula)  # It refuses what cannot run.
+    text, letters = Text(spec), rule_letters(spec, rule)
+    return {
+        "plain": rule.is_plain,
+        "hessian": rule.uses(HESSIAN),
+        "state": len(rule.state),
+        "theta": f"{text(letters[THETA])} = ({', '.join(text(tree.name(name)) for name in spec.parameters)})",
+        "gradient": f"{text(letters[GRADIENT])} = ∇J",
+        "lines": [text(line) for line in board_lines(rule, letters)],
+    }
+
+
 def _start(objective: Objective, minimum: Vector | None, start: Vector | None) -> Array:
     values = np.array(figures.vantage(objective, minimum) if start is None else start, object)
     numbers = values.shape == (2,) and all(isinstance(value, Real) for value in values)
@@ -146,9 +169,12 @@ def playground(
     views: Sequence[str] = EVERYTHING,
     start: Vector | None = None,
     alpha: float | None = None,
+    update: str | None = None,
+    hyper: Mapping[str, object] | None = None,
 ) -> str:
     """The HTML of one playground. `minimum` is None where there is none, or it is not known."""
     _check(spec, views, alpha)
+    rule = update_rule(update, hyper, alpha)
     descends = "cost" in views or "rule" in views
     if start is None and "turn" in views and not descends:
         start = minimum
@@ -166,7 +192,8 @@ def playground(
         "quadratic": objective.quadratic,
         "kinked": objective.kinked,
         "descends": descends,
-        "alpha": alpha,
+        "alpha": Settings(rule.numbers().get(ALPHA.text)).alpha,
+        "rule": _rule(spec, rule),
         "raw": _frame(objective, theta, minimum) | {"shift": 0, "scale": 1},
         "scaled": _scaled(spec, data, theta, minimum) if descends else None,
     }
@@ -174,7 +201,7 @@ def playground(
         f'<div class="dd-view" data-view="{view}"><b>{VIEWS[view]}</b></div>' for view in dict.fromkeys(views)
     )
     sample = f"These numbers are for a sample: {data.m} of the {m:,} examples. " if data.m < m else ""
-    controls = _controls(views, [escape(name) for name in names], descends).replace("\n", "")
+    controls = _controls(views, [escape(name) for name in names], descends, rule).replace("\n", "")
     literal = re.sub("[<>&$]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(settings))
     return (
         f'<div class="dd-playground"><div class="dd-still">{_still(objective, theta, minimum, views)}</div>'
@@ -182,5 +209,6 @@ def playground(
         f'<div class="dd-status"><span role="status"></span> {sample}'
         '<button data-do="restore" hidden>Restore the data</button></div></div></div>'
         "<script>(window.ddPlaygrounds ??= []).push("
-        f"[document.currentScript.parentNode, {javascript(spec)}, {literal}]);</script></div>"
+        f"[document.currentScript.parentNode, {javascript(spec)}, {rule_javascript(rule)}, {literal}]);"
+        "</script></div>"
     )

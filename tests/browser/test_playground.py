@@ -300,3 +300,30 @@ def test_figures_and_playground_share_colours_in_both_schemes(show):
 def test_bad_settings_are_refused(options, words):
     with pytest.raises(InputError, match=words):
         html(**options)
+
+
+@pytest.mark.parametrize(
+    ("update", "alpha"),
+    [
+        ("nesterov", 0.05),
+        ("adam", None),
+        ("newton", 0.02),
+        ("k = k + 1; theta -= alpha*solve(H + I/2, g)/max(1, norm(g)) + sum(g^2)/(g@H@g)*g/(50*k)", 0.02),
+        ("theta -= clip(g, -0.1, 0.1)/sqrt(t) + sign(g)/1000", None),
+    ],
+)
+def test_any_rule_descends_as_in_python(show, update, alpha):
+    page = show(html(LOGISTIC, EXAMS, start=(0, 0), alpha=alpha, update=update))
+    press(page, "100 steps")
+    run = LOGISTIC.descend(EXAMS, alpha=alpha, steps=100, update=update)
+    assert read(page, "theta") == pytest.approx(run.path[-1], rel=1e-9)
+
+
+def test_another_rule_shows_its_own_lines_and_not_the_plain_bound(show):
+    page = show(html(data=D, start=(0, 0), alpha=0.5, update="momentum", hyper={"beta": 0.5}))
+    assert "v ← βv + g = (−10.33, −4.333)" in " ".join(page.locator(".dd-rule").inner_text().split())
+    press(page, "Step")
+    assert page.locator("[data-do=limit]").is_hidden()
+    assert "diverges" not in status(page)
+    with pytest.raises(InputError, match="rate has no value"):
+        html(update="theta = theta - rate*g")

@@ -144,11 +144,11 @@ def listing(source: str) -> Html:
 
 def code(scene: Scene) -> Items:
     """NumPy functions for the cost, the gradient and descent. `of` picks one, or the whole script."""
-    source = script(scene.spec)
+    source = script(scene.spec, scene.rule)
     parts = {
         "cost": lambda: with_helpers(source.cost()),
         "gradient": lambda: with_helpers(source.gradient()),
-        "descend": source.descend,
+        "descend": lambda: with_helpers(source.descend()),
         "script": source.whole,
     }
     if (name := scene.settings.get("of")) and name not in parts:

@@ -24,8 +24,11 @@ def play(scene: Scene) -> Items:
     start, best = scene.point if scene.start else None, scene
     if not scene.fit.is_global:  # The start may lead to a worse valley than the engine finds by itself.
         best = min(scene, Scene(scene.study, {}), key=lambda one: (one.minimum is None, one.fit.cost))
+    rule = {key: scene.settings.get(key) for key in ("update", "hyper")}
     yield Html(
-        playground(scene.spec, scene.objective, best.minimum, views=views, start=start, alpha=scene.alpha)
+        playground(
+            scene.spec, scene.objective, best.minimum, views=views, start=start, alpha=scene.alpha, **rule
+        )
     )
 
 

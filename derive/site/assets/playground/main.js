@@ -3,6 +3,7 @@ import { controls } from "./controls.js";
 import { fitView } from "./fit.js";
 import { historyView } from "./history.js";
 import { mapView } from "./map.js";
+import { solve } from "./objective.js";
 import { ruleView } from "./rule.js";
 import { sliceView, turnView } from "./slices.js";
 import { special } from "./special.js";
@@ -22,8 +23,8 @@ const VIEWS = {
   rule: ruleView,
 };
 
-function mount([root, formulas, settings]) {
-  const state = new State(formulas(special), settings);
+function mount([root, formulas, rule, settings]) {
+  const state = new State({ ...formulas(special), step: rule({ ...special, solve }) }, settings);
   const views = [...root.querySelectorAll("[data-view]")];
   const shown = new Set(views.map((view) => view.dataset.view));
   const redraw = () => {

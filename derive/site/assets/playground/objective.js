@@ -15,13 +15,19 @@ export function objectiveOf(formulas, x, y, m) {
 }
 
 // The Hessian's axes once each parameter is in its natural unit, so that raw data loses no accuracy.
-export function principal(objective, theta) {
-  const [a, b, c] = objective.hessian(theta);
+export function principal([a, b, c]) {
   const [u, v] = [a, c].map((entry) => 1 / Math.sqrt(Math.abs(entry) || 1));
   return eigen([a * u * u, b * u * v, c * v * v]).map(({ value, vector }) => ({
     value: Math.abs(value) < 1e-12 ? 0 : value,
     vector: [vector[0] * u, vector[1] * v],
   }));
+}
+
+// Entry k of H⁻¹g, for an update rule. If H is singular, it has no part along the level direction.
+export function solve(a, b, c, g0, g1, k) {
+  const part = ({ value, vector }) => (value === 0 ? 0 : ((vector[0] * g0 + vector[1] * g1) / value) * vector[k]);
+  const [steep, gentle] = principal([a, b, c]);
+  return part(steep) + part(gentle);
 }
 
 // Damped Newton steps. Null unless they settle where the cost curves up.
@@ -30,7 +36,7 @@ export function newton(objective, theta, [low, high]) {
     const [cost, slope, axes] = [
       objective.cost(theta),
       objective.gradient(theta),
-      principal(objective, theta),
+      principal(objective.hessian(theta)),
     ];
     if (!Number.isFinite(cost) || !axes[0].value) return null;
     const step = axes.reduce(

@@ -32,8 +32,11 @@ export class State {
     const limit = guess > 0 && guess < Infinity ? guess : 1;
     // A valley is shown with its zigzag, and a round bowl with steps that shrink.
     const telling = this.best < 0.85 * limit ? 0.4 * this.best : 0.85 * limit;
-    this.alpha = (!this.scaled && this.settings.alpha) || rounded(telling, 2);
-    this.widest = Math.max((this.settings.quadratic ? 1.25 : 3) * limit, this.alpha);
+    const { plain } = this.settings.rule;
+    this.alpha = (!(this.scaled && plain) && this.settings.alpha) || rounded(telling, 2);
+    // Another rule may bear a larger α than the plain one does.
+    const [overLimit, overAlpha] = plain ? [this.settings.quadratic ? 1.25 : 3, 1] : [4, 2.5];
+    this.widest = Math.max(overLimit * limit, overAlpha * this.alpha);
     this.restart();
   }
 
@@ -79,9 +82,9 @@ export class State {
       (settings.kinked
         ? bisected(objective, frame.window)
         : newton(objective, frame.minimum ?? frame.start, frame.window));
-    const gentle = minimum && settings.quadratic && principal(objective, minimum)[1];
+    const gentle = minimum && settings.quadratic && principal(objective.hessian(minimum))[1];
     const [high, low] = eigen(objective.hessian(frame.start)).map((axis) => axis.value);
-    const bounded = settings.quadratic && high > 0 && minimum;
+    const bounded = settings.rule.plain && settings.quadratic && high > 0 && minimum;
     // The window widens about its middle, to keep the minimum and the start in view.
     const middle = along(frame.window[0], frame.window[1], 1).map((sum) => sum / 2);
     const half = along(frame.window[1], middle, -1);
@@ -103,8 +106,17 @@ export class State {
   restart() {
     this.path = [this.start];
     this.costs = [this.objective.cost(this.start)];
+    this.results = [[...this.start, ...Array(2 * this.settings.rule.state).fill(0)]];
     this.ended = false;
     this.goTo(this.steps);
+  }
+
+  // What the rule gives after so many steps: θ, its state, and the value of each of its lines.
+  after(steps) {
+    const theta = this.path[steps];
+    const hessian = this.settings.rule.hessian ? this.objective.hessian(theta) : [];
+    const gradient = this.objective.gradient(theta);
+    return this.formulas.step(this.alpha, steps + 1, ...gradient, ...hessian, ...this.results[steps]);
   }
 
   // The path runs on past the current step, so that views can show what is coming.
@@ -115,10 +127,12 @@ export class State {
       ? [50, 100, 200, 500, 1000, 2000, MOST_STEPS].find((n) => n >= wanted)
       : 0;
     while (path.length <= Math.max(this.horizon, wanted + AHEAD * this.settings.descends) && !this.ended) {
-      const theta = along(path.at(-1), objective.gradient(path.at(-1)), -this.alpha);
+      const result = this.after(path.length - 1);
+      const theta = result.slice(0, 2);
       const cost = objective.cost(theta);
       this.ended = !(Math.abs(cost) < 1e300);
       if (this.ended) break;
+      this.results.push(result);
       path.push(theta);
       costs.push(cost);
     }
