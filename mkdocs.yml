@@ -57,6 +57,7 @@ nav:
       - The whole argument: manual/parts.md
       - Your own data: manual/data.md
       - Descent and fit: manual/fitting.md
+      - Update rules: manual/updates.md
       - Check your gradient: manual/gradients.md
       - Blocks in your own site: manual/blocks.md
       - Gallery of losses: manual/losses.md

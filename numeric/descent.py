@@ -44,7 +44,8 @@ Stop = tuple[Status, str]
 _CONVERGED: Stop = "converged", "the parameters are at a minimum."
 _STALLED: Stop = "unfinished", "the steps no longer lower the cost, and this is not shown to be a minimum."
 _CIRCLING: Stop = "unfinished", "the steps go on, but the cost has stopped falling. Smaller ones may settle."
-_SINGULAR = "the Hessian is singular here, and the cost still slopes where it does not curve."
+_SINGULAR: Stop = "unfinished", "the Hessian is singular here: the cost slopes where it does not curve."
+_THROWN: Stop = "diverged", "the steps overshot far uphill, to where the Hessian is singular."
 _UNDEFINED: Stop = "diverged", "the rule's next step overflows or is undefined, as 0/0 is."
 _OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
 
@@ -127,11 +128,16 @@ class Settings:
         return self.batch_size is not None and self.batch_size < m
 
 
+def _is_far_above_start(costs: Array) -> bool:
+    return bool(costs[-1] > costs[0] + 10 * abs(costs[0]))
+
+
 def _rises_ever_faster(costs: Array) -> bool:
     """Far above its start, the cost has risen by more at each of its last five to ten steps."""
     rises = np.diff(costs[-11:])
-    far_above = costs[-1] > costs[0] + 10 * abs(costs[0])
-    return bool(far_above and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all())
+    return bool(
+        _is_far_above_start(costs) and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all()
+    )
 
 
 def _rises_tenfold(costs: Array) -> bool:
@@ -364,9 +370,9 @@ def descend(
     status, reason = descent.run(progress)
     if status == "diverged" and rule:
         reason = descent.advice(reason)
-    if status == "unfinished" and descent.has_no_newton_step():
-        reason = _SINGULAR
     path, costs = descent.path.whole(), np.concatenate(descent.costs)
+    if status == "unfinished" and descent.has_no_newton_step():
+        status, reason = _THROWN if _is_far_above_start(costs) else _SINGULAR
     scaled = rule is None
     return Run(
         objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled, descent.path.stride

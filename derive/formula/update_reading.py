@@ -28,7 +28,7 @@ _STAMP = re.compile(r"_\{\s*[tk]\s*(?:([-+−])\s*([0-9])\s*)?\}|_[tk](?![A-Za-z
 """The subscript that tells which step's value is meant."""
 _THETA = r"(?:\\(?:boldsymbol|bm)\s*\{\\theta\}|\\?theta|θ)"
 _NABLA = r"(?:∇|\\nabla)"
-_COST = rf"(?:_\{{?{_THETA}\s*\}}?)?\s*(?:[JLfF]|\\mathcal\s*\{{L\}})(?![A-Za-z])"
+_COST = rf"(?:_?\{{?{_THETA}\s*\}}?)?\s*(?:[JLfF]|\\mathcal\s*\{{L\}})(?![A-Za-z])"
 _AT_THETA = rf"(?P<at>\s*(?:\\left)?\(\s*{_THETA}\s*(?:\\right)?\))?"
 _QUOTIENT = rf"[∂d]J\s*/\s*[∂d]{_THETA}|\\frac\{{\\partial J\}}\{{\\partial\s*{_THETA}\s*\}}"
 _GRADIENT = re.compile(rf"(?:{_NABLA}{_COST}|{_QUOTIENT}){_AT_THETA}")
@@ -44,6 +44,7 @@ _GIVEN = {
     "I": "the identity matrix",
     "t": "the number of the step, which counts from 1 by itself",
     "pi": "π",
+    "e": "Euler's number",
 }
 
 

@@ -128,7 +128,7 @@ class Rule:
             if value is not None:
                 found[name.text] = _number(value)
             elif name != ALPHA:
-                hint = f"Give it one, as in {option('hyper', {name.text: 0.9})}."
+                hint = f"Give it one, as in {option('hyper', {name.text: 0.1})}."
                 raise self.source.at_name(name.text, f"{name.text} has no value.", hint)
         return found
 

@@ -10,7 +10,7 @@ from derive.formula.arrays import is_call
 from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import combine, symbol
 from derive.formula.tree import Node
-from derive.formula.update_shapes import Lines
+from derive.formula.update_shapes import Lines, vector_names
 from derive.formula.updates import GRADIENT, HESSIAN, IDENTITY, STEP, THETA, Rule
 from derive.kernels.code import Kernel, kernel, spelled
 from derive.kernels.routine import Routine
@@ -45,6 +45,15 @@ def on_vectors(node: Node) -> sp.Expr:
     return expr
 
 
+def require_runnable(rule: Rule) -> None:
+    """SymPy works out such as g − g and g/0 as they are written."""
+    vectors = vector_names(rule.lines)
+    for name, formula in rule.lines:
+        expr = on_vectors(formula)
+        if name in vectors:
+            _not_cancelled(expr)
+
+
 @per_problem
 def _kernels(spec: Spec) -> dict[Lines, Kernel]:
     """One for each rule that has run, whatever its hyperparameters were."""
@@ -52,9 +61,9 @@ def _kernels(spec: Spec) -> dict[Lines, Kernel]:
 
 
 def _compiled(rule: Rule) -> Kernel:
+    require_runnable(rule)
     program, after = rule.step()
     steps = {symbol(name): on_vectors(formula) for name, formula in program.definitions.items()}
-    _not_cancelled(steps[symbol(after[THETA])])
     arguments = map(symbol, (*rule.hyper, STEP, GRADIENT, HESSIAN, THETA, *rule.state))
     results = [symbol(after[name]) for name in (THETA, *rule.state)]
     return kernel([SOLVE, *arguments], Routine(steps, results))

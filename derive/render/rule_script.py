@@ -10,7 +10,7 @@ from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
 from derive.formula.update_shapes import vector_names
 from derive.formula.updates import ALPHA, GRADIENT, HESSIAN, STEP, THETA, Rule
-from derive.kernels.stepping import SOLVE, on_vectors
+from derive.kernels.stepping import SOLVE, on_vectors, require_runnable
 from derive.render.python import PythonPrinter, function
 from numeric.linear import solve
 
@@ -34,6 +34,7 @@ class RuleScript:
 
     def __init__(self, rule: Rule, data: str, names: list[str], has_arrays: bool) -> None:
         """`data` starts each list of arguments, and `names` are the parameters'."""
+        require_runnable(rule)
         self.rule, self.data, self.names, self.has_arrays = rule, data, names, has_arrays
         self.print = _RulePrinter([name.text for name in (THETA, *rule.state, GRADIENT)]).doprint
         self.given = [name for name in (HESSIAN, STEP) if rule.uses(name)]

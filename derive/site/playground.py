@@ -16,7 +16,7 @@ from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.updates import ALPHA, GRADIENT, HESSIAN, THETA, Rule, update_rule
 from derive.kernels.bind import bind
-from derive.kernels.stepping import on_vectors
+from derive.kernels.stepping import require_runnable
 from derive.parts.update import board_lines
 from derive.render.javascript import javascript, rule_javascript
 from derive.render.text import Text
@@ -140,8 +140,7 @@ def _check(spec: Spec, views: Sequence[str], alpha: float | None) -> None:
 
 
 def _rule(spec: Spec, rule: Rule) -> dict[str, Any]:
-    for _, formula in rule.lines:
-        on_vectors(formula)  # It refuses what cannot run.
+    require_runnable(rule)
     text, letters = Text(spec), rule_letters(spec, rule)
     return {
         "plain": rule.is_plain,

@@ -137,6 +137,14 @@ def test_a_singular_hessian_is_handled_honestly():
     flat = Problem("w*x + b", loss="huber").descend([1, 2, 3], [50, 70, 95], update="newton")
     assert flat.status == "unfinished"
     assert "singular" in flat.reason
+    assert LOGISTIC.descend(*data(LOGISTIC), start={"w": 8, "b": 8}, update="newton").status == "diverged"
+
+
+def test_a_perfect_fit_has_no_negative_cost():
+    x = np.column_stack([X, X[:, 0]])
+    run = Problem("W @ x + b").descend(x, x[:, :2] + 1, 0.1, 2000, {"W": 3}, update="momentum")
+    assert run.status == "converged"
+    assert 0 <= run.costs.min() < 1e-12
 
 
 def test_newton_is_not_converged_at_a_saddle():

@@ -9,7 +9,7 @@ const PIXELS_PER_RADIAN = 80;
 
 // Rings around the minimum up to a level rim, if the cost does rise to one on all sides.
 function bowl({ objective, minimum, floor }, top) {
-  const axes = minimum && principal(objective, minimum);
+  const axes = minimum && principal(objective.hessian(minimum));
   if (!(axes?.[1].value > 0)) return null;
   const [u, v] = axes.map(({ value, vector }) =>
     vector.map((part) => part * Math.sqrt((2 * (top - floor)) / value)),
