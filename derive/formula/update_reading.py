@@ -212,7 +212,7 @@ def read_rule(source: Source) -> Lines:
         raise source.error(0, f"a rule may have {_MOST_LINES} lines at most.")
     found = _in_order_of_time(source, list(_in_standard_names(plain)))
     names = [_name(source, line) for line in found]
-    read = [(tree.name(n.text), _formula(source, n, line)) for n, line in zip(names, found, strict=True)]
+    read = tuple((tree.name(n.text), _formula(source, n, line)) for n, line in zip(names, found, strict=True))
     if THETA not in dict(read):
         hint = "Call the parameters theta, whatever the model calls them: theta = theta - alpha*g."
         raise source.error(names[-1].position, "no line gives theta a new value.", hint)
@@ -227,4 +227,4 @@ def read_rule(source: Source) -> Lines:
         raise source.error(names[-1].position, "the rule never uses the gradient.", "Call it g, or ∇J.")
     numbers = (part for _, formula in read for part in formula.walk() if not part.names())
     require_defined((source.role, None, part) for part in numbers)
-    return tuple(read)
+    return read

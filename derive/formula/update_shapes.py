@@ -1,6 +1,6 @@
 """What is a number, a vector or a matrix in an update rule. θ is one vector, whatever the parameters are."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from derive.formula import tree
 from derive.formula.arrays import is_call
@@ -11,7 +11,7 @@ THETA, ALPHA, GRADIENT, HESSIAN, IDENTITY, STEP = map(tree.name, ("theta", "alph
 NUMBER, VECTOR, MATRIX = range(3)
 MINUS_ONE = tree.neg(tree.ONE)
 
-Lines = Sequence[tuple[Node, Node]]
+Lines = tuple[tuple[Node, Node], ...]
 """Each name with its new value."""
 
 
@@ -34,7 +34,7 @@ def vector_names(lines: Lines) -> set[Node]:
     """The names that have an entry for each entry of θ.
 
     >>> a, b = tree.name("a"), tree.name("b")
-    >>> sorted(name.text for name in vector_names([(a, tree.call("norm", b)), (b, GRADIENT)]))
+    >>> sorted(name.text for name in vector_names(((a, tree.call("norm", b)), (b, GRADIENT))))
     ['b', 'g', 'theta']
     """
     vectors = {THETA, GRADIENT}

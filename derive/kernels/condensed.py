@@ -4,7 +4,8 @@ import numpy as np
 
 from derive.kernels.batched import Batched
 from derive.kernels.summed import quietly
-from numeric.collapse import collapse
+from numeric.blocks import slices
+from numeric.collapse import stack, triangular
 from numeric.data import Data
 
 _MOST_COLUMNS = 1000
@@ -24,7 +25,11 @@ def condensed(objective: Batched) -> Batched:
     if spec.model.map(spec.valued).degree(spec.valued(spec.loss), (*spec.inputs, "y")) > 2:
         return objective
     means = np.array([np.clip(c.mean(), c.min(), c.max()) for c in columns])  # A constant's is exact.
-    spread = collapse(lambda rows: [c[rows] - mean for c, mean in zip(columns, means, strict=True)], data.m)
+    factors = []
+    for rows in slices(data.m, len(columns)):
+        block = stack([column[rows] for column in columns], rows.stop - rows.start)
+        factors.append(triangular(block.T - means))
+    spread = triangular(np.concatenate(factors)) / data.m**0.5  # Its rows have the covariances as products.
     if not np.isfinite(spread).all():
         return objective
     table = means + np.concatenate([spread, -spread]) * len(spread) ** 0.5

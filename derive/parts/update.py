@@ -95,6 +95,7 @@ def _one_step(spec: Spec, rule: Rule, letters: dict[Node, Node]) -> Iterator[Ite
         " is positive definite, there is one minimum ", letters[LOWEST], ". The gradient is 0 there, so",
         formula=tree.equal(letters[GRADIENT], gradient),
     )  # fmt: skip
+    with_alpha: list[str | Node]
     with_alpha = [" with ", tree.equal(letters[ALPHA], tree.ONE)] if ALPHA in rule.hyper else []
     yield say("From any start, one step", *with_alpha, " lands on the minimum:")
     yield chain

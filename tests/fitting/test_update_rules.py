@@ -140,6 +140,13 @@ def test_a_singular_hessian_is_handled_honestly():
     assert LOGISTIC.descend(*data(LOGISTIC), start={"w": 8, "b": 8}, update="newton").status == "diverged"
 
 
+def test_dummy_columns_that_add_up_to_one_keep_their_cost():
+    x, problem = np.eye(3)[X.argmax(axis=1)], Problem("W @ x + b")
+    run = problem.descend(x, Y, update="newton")
+    residuals = Y - x @ np.linalg.lstsq(x, Y)[0]
+    assert (run.status, run.cost) == ("converged", pytest.approx(np.sum(residuals**2) / 800, rel=1e-12))
+
+
 def test_a_perfect_fit_has_no_negative_cost():
     x = np.column_stack([X, X[:, 0]])
     run = Problem("W @ x + b").descend(x, x[:, :2] + 1, 0.1, 2000, {"W": 3}, update="momentum")
