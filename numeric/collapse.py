@@ -17,8 +17,6 @@ _FEW_COLUMNS = 11
 """Up to here, single dot products are quicker than a product of matrices."""
 _WELL_CONDITIONED = 1e-5
 """A smallest eigenvalue of the correlations that leaves 11 of a float's 16 digits."""
-_MOST_PASSES = 4
-"""Over all the rows. Each resolves many more digits, so columns that need another are dependent."""
 _DEAD = 1e-13
 """A singular value below this share of the largest may be only rounding."""
 
@@ -70,7 +68,7 @@ def collapse(columns: Columns, m: int) -> Array:
     Raw sums of products cancel when x is a year or a fit is nearly perfect. So the columns are
     centred first, and if they are still nearly dependent they are turned onto their principal
     axes and summed again. A sample of the rows usually finds both in time for a single pass.
-    Data that is not finite gives NaN.
+    Columns that are dependent even then are factorised. Data that is not finite gives NaN.
 
     >>> x = np.arange(1000.0)
     >>> few = collapse(lambda rows: [x[rows], 1.0], len(x))
@@ -92,13 +90,17 @@ def collapse(columns: Columns, m: int) -> Array:
     for row, j in enumerate(varying, 1):
         restore[row, j] = 1
 
-    def gram_of(rows: slice) -> Array:
+    unturned = restore
+
+    def centred(rows: slice) -> list[Any]:
         values = columns(rows)
-        centred = [values[j] - centres[j] if centres[j] else np.ascontiguousarray(values[j]) for j in varying]
-        return _gram(centred, len(range(m)[rows]), rotation)
+        return [values[j] - centres[j] if centres[j] else np.ascontiguousarray(values[j]) for j in varying]
+
+    def gram_of(rows: slice) -> Array:
+        return _gram(centred(rows), len(range(m)[rows]), rotation)
 
     first_pass = 0 if len(blocks) > 1 else 1  # Pass 0 reads only the sample, which pays on large data.
-    for number in range(first_pass, _MOST_PASSES + 1):
+    for number in range(first_pass, 3):
         gram = gram_of(sample) if number == 0 else add_up(len(blocks), lambda k: gram_of(blocks[k]))
         if not np.isfinite(gram).all():
             return restore * np.nan
@@ -108,13 +110,15 @@ def collapse(columns: Columns, m: int) -> Array:
         np.fill_diagonal(correlations, 1)
         eigenvalues, axes = np.linalg.eigh(correlations)
         collapsed = (axes.T * norms * np.sqrt(np.abs(eigenvalues) / m)[:, None]) @ restore
-        if eigenvalues[0] < _WELL_CONDITIONED:
-            onto_axes = axes.T / divisors
-            rotation = onto_axes if rotation is None else onto_axes @ rotation
-            restore = (axes.T * divisors) @ restore
-        elif number > 0:
-            break
-    return collapsed
+        if eigenvalues[0] >= _WELL_CONDITIONED:
+            if number > 0:
+                return collapsed
+        elif rotation is None:
+            rotation, restore = axes.T / divisors, (axes.T * divisors) @ restore
+        else:
+            break  # A second turn would scale up what is only rounding, and mix it into the other axes.
+    factors = [triangular(stack([1, *centred(rows)], len(range(m)[rows])).T) for rows in blocks]
+    return triangular(np.concatenate(factors)) @ unturned / m**0.5
 
 
 def triangular(columns: Array) -> Array:

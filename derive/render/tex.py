@@ -37,7 +37,7 @@ def name_tex(name: str, bold: bool = False, indices: str = "") -> str:
     if name.endswith(BAR):
         return rf"\bar{{{name_tex(name.removesuffix(BAR), bold)}}}"
     stem, subscript, primes = split(name)
-    has_hat = stem in ("yhat", "Yhat")
+    has_hat = stem[1:] == "hat"
     stem = stem[0] if has_hat else stem
     text = _bold(stem) if bold else _letters(stem, "mathit")
     if has_hat:

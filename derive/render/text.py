@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from unicodedata import normalize
 
 from derive.formula import tree
 from derive.formula.arrays import BAR, shape, varies
@@ -136,9 +137,9 @@ class Text(Notation):
             if subscript.replace(",", "").isdigit()
             else subscript and f"_{subscript}"
         )
-        return (
-            {"yhat": "ŷ", "Yhat": "Ŷ"}.get(stem, stem) + below + primes.replace("''", "″").replace("'", "′")
-        )
+        if stem[1:] == "hat":
+            stem = normalize("NFC", f"{stem[0]}\u0302")
+        return stem + below + primes.replace("''", "″").replace("'", "′")
 
     def data(self, node: Node) -> str:
         return self.name(node) + self._example(node)
