@@ -123,8 +123,8 @@ class Backward:
     'cos(z)*x'
     """
 
-    def __init__(self, spec: Spec, program: Program, variables: Sequence[Node]) -> None:
-        self.spec, self.program, self.variables = spec, program, variables
+    def __init__(self, spec: Spec, program: Program, variables: Sequence[Node], shorten: bool = True) -> None:
+        self.spec, self.program, self.variables, self.shorten = spec, program, variables, shorten
         self.board = rules.Board(program)
         self.chains: dict[Node, Chain] = {}
         """By the quantity that each is a derivative in, from the output back."""
@@ -165,7 +165,7 @@ class Backward:
         lines = [] if left == start else [("definition", start)]
         lines += applied_rules(start, lambda pending: rules.move(pending, self.board))
         last = tree.unmarked(lines[-1][1])
-        lines += last_lines(self.spec, last, self.program.definitions, on_one_example=left == start)
+        lines += last_lines(self.spec, last, self.program.definitions, left == start, self.shorten)
         return Chain(left, start, lines, self.verifier)
 
     def slope(self, v: Node) -> Node:
@@ -207,10 +207,14 @@ class Backward:
         return self.again(self.derivative)
 
     def again(self, derivative: Program) -> "Backward":
-        """`second`, for any program that gives the `outputs`."""
+        """`second`, for any program that gives the `outputs`.
+
+        It is only run, and never shown. Algebra would hide the roots that tell the kernels where a term is 0.
+        """
         product = tree.add(*map(self.along, self.outputs, self.direction))
         name = tree.data(f"{self.program.output.text}'")
-        return type(self)(self.spec, derivative.then({name: product}).needed_for(name), self.variables)
+        program = derivative.then({name: product}).needed_for(name)
+        return type(self)(self.spec, program, self.variables, shorten=False)
 
     def along(self, slope: Node, step: Node) -> Node:
         """One variable's share of the gradient times d."""

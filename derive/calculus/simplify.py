@@ -109,7 +109,7 @@ def _leaf_count(node: Node) -> int:
 
 
 def last_lines(
-    spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool
+    spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool, shorten: bool = True
 ) -> list[tuple[str, Node]]:
     """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ.
 
@@ -139,6 +139,8 @@ def last_lines(
     write("cancel" if cancels(line) else "simplify", tidy(line))
     cases = _in_scalars(line, lambda scalars: _plain_cases(spec, scalars))
     write("simplify" if _conditions(cases) == _conditions(line) else "condition", cases)
+    if not shorten:
+        return lines
     leaves = set(line.leaves())
     present = ((name, formula) for name, formula in quantities if leaves.issuperset(formula.leaves()))
     names = {name: tidy(formula) for name, formula in present if _may_go_by_name(name, formula)}

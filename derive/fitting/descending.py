@@ -28,6 +28,7 @@ from numeric.downhill import downhill, patience
 from numeric.errors import InputError
 from numeric.newton import Step
 from numeric.quadratic import Expansion, Quadratic
+from numeric.survey import snapped
 from numeric.wording import option
 
 _MOST_FOR_EXPANSION = 1000
@@ -81,8 +82,10 @@ class _Guide:
             stepped = well_conditioned(self.objective)
             self.judged = stepped
         for step in downhill(stepped, stepped.own(theta), patience(self.convex)):
-            self.latest = step.theta
-            yield step._replace(theta=stepped.original(step.theta))
+            self.latest = snapped(stepped, step.theta)
+            yield step._replace(theta=stepped.original(self.latest))
+            if self.latest is not step.theta:
+                return
 
     def at_minimum(self, theta: Array) -> bool:
         point = self.judged.own(theta) if self.latest is None else self.latest
@@ -100,8 +103,6 @@ def _guide(objective: Summed | Batched, rule: Rule, steps: int | None) -> _Guide
     if isinstance(objective, Summed):
         return _Guide(objective)
     guide = ArrayGuide(condensed(objective), steps)
-    if guide.objective is not objective:
-        guide.centred.objective.m = objective.m  # A penalty still sees the full m.
     if rule.uses(HESSIAN):  # Each step then makes a pass for each entry.
         guide.most_steps = max(_FEWEST_NEWTON_STEPS, guide.most_steps // objective.layout.size)
     return guide

@@ -33,6 +33,7 @@ class Centred:
             self.mean = x.mean(axis=0).clip(x.min(axis=0), x.max(axis=0))  # A constant becomes exactly 0.
             inputs = (*(x - self.mean).T, *plain.columns[1:-1])
             self.objective = Batched(plain.spec, replace(plain.data, inputs=inputs))
+            self.objective.m = plain.m
 
     def _shifted(self, theta: Array, sign: int) -> Array:
         layout, shifted = self.objective.layout, theta.copy()

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from itertools import pairwise
-from unicodedata import normalize
 
 from derive.formula import tree
 from derive.formula.arrays import BAR, shape, varies
@@ -90,7 +89,7 @@ class Text(Notation):
         start, end = first(right), left.args[1] if left.op == "matmul" else left
         if not end.args and "_" in self.name(end):  # X_cw would be one name.
             return " @ " if self._needs_sign(left, right) else " "
-        if start == left or start.op == "ones" or self._is_ours(end):
+        if (start == left and len(shape(left)) == 1) or start.op == "ones" or self._is_ours(end):
             return " " if start.op == "call" else ""
         if self._needs_sign(left, right):
             return " @ "
@@ -138,7 +137,7 @@ class Text(Notation):
             else subscript and f"_{subscript}"
         )
         if stem[1:] == "hat":
-            stem = normalize("NFC", f"{stem[0]}\u0302")
+            stem = {"y": "ŷ", "Y": "Ŷ"}.get(stem[0], f"{stem[0]}\N{COMBINING CIRCUMFLEX ACCENT}")
         return stem + below + primes.replace("''", "″").replace("'", "′")
 
     def data(self, node: Node) -> str:

@@ -179,13 +179,18 @@ def test_the_formulas_shown_match_least_squares(problem, rows, targets):
     ("problem", "reason"),
     [
         (LOGISTIC, "not quadratic"),
-        (("w*x + b", "squared", "-w^2"), "not a bowl"),
-        (("a*x + b*x",), "singular on every data set"),
+        (("w*x + b", "-(yhat - y)^2"), "not a bowl"),
+        (("a*x + b*x",), "always singular"),
     ],
 )
 def test_a_cost_with_no_closed_form_is_refused(problem, reason):
     with pytest.raises(InputError, match=reason):
         chains("closed-form", *problem)
+
+
+def test_where_the_data_decides_the_shape_the_closed_form_says_so():
+    shown = Problem("w*x1 + b", "x2*(yhat - y)^2").show(part="closed-form")
+    assert "If the Hessian is positive definite" in shown and "The cost is a bowl" not in shown
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_many_parameters_are_shown_compactly():
         "H = (1/m) Σ ŷ⁽ⁱ⁾ (1 − ŷ⁽ⁱ⁾) a⁽ⁱ⁾ (a⁽ⁱ⁾)ᵀ + P",
     ]
     network = " + ".join(f"v{k}*tanh(w{k}*x + b{k})" for k in range(1, 9))
-    assert read(network)[-1] == "H = (1/m) Σ (A⁽ⁱ⁾)ᵀ G⁽ⁱ⁾A⁽ⁱ⁾"
+    assert read(network)[-1] == "H = (1/m) Σ (A⁽ⁱ⁾)ᵀG⁽ⁱ⁾A⁽ⁱ⁾"
 
 
 def test_new_letters_keep_clear_of_the_authors():

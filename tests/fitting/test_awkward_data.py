@@ -199,3 +199,15 @@ def test_problems_and_results_survive_pickling(problem):
         assert copy.objective.cost(copy.theta) == pytest.approx(result.cost)
     for other in (problem, problem.convexity(), problem.check()):
         assert repr(pickle.loads(pickle.dumps(other))) == repr(other)
+
+
+@pytest.mark.parametrize("m", [300, 5000])
+@pytest.mark.parametrize("kinds", [2, 3])
+def test_dummy_columns_beside_an_intercept(m, kinds):
+    problem = Problem(" + ".join(f"w{j}*x{j}" for j in range(1, kinds + 1)) + " + b")
+    for seed in range(10):
+        generator = np.random.default_rng(seed)
+        x = np.eye(kinds)[generator.integers(kinds, size=m)]
+        y = x @ generator.normal(size=kinds) + generator.normal(size=m)
+        group_means = x @ (y @ x / x.sum(axis=0))
+        np.testing.assert_allclose(np.c_[x, np.ones(m)] @ problem.fit(x, y).theta, group_means, atol=1e-9)
