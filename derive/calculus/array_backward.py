@@ -184,7 +184,7 @@ class ArrayBackward(Backward):
         lines += in_fewer_lines(start, EntryRules(self, entries))
         lines += self._summed_out(prune(tree.unmarked(lines[-1][1])), at)
         last = tree.unmarked(lines[-1][1])
-        lines += last_lines(self.spec, last, self.definitions_in_entries(last), left == start, self.shorten)
+        lines += last_lines(self.spec, last, self.definitions_in_entries(last), left == start, self.purpose)
         return Chain(left, start, lines, self.checker.copy())
 
     def chain(self, left: Node, start: Node) -> Chain:

@@ -172,7 +172,7 @@ def derivation(spec: Spec) -> Derivation:
 def loss_slopes(spec: Spec) -> Backward:
     """The loss on one example, differentiated in each index. Its `second` gives the Hessian in them."""
     found = structure(spec)
-    return Backward(spec, found.body, [index.name for index in found.indices])
+    return Backward(spec, found.body, [index.name for index in found.indices], "code")
 
 
 @per_problem
@@ -180,7 +180,7 @@ def model_slopes(spec: Spec) -> Backward:
     """The prediction, differentiated in each index."""
     found = structure(spec)
     program = found.body.needed_for(YHAT).then({tree.data("yhat'"): YHAT})
-    return Backward(spec, program, [index.name for index in found.indices])
+    return Backward(spec, program, [index.name for index in found.indices], "code")
 
 
 @per_problem

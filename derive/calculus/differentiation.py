@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from derive.calculus import rules
-from derive.calculus.simplify import last_lines
+from derive.calculus.simplify import Purpose, last_lines
 from derive.calculus.tidy import prune
 from derive.calculus.verify import Checked, Checker, Verifier
 from derive.formula import tree
@@ -123,8 +123,10 @@ class Backward:
     'cos(z)*x'
     """
 
-    def __init__(self, spec: Spec, program: Program, variables: Sequence[Node], shorten: bool = True) -> None:
-        self.spec, self.program, self.variables, self.shorten = spec, program, variables, shorten
+    def __init__(
+        self, spec: Spec, program: Program, variables: Sequence[Node], purpose: Purpose = "board"
+    ) -> None:
+        self.spec, self.program, self.variables, self.purpose = spec, program, variables, purpose
         self.board = rules.Board(program)
         self.chains: dict[Node, Chain] = {}
         """By the quantity that each is a derivative in, from the output back."""
@@ -165,7 +167,7 @@ class Backward:
         lines = [] if left == start else [("definition", start)]
         lines += applied_rules(start, lambda pending: rules.move(pending, self.board))
         last = tree.unmarked(lines[-1][1])
-        lines += last_lines(self.spec, last, self.program.definitions, left == start, self.shorten)
+        lines += last_lines(self.spec, last, self.program.definitions, left == start, self.purpose)
         return Chain(left, start, lines, self.verifier)
 
     def slope(self, v: Node) -> Node:
@@ -207,14 +209,11 @@ class Backward:
         return self.again(self.derivative)
 
     def again(self, derivative: Program) -> "Backward":
-        """`second`, for any program that gives the `outputs`.
-
-        It is only run, and never shown. Algebra would hide the roots that tell the kernels where a term is 0.
-        """
+        """`second`, for any program that gives the `outputs`."""
         product = tree.add(*map(self.along, self.outputs, self.direction))
         name = tree.data(f"{self.program.output.text}'")
         program = derivative.then({name: product}).needed_for(name)
-        return type(self)(self.spec, program, self.variables, shorten=False)
+        return type(self)(self.spec, program, self.variables, "second")
 
     def along(self, slope: Node, step: Node) -> Node:
         """One variable's share of the gradient times d."""

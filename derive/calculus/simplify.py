@@ -1,6 +1,7 @@
 """The last lines of a derivation: use the named quantities, tidy, and use algebra if that is shorter."""
 
 from collections.abc import Callable, Iterator, Mapping
+from typing import Literal
 
 import sympy as sp
 
@@ -12,6 +13,10 @@ from derive.formula.arrays import is_array_operation
 from derive.formula.spec import Spec
 from derive.formula.symbolic import from_sympy, to_sympy
 from derive.formula.tree import Node
+
+Purpose = Literal["board", "code", "second"]
+"""What a line is for. In code, fractions stay apart: over one denominator, their slopes cancel in floats.
+Second derivatives in code get no algebra, which would hide the roots that tell where a term is 0."""
 
 _SMALL = 100
 """Algebra on a term of more symbols than this is slow, and fits on no board."""
@@ -109,7 +114,7 @@ def _leaf_count(node: Node) -> int:
 
 
 def last_lines(
-    spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool, shorten: bool = True
+    spec: Spec, line: Node, definitions: Mapping[Node, Node], on_one_example: bool, purpose: Purpose = "board"
 ) -> list[tuple[str, Node]]:
     """The named quantities belong to an example. In a line about the whole cost, they stay inside Σ.
 
@@ -139,12 +144,14 @@ def last_lines(
     write("cancel" if cancels(line) else "simplify", tidy(line))
     cases = _in_scalars(line, lambda scalars: _plain_cases(spec, scalars))
     write("simplify" if _conditions(cases) == _conditions(line) else "condition", cases)
-    if not shorten:
+    if purpose == "second":
         return lines
     leaves = set(line.leaves())
     present = ((name, formula) for name, formula in quantities if leaves.issuperset(formula.leaves()))
     names = {name: tidy(formula) for name, formula in present if _may_go_by_name(name, formula)}
     for rule, new in _by_algebra(line, names, on_one_example):
+        if purpose == "code" and rule == "common denominator":
+            break
         write(rule, tidy(new) if _has_sum(new) and not cancels(new) else new)
     if line.op == "add" and line.args[-1].op in ("number", "data", "entry"):
         write("simplify", plus_first(line))

@@ -89,7 +89,8 @@ class Text(Notation):
         start, end = first(right), left.args[1] if left.op == "matmul" else left
         if not end.args and "_" in self.name(end):  # X_cw would be one name.
             return " @ " if self._needs_sign(left, right) else " "
-        if (start == left and len(shape(left)) == 1) or start.op == "ones" or self._is_ours(end):
+        is_doubled = start == left and left.text in ("x", "yhat")  # xxᵀ and ŷŷᵀ, but hh would be one name.
+        if is_doubled or start.op == "ones" or self._is_ours(end):
             return " " if start.op == "call" else ""
         if self._needs_sign(left, right):
             return " @ "

@@ -211,3 +211,10 @@ def test_dummy_columns_beside_an_intercept(m, kinds):
         y = x @ generator.normal(size=kinds) + generator.normal(size=m)
         group_means = x @ (y @ x / x.sum(axis=0))
         np.testing.assert_allclose(np.c_[x, np.ones(m)] @ problem.fit(x, y).theta, group_means, atol=1e-9)
+
+
+def test_a_probability_of_zero_for_a_zero_leaves_the_hessian_defined():
+    x, y, theta = [0, 0.5, 2, 3], [0, 1, 0, 1], [0.3, 1.1]
+    problem = Problem("V*x/(K + x)", "cross-entropy")
+    without = problem.objective(x[1:], y[1:]).hessian(theta)
+    np.testing.assert_allclose(problem.objective(x, y).hessian(theta), without * 3 / 4)

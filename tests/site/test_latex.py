@@ -39,6 +39,15 @@ def formulas(page):
         yield f"\\begin{{aligned}}\n{first} &" + " \\\\\n&".join(steps) + "\n\\end{aligned}"
 
 
+def assert_compiles(parts, tmp_path):
+    opening = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
+    (tmp_path / "all.tex").write_text("\n\n".join([opening, *parts, r"\end{document}"]), encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_formula_of_the_site_and_the_latex_format_compile(tmp_path, tmp_path_factory):
     pages = [page.read_text(encoding="utf-8") for page in built_site(tmp_path_factory).rglob("*.html")]
@@ -46,12 +55,7 @@ def test_every_formula_of_the_site_and_the_latex_format_compile(tmp_path, tmp_pa
     copied = sorted({tex for page in pages for tex in formulas(page)})
     assert len(copied) > 200
     parts = [rf"\[ {tex} \]" for tex in copied] + [Problem(*problem).show("latex") for problem in PROBLEMS]
-    opening = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
-    (tmp_path / "all.tex").write_text("\n\n".join([opening, *parts, r"\end{document}"]), encoding="utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", errors="replace")
-    assert done.returncode == 0, done.stdout[-1000:]
-    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+    assert_compiles(parts, tmp_path)
 
 
 def test_a_comment_does_not_hide_the_rest_of_the_copied_tex():
