@@ -287,7 +287,8 @@ class _Descent:
 
     def too_large(self) -> str:
         if self.is_plain or self.is_above_limit():
-            return f"alpha = {self.alpha:g} is too large for this data."
+            what = "function" if self.objective.data.is_placeholder else "data"
+            return f"alpha = {self.alpha:g} is too large for this {what}."
         return "the cost keeps growing under this rule."
 
     def has_no_newton_step(self) -> bool:

@@ -41,7 +41,7 @@ EXERCISES = [
     (SOFTMAX, "gradient", ["ŷₖ (δₖⱼ − ŷⱼ)", "one-hot", "∂L/∂z = ŷ − y", "∇_W J = (1/m) Σ (ŷ − y) xᵀ"]),
     (SOFTMAX, "proof", ["vᵀ(diag(ŷ) − ŷŷᵀ) v", "Σⱼ ŷⱼ (vⱼ − v̄)²", "never unique"]),
     ({"model": "W @ x + b"}, "gradient", ["∇_W J = (1/m) Σ (ŷ − y) xᵀ"]),
-    (NETWORK, "gradient", ["∂L/∂z₂ = ŷ − y", "∂L/∂z₁ = (W₂ᵀ ∂L/∂z₂) ⊙ (1 − h²)", "(1/m) Σ ∂L/∂z₁ xᵀ"]),
+    (NETWORK, "gradient", ["∂L/∂z₂ = ŷ − y", "∂L/∂z₁ = (W₂ᵀ ∂L/∂z₂) ⊙ (1 − h²)", "Σ (∂L/∂z₁) xᵀ"]),
     (NETWORK, "proof", ["Not convex", "Take the sizes n = 2"]),
     ({"likelihood": "normal"}, "likelihood", ["log of a product", "this is the squared loss"]),
     ({"likelihood": "normal", "parameters": ["sigma"]}, "likelihood", ["σ² = (1/m) Σ (ŷ − y)²"]),

@@ -104,3 +104,8 @@ def test_refusals(call, message):
 def test_blocks_draw_the_path():
     page = read(block("show: [gradient, path, history]", f"cost: {BOWL}", "start: {x1: -5}", "alpha: 1/4"))
     assert "svg" in page.tags and page.rows[2][:2] == ["1", "−4.75"]
+
+
+def test_three_variables_are_solved_for():
+    shown = Problem(cost="x^2 + y^2 + z^2 + xy - z - 3x").show(part="closed-form")
+    assert all(f"{line}  solve; ✓ proved" in shown for line in ("x = 2", "y = −1", "z = 1/2"))

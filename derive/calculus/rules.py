@@ -37,7 +37,7 @@ MEANINGS = {
     "collected": "Read the entries as those of one vector or matrix.",
     "stacked": "Put each example in a row. A sum over the examples is then a product of matrices.",
     "common denominator": "Put the fractions over one denominator.",
-    "factor": "Take out a factor that the terms share.",
+    "factor": "Write a sum as a product, as by taking out a shared factor.",
     "expand": "Multiply out, or split a fraction term by term.",
     "collect": "Add up like terms.",
     "powers": "Join powers and roots: (√u)² = u, and √u √v = √(uv).",

@@ -96,6 +96,17 @@ def put_back(spec: Spec) -> Chain | None:
     return Chain(earlier.left, earlier.left, lines, later.verifier)
 
 
+def all_solved(spec: Spec, equations: NormalEquations) -> list[Chain]:
+    """Without data, the normal equations hold only numbers. It is empty unless H is positive definite."""
+    matrix = equations.hessian.matrix
+    if not spec.is_plain or matrix.free_symbols or not matrix.is_positive_definite:
+        return []
+    names = [tree.name(name) for name in spec.parameters]
+    checker, show = about_cost(spec, {}, [(slope_of_cost(spec, p), p) for p in names]), Means(spec)
+    values = zip(names, matrix.LUsolve(equations.right_side), strict=True)
+    return [Chain(p, p, [("solve", show.with_bars(value))], checker) for p, value in values]
+
+
 @dataclass(frozen=True)
 class System:
     """The gradient, brought to matrix·θ − right_side."""

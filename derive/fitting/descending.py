@@ -83,9 +83,10 @@ class _Guide:
             self.judged = stepped
         for step in downhill(stepped, stepped.own(theta), patience(self.convex)):
             self.latest = snapped(stepped, step.theta)
-            yield step._replace(theta=stepped.original(self.latest))
             if self.latest is not step.theta:
+                yield step._replace(theta=stepped.original(self.latest), cost=stepped.cost(self.latest))
                 return
+            yield step._replace(theta=stepped.original(step.theta))
 
     def at_minimum(self, theta: Array) -> bool:
         point = self.judged.own(theta) if self.latest is None else self.latest

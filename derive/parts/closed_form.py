@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from derive.calculus.closed_form import MOST_EXPLICIT, NormalEquations, normal_equations
 from derive.calculus.hessian import symbolic
 from derive.calculus.naming import is_quadratic
-from derive.calculus.solving import Solved, put_back, solution, system
+from derive.calculus.solving import Solved, all_solved, put_back, solution, system
 from derive.calculus.update import curves_down
 from derive.calculus.written import Means, features_name, penalty_name
 from derive.convexity import proved_convex
@@ -63,6 +63,7 @@ def _normal_equations(problem: Spec, equations: NormalEquations) -> Iterator[Ite
     formula = tree.equal(tree.mul(found.matrix, found.theta), found.right_side)
     yield say(f"{_why_least(problem)} These are the normal equations:", formula=formula)
     yield say("The matrix on the left is the Hessian. They have one solution exactly when it is invertible.")
+    yield from all_solved(spec, equations)
 
 
 def items(spec: Spec) -> Iterator[Item]:

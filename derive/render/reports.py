@@ -135,9 +135,9 @@ def run(found: "Run") -> Iterator[Item]:
     yield from _values(found, 7)
     words = [_rule_that_ran(found)]
     if found.alpha_max and found.status != "diverged":
-        words.append(
-            f"In the original units, batch descent converges for alpha < {rounded_down(found.alpha_max)}."
-        )
+        batch = "" if found.spec.is_plain else "batch "
+        limit = rounded_down(found.alpha_max)
+        words.append(f"In the original units, {batch}descent converges for alpha < {limit}.")
     yield say(" ".join(words))
 
 

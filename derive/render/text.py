@@ -50,7 +50,7 @@ class Text(Notation):
         sides = [_head(left), _head(right)]
         if any(n.op == "name" and len(self.name(n).rstrip(f"₀₁₂₃₄₅₆₇₈₉{BAR}")) > 1 for n in sides):
             return "·"
-        if not all(n.op in ("name", "data", "number") for n in sides):
+        if not all(n.op in ("name", "data", "number", "identity") for n in sides):
             return " "
         return "·" if self._run_together(left, sides[1]) else ""
 

@@ -58,6 +58,8 @@ def _joins(before: Item, item: Item) -> bool:
 class HtmlWriter:
     def __init__(self, spec: Spec) -> None:
         self.tex, self.marked = Tex(spec), Tex(spec, typeset.MARK)
+        self.explained: set[str] = set()
+        """A rule's meaning is given only where this writer first uses it."""
 
     def __call__(self, items: Iterable[Item]) -> str:
         groups: list[list[Item]] = []
@@ -96,10 +98,11 @@ class HtmlWriter:
         lines = (typeset.line(self.tex.pieces(formula), self.tex.tex(formula)) for formula in formulas)
         return f"<p>{''.join(parts)}{typeset.display(*lines)}</p>"
 
-    def _row(self, line: str, step: Step, seen: set[str]) -> str:
-        new = [rule for rule in step.rule.split(", ") if rule not in seen]  # A brief line may bear two.
+    def _row(self, line: str, step: Step) -> str:
+        names = step.rule.split(", ")  # A brief line may bear two.
+        new = [rule for rule in names if rule not in self.explained]
         meaning = f"<small>{text(' '.join(MEANINGS[rule] for rule in new))}</small>" if new else ""
-        seen.update(new)
+        self.explained.update(new)
         return (
             f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
             f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {_SHORT[step.checked]}</span> '
@@ -108,23 +111,23 @@ class HtmlWriter:
 
     def _single_steps(self, chains: Sequence[Chain]) -> str:
         """Each on one row, with its left side."""
-        rows, seen = [], set[str]()
+        rows = []
         for chain in chains:
             (step,) = chain.steps
             equation = tree.equal(chain.left, tree.unmarked(step.formula))
             line = typeset.line(self.tex.pieces(equation), self.tex.tex(equation))
-            rows.append(self._row(typeset.display(line), step, seen))
+            rows.append(self._row(typeset.display(line), step))
         return f'<div class="dd-chain dd-single">{"".join(rows)}</div>'
 
     def chain(self, item: Chain, *more: Chain) -> str:
         if _is_one_step(item):
             return self._single_steps([item, *more])
         left = self.tex.tex(item.left)
-        rows, seen = [f'<div class="dd-step">{typeset.line([left], left)}</div>'], set[str]()
+        rows = [f'<div class="dd-step">{typeset.line([left], left)}</div>']
         for step in item.steps:
             first, *rest = self.marked.pieces(step.formula)
             line = typeset.line([f"= {first}", *rest], f"= {self.tex.tex(tree.unmarked(step.formula))}")
-            rows.append(self._row(line, step, seen))
+            rows.append(self._row(line, step))
         return f'<div class="dd-chain">{"".join(rows)}{typeset.COPY}</div>'
 
     def _cell(self, tag: str, cell: str | Node, numeric: bool) -> str:
