@@ -50,6 +50,13 @@ class Update:
     def lines(self) -> Lines:
         return read_rule(self.source)
 
+    @cached_property
+    def open_names(self) -> list[str]:
+        """The hyperparameters."""
+        taken = {THETA, GRADIENT, HESSIAN, IDENTITY, STEP, tree.name("pi"), *dict(self.lines)}
+        leaves = (leaf for _, formula in self.lines for leaf in formula.leaves())
+        return list(dict.fromkeys(leaf.text for leaf in leaves if leaf not in taken))
+
 
 _SCALED_STEP = "theta = theta - alpha*g/(sqrt(s) + eps)"
 UPDATES = {
@@ -161,6 +168,8 @@ def _entry(update: object) -> tuple[str | None, Update]:
 
 def _hyperparameter(given: object, names: list[str]) -> str:
     """The rule's own spelling of a name."""
+    if given in names:  # The lexer would take a fifth of a short run's time.
+        return str(given)
     word = standard_name(name_in(str(given)))
     for name in names:
         if word == name or (word not in names and GREEK_NAMES.get(word, word) == GREEK_NAMES.get(name, name)):
@@ -195,15 +204,13 @@ def update_rule(
         raise InputError(
             f"{option('hyper')} must map names to numbers, as in {option('hyper', {'beta': 0.9})}."
         )
-    taken = {THETA, GRADIENT, HESSIAN, IDENTITY, STEP, tree.name("pi"), *dict(entry.lines)}
-    leaves = (leaf for _, formula in entry.lines for leaf in formula.leaves())
-    names = list(dict.fromkeys(leaf.text for leaf in leaves if leaf not in taken))
+    names = entry.open_names
     given: list[tuple[object, object]] = [*(hyper or {}).items()]
     if alpha is not None:
         given.append((ALPHA.text, float(alpha)))
     values = _values(entry.hyper.items(), names) | _values(given, names)
     rule = Rule(name, entry.lines, {tree.name(word): values.get(word) for word in names}, entry.source)
-    if ALPHA in taken and ALPHA in rule.state:
+    if ALPHA in dict(rule.lines) and ALPHA in rule.state:
         hint = "Write a schedule in t, as in theta = theta - alpha*0.99^t*g."
         raise entry.source.at_name(ALPHA.text, "alpha is assigned, so it would start at 0.", hint)
     return rule

@@ -5,12 +5,13 @@ from math import prod
 
 import numpy as np
 
-from derive.formula.spec import Spec
+from derive.formula.spec import Spec, per_problem
 from numeric.data import Array, Data
 from numeric.layout import Layout
 from numeric.roles import Roles
 
 
+@per_problem
 def roles_of(spec: Spec) -> Roles:
     """What the problem asks of its data."""
     vector = spec.arrays.vector if spec.arrays else None
