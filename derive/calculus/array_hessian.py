@@ -120,7 +120,7 @@ def _factored(node: Node) -> Node:
     if is_array_operation(node):
         return node
     node = node.map(_factored)
-    return node if any(part.op == "sum" for part in node.walk()) else factored(node)
+    return node if tree.has_total(node) else factored(node)
 
 
 class Second(NamedTuple):

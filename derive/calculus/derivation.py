@@ -108,7 +108,7 @@ class Derivation:
             return parameter_slopes(self.spec).slope(self.spec.leaf(name))
         result = self.gradient[name].result
         terms = result.args if result.op == "add" else [result]
-        summed = [term for term in terms if any(part.op == "sum" for part in term.walk())]
+        summed = [term for term in terms if tree.has_total(term)]
         if not summed:
             return tree.ZERO
         coefficient, above, _ = factors(summed[0])

@@ -29,10 +29,6 @@ class _Following(rules.Board):
         return u == v or any(self.depends(arg, v) for arg in u.args)
 
 
-def _has_sum(node: Node) -> bool:
-    return any(part.op == "sum" for part in node.walk())
-
-
 def _in_each_sum(node: Node, change: Callable[[Node], Node]) -> Node:
     if node.op == "sum":
         return node.map(change)
@@ -91,7 +87,7 @@ class Forward:
         """The derivative moved inside each Σ, and past the fixed factors."""
         if node.op == "partial":
             rule, moved = rules.move(node, self.board) if node.args[0].args else ("", node)
-            if not _has_sum(node) and rule != "constant factor":
+            if not tree.has_total(node) and rule != "constant factor":
                 return node
             return self._under_sum(moved)
         return node.map(self._under_sum)
@@ -110,7 +106,7 @@ class Forward:
     def _last_lines(self, lines: list[Line]) -> list[Line]:
         """The algebra after the last derivative. In a line about the whole cost, it is done inside Σ."""
         line = tree.unmarked(lines[-1][1])
-        on_one_example = not _has_sum(line)
+        on_one_example = not tree.has_total(line)
         more = last_lines(self.spec, line, self.program.definitions, on_one_example)
         if len(more) == 1 and _symbols(more[0][1]) == _symbols(line):  # Only unseen brackets have gone.
             more = [(lines.pop()[0], more[0][1])]
@@ -128,7 +124,7 @@ class Forward:
     def chain(self, left: Node, first: Node, rule: str = "from above") -> Chain:
         """`first` is the derivative to work out, which the `rule` makes of `left`."""
         lines = [(rule, first)]
-        if _has_sum(first):
+        if tree.has_total(first):
             lines = extended(lines, ("linearity", prune(self._under_sum(first))))
         lines += in_fewer_lines(lines[-1][1], self._move)
         return Chain(left, left, self._last_lines(lines), self.checker)

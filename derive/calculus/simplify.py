@@ -78,15 +78,11 @@ def _may_go_by_name(name: Node, formula: Node) -> bool:
     return not any(is_array_operation(part) or (part.op == "pow" and part.args[1].names()) for part in parts)
 
 
-def _has_sum(node: Node) -> bool:
-    return any(part.op == "sum" for part in node.walk())
-
-
 def _by_algebra(
     line: Node, names: Mapping[Node, Node], on_one_example: bool, is_factor: bool = False
 ) -> Iterator[tuple[str, Node]]:
     """Works on what each Σ over the examples holds, and on each part beside one, by itself."""
-    if not _has_sum(line):
+    if not tree.has_total(line):
         if line.args and line.size() <= _SMALL:
             yield from shortened(line, names if on_one_example else {}, is_factor)
         return
@@ -152,7 +148,7 @@ def last_lines(
     for rule, new in _by_algebra(line, names, on_one_example):
         if purpose == "code" and rule == "common denominator":
             break
-        write(rule, tidy(new) if _has_sum(new) and not cancels(new) else new)
+        write(rule, tidy(new) if tree.has_total(new) and not cancels(new) else new)
     if line.op == "add" and line.args[-1].op in ("number", "data", "entry"):
         write("simplify", plus_first(line))
     return lines

@@ -10,10 +10,6 @@ from derive.formula.spec import Spec
 from derive.formula.tree import Node
 
 
-def _has_total(node: Node) -> bool:
-    return any(part.op == "sum" for part in node.walk())
-
-
 class _Stacking(Entries):
     """Gives whatever differs from example to example the index of the example, in front of its own."""
 
@@ -24,7 +20,7 @@ class _Stacking(Entries):
     def of(self, node: Node, at: Indices = ()) -> Node:
         if node.op == "sum":
             return tree.over(self.example, self.of(node.args[0], at))
-        if node.op not in ("ones", "neg") and not varies(node) and not _has_total(node):
+        if node.op not in ("ones", "neg") and not varies(node) and not tree.has_total(node):
             return tree.entry(node, *at)
         if node.op == "data":
             return tree.entry(stacked_name(self.spec, node), self.example, *at)
@@ -42,7 +38,7 @@ def all_at_once(spec: Spec, node: Node) -> Node:
     """Not yet checked, as the result of `stacked` is."""
     entries = _Stacking(spec)
     at = entries.indices(shape(node))
-    array = collected(entries.of(node, at), at if _has_total(node) else (entries.example, *at))
+    array = collected(entries.of(node, at), at if tree.has_total(node) else (entries.example, *at))
     return array.replace({tree.call("sum", tree.ones(spec.count)): tree.name(spec.count)})
 
 

@@ -130,6 +130,10 @@ def total(term: Node) -> Node:
     return Node("sum", (term,))
 
 
+def has_total(node: Node) -> bool:
+    return any(part.op == "sum" for part in node.walk())
+
+
 def mean(term: Node) -> Node:
     return Node("mean", (term,))
 

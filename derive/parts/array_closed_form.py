@@ -13,7 +13,8 @@ from derive.formula.spec import Spec
 from derive.formula.tree import Node, say
 from derive.render import shapes
 from derive.render.document import Item
-from derive.render.matrix_form import column, equations, in_blocks
+from derive.render.matrix_form import column, in_blocks
+from derive.render.phrases import equations
 from numeric.errors import InputError
 
 _INSTEAD = "\n  fit finds a minimum in numbers."

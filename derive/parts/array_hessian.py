@@ -13,8 +13,8 @@ from derive.formula.arrays import shape
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, say
 from derive.render.document import Item
-from derive.render.matrix_form import block_matrix, equations, matrix_name
-from derive.render.phrases import joined
+from derive.render.matrix_form import block_matrix, matrix_name
+from derive.render.phrases import equations, joined
 
 
 def caveat(spec: Spec) -> Iterator[Statement]:

@@ -13,7 +13,8 @@ from derive.formula.tree import say
 from derive.parts.array_hessian import caveat, summary
 from derive.render import shapes
 from derive.render.document import Item
-from derive.render.matrix_form import block_matrix, equations, matrix_name, translation
+from derive.render.matrix_form import block_matrix, matrix_name, translation
+from derive.render.phrases import equations
 from numeric.errors import InputError
 
 _OBSTACLES = {

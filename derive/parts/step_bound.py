@@ -13,19 +13,11 @@ from derive.formula.spec import Spec
 from derive.formula.tree import Node, say
 from derive.formula.updates import Rule
 from derive.render.document import Item
-from derive.render.phrases import joined
+from derive.render.phrases import equations, listed
 from derive.render.quadratic import below, eigenvalue_shown, largest_eigenvalue
 from numeric.rounding import rounded_down
 
 Words = list[str | Node]
-
-
-def _listed(nodes: list[Node]) -> Words:
-    return [*joined(nodes[:-1]), " and ", nodes[-1]] if nodes[1:] else [*nodes]
-
-
-def _equations(values: dict[Node, Node]) -> Words:
-    return _listed([tree.equal(*pair) for pair in values.items()])
 
 
 def _one_step(spec: Spec, bound: Bound) -> Iterator[Item]:
@@ -46,7 +38,7 @@ def _one_step(spec: Spec, bound: Bound) -> Iterator[Item]:
         words += [". This rule does not rest at the minimum, so measure the distance ", e, " along it, the"]
         words += [" gradient and any state from their values at rest. Then ", slope, "."]
     if bound.values and not bound.is_symbolic:
-        words += [" Put in ", *_equations(bound.values), "."]
+        words += [" Put in ", *equations(bound.values), "."]
     yield say(*words, " With a prime for a new value, one step gives")
     yield from step.new_values
 
@@ -90,9 +82,9 @@ def _conditions(bound: Bound) -> Iterator[Item]:
 def _while_small(bound: Bound) -> Words:
     """Under what the conditions have been solved."""
     if bound.solved.is_complete and bound.solved.assumed:
-        return ["Assume that ", *_listed(bound.solved.assumptions()), ". Then they are positive"]
+        return ["Assume that ", *listed(bound.solved.assumptions()), ". Then they are positive"]
     if bound.is_symbolic and not bound.solved.is_complete:
-        return ["With ", *_equations(bound.values), ", they are positive"]
+        return ["With ", *equations(bound.values), ", they are positive"]
     return ["They are positive"]
 
 
@@ -119,7 +111,7 @@ def _in_symbols(bound: Bound, formula: Node) -> Iterator[Item]:
     yield say(*words, formula=below(bound, formula))
     values = {name: value for name, value in bound.values.items() if name in formula.leaves()}
     if values and not bound.eigenvalues:
-        yield say("With ", *_equations(values), ", the bound is")
+        yield say("With ", *equations(values), ", the bound is")
         yield bound.evaluated(formula, values)
 
 
@@ -145,12 +137,12 @@ def _in_numbers(spec: Spec, bound: Bound, eigenvalues: list[sp.Expr]) -> Iterato
     shown = [eigenvalue_shown(bound, value) for value in eigenvalues]
     verb = "the eigenvalues of " if shown[1:] else "the only eigenvalue of "
     words: Words = ["Here ", verb, hessian_name(spec), " are " if shown[1:] else " is "]
-    words += ["" if is_exact else "about ", *_listed(shown), "."]
+    words += ["" if is_exact else "about ", *listed(shown), "."]
     if bound.unvalued:
         yield say(*words)
         return
     if bound.is_symbolic:
-        words += [" For the bound, take ", *_equations(bound.values), "."]
+        words += [" For the bound, take ", *equations(bound.values), "."]
     yield say(*words)
     limit = bound.number(eigenvalues)
     so = "So, if there is a minimum, the run converges" if eigenvalues[0] == 0 else "So the run converges"
@@ -198,7 +190,7 @@ def _best(bound: Bound, best: Balanced | Damped) -> Iterator[Item]:
     ]
     yield say(*words, tree.call("sqrt", best.momentum), ". They do where the discriminant is not positive:")
     yield best.discriminant
-    words = ["The least ", best.momentum, " that covers every eigenvalue has ", *_listed(list(best.ends))]
+    words = ["The least ", best.momentum, " that covers every eigenvalue has ", *listed(list(best.ends))]
     yield say(*words, ". Dividing one by the other, ", best.ratio, ", so")
     yield from (best.beta, best.alpha, best.rate)
 

@@ -1,13 +1,13 @@
 """What to say about matrices in blocks, and about the letters that stand for them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from derive.calculus.matrix_form import InArrays
 from derive.calculus.written import hessian_name
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement, say
-from derive.render.phrases import joined
+from derive.render.phrases import equations
 
 
 def matrix_name(spec: Spec) -> Node:
@@ -25,12 +25,6 @@ def in_blocks(rows: list[list[Node]]) -> Node:
 
 def block_matrix(parameters: Sequence[Node], block: Callable[[Node, Node], Node]) -> Node:
     return in_blocks([[block(p, q) for q in parameters] for p in parameters])
-
-
-def equations(names: Mapping[Node, Node]) -> list[str | Node]:
-    """a = …, b = … and c = …"""
-    *others, last = (tree.equal(name, formula) for name, formula in names.items())
-    return [*joined(others), " and ", last] if others else [last]
 
 
 def translation(spec: Spec, found: InArrays) -> Iterator[Statement]:

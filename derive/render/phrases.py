@@ -1,8 +1,8 @@
 """Small pieces of sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
-from derive.formula.tree import Node
+from derive.formula.tree import Node, equal
 
 
 def joined(formulas: Iterable[Node], separator: str = ", ") -> list[str | Node]:
@@ -20,3 +20,12 @@ def counted(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(nodes: Sequence[Node]) -> list[str | Node]:
+    """a, b and c"""
+    return [*joined(nodes[:-1]), " and ", nodes[-1]] if nodes[1:] else [*nodes]
+
+
+def equations(names: Mapping[Node, Node]) -> list[str | Node]:
+    return listed([equal(*pair) for pair in names.items()])
