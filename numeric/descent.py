@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import repeat
 from numbers import Integral, Real
 from typing import Any, Literal, Protocol
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from numeric import updates
 from numeric.data import Array
 from numeric.errors import InputError
+from numeric.limits import largest_eigenvalue, plain_limit
 from numeric.linear import has_solution
 from numeric.newton import Step
 from numeric.objective import Objective
@@ -20,7 +20,7 @@ from numeric.path import Path
 from numeric.quadratic import Quadratic
 from numeric.rounding import rounded_down
 from numeric.scaled import ArrayObjective
-from numeric.step import alpha_limit
+from numeric.trends import has_stopped_falling, is_far_above_start, rises_ever_faster, rises_tenfold
 from numeric.wording import option
 
 Status = Literal["converged", "unfinished", "diverged", "no minimum"]
@@ -128,58 +128,6 @@ class Settings:
         return self.batch_size is not None and self.batch_size < m
 
 
-def _is_far_above_start(costs: Array) -> bool:
-    return bool(costs[-1] > costs[0] + 10 * abs(costs[0]))
-
-
-def _rises_ever_faster(costs: Array) -> bool:
-    """Far above its start, the cost has risen by more at each of its last five to ten steps."""
-    rises = np.diff(costs[-11:])
-    return bool(
-        _is_far_above_start(costs) and len(rises) >= 5 and rises[0] > 0 and (np.diff(rises) >= 0).all()
-    )
-
-
-def _rises_tenfold(costs: Array) -> bool:
-    """For a cost that jumps about: its lowest value grows tenfold with each quarter of the run."""
-    if len(costs) <= 8:  # Too few to split.
-        return False
-    _, second, third, fourth = (quarter.min() for quarter in np.array_split(costs, 4))
-    return bool(second > abs(costs[0]) and third > 10 * second and fourth > 10 * third)
-
-
-def _has_stopped_falling(costs: Array) -> bool:
-    """The second half of the run is no lower than the quarter before it, at its best or on average."""
-    _, before, after = np.split(costs, [len(costs) // 4, len(costs) // 2])
-    return bool(after.min() >= before.min() and after.mean() >= before.mean())
-
-
-def plain_limit(eigenvalues: NDArray[Any]) -> float | None:
-    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
-    steepest = float(eigenvalues[-1])
-    return alpha_limit(steepest) if steepest > 0 else None
-
-
-def step_limit(hessian: Array) -> float | None:
-    """The same, from the Hessian. For J = w² + 4b²:
-
-    >>> step_limit(np.diag([2.0, 8.0]))
-    0.25
-    """
-    return plain_limit(np.linalg.eigvalsh(hessian))
-
-
-def _largest_eigenvalue(objective: ArrayObjective, theta: Array) -> Array:
-    """Of the Hessian, by Lanczos' method. It is 0 if that cannot start."""
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
-    times, p = partial(objective.hessian_times, theta), len(theta)
-    first = times(np.random.default_rng(0).normal(size=p))
-    if not 0 < np.abs(first).max() < np.inf:
-        return np.zeros(1)
-    return np.asarray(eigsh(LinearOperator((p, p), times, dtype=float), 1, which="LA", v0=first)[0])
-
-
 class _Descent:
     """One run: the path so far, in stretches, and the tests that may end it."""
 
@@ -207,7 +155,7 @@ class _Descent:
         limit = rule.limit if rule else plain_limit
         is_large = isinstance(objective, ArrayObjective) and len(start) > FEW_ENTRIES and not quadratic
         if objective.quadratic and isinstance(objective, ArrayObjective) and is_large:
-            self.alpha_max = limit(_largest_eigenvalue(objective, start))
+            self.alpha_max = limit(largest_eigenvalue(objective, start))
         elif objective.quadratic:
             self.hessian = (quadratic or objective).hessian(start)
             self.alpha_max = limit(np.linalg.eigvalsh(self.hessian))
@@ -270,14 +218,14 @@ class _Descent:
             return False
         costs = np.concatenate(self.costs)
         # Another rule may speed uphill for a while and still come back.
-        return _rises_tenfold(costs) or (self.is_plain and _rises_ever_faster(costs))
+        return rises_tenfold(costs) or (self.is_plain and rises_ever_faster(costs))
 
     def is_circling(self) -> bool:
         """As Adam does about a minimum. A rule that is below its limit will settle."""
         will_settle = self.alpha_max and not self.batch_size
         if self.is_plain or will_settle or self.taken < _PATIENCE_WITH_CIRCLING:
             return False
-        return _has_stopped_falling(np.concatenate(self.costs))
+        return has_stopped_falling(np.concatenate(self.costs))
 
     def is_stalled(self) -> bool:
         """Whether the last four points are the same."""
@@ -373,7 +321,7 @@ def descend(
         reason = descent.advice(reason)
     path, costs = descent.path.whole(), np.concatenate(descent.costs)
     if status == "unfinished" and descent.has_no_newton_step():
-        status, reason = _THROWN if _is_far_above_start(costs) else _SINGULAR
+        status, reason = _THROWN if is_far_above_start(costs) else _SINGULAR
     scaled = rule is None
     return Run(
         objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled, descent.path.stride

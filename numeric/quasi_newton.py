@@ -35,7 +35,9 @@ class _Orthant:
 
     def __init__(self, scaled: Scaled, here: Point, cornered: Array) -> None:
         self.scaled = scaled
-        self.signs = np.where(here.u == 0, -np.sign(here.slope), np.sign(here.u)) * (cornered > 0)
+        sides = np.where(here.u == 0, -np.sign(here.slope), np.sign(here.u))  # From 0, the way downhill.
+        self.signs = np.where(cornered > 0, sides, 0)
+        """The side of 0 that each entry must keep to, or 0 if it has no corner there."""
 
     def inside(self, u: Array) -> Array:
         return np.where(u * self.signs < 0, 0, u)

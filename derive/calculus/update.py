@@ -17,6 +17,8 @@ from derive.formula.unrolled import unrolled
 from numeric.errors import InputError
 from numeric.step import gradient_step
 
+_CURVES_DOWN = "the cost is not a bowl: it curves down in some direction, so it has no minimum."
+
 
 def step_multiplier(alpha: Any, eigenvalue: Any) -> Any:
     """Along an eigenvector, the slope at a distance of 1 from the minimum is λ. This is the next distance."""
@@ -41,15 +43,16 @@ def _scalar_hessian(spec: Spec) -> sp.ImmutableMatrix:
     return hessian(unrolled(spec, dict.fromkeys(spec.arrays.axes, 2)) if spec.arrays else spec).matrix
 
 
-def curves_down(spec: Spec) -> bool:
-    """Whether a principal minor of one or two rows is negative, on any data that is not all 0."""
+def require_no_downward_curve(spec: Spec) -> None:
+    """Refuses a cost with a negative principal minor of one or two rows, on any data that is not all 0."""
     matrix = _scalar_hessian(spec).xreplace(spec.values)
     positive = [*(symbol(tree.name(name)) for name in spec.unvalued), spec.m]
     positive += [mean for mean in matrix.atoms(Mean) if mean.args[0].is_nonnegative]
     matrix = matrix.xreplace({part: sp.Dummy(positive=True) for part in positive})
     pairs = combinations(range(matrix.rows), 2)
     minors = (matrix[j, j] * matrix[k, k] - matrix[j, k] ** 2 for j, k in pairs)
-    return any(minor.is_negative for minor in chain(matrix.diagonal(), minors))
+    if any(minor.is_negative for minor in chain(matrix.diagonal(), minors)):
+        raise InputError(_CURVES_DOWN)
 
 
 @per_problem
@@ -76,8 +79,10 @@ def eigenvalues(spec: Spec) -> list[sp.Expr] | None:
             found = list(dict.fromkeys(matrix.applyfunc(in_fractions).charpoly().real_roots()))
     if found == [0]:
         raise InputError("the cost is not a bowl: it curves in no direction.")
-    if found[0] < 0 if found else curves_down(spec):
-        raise InputError("the cost is not a bowl: it curves down in some direction, so it has no minimum.")
+    if found is None:
+        require_no_downward_curve(spec)
+    elif found[0] < 0:
+        raise InputError(_CURVES_DOWN)
     return found
 
 

@@ -28,6 +28,7 @@ from derive.convexity.intervals import (
 )
 from derive.convexity.smoothness import graph_of, in_exp_and_log, singularities
 from derive.formula import tree
+from derive.formula.arrays import is_call
 from derive.formula.functions import FUNCTIONS
 from derive.formula.parser import fill
 from derive.formula.special import Select
@@ -102,10 +103,6 @@ def _enclose_cases(expr: Select, box: Box) -> Interval:
                 values = values.meet(enclose(other, box) - in_force) or values
         found.append(values)
     return reduce(or_, found)
-
-
-def is_call(node: Node, function: str) -> bool:
-    return node.op == "call" and node.text == function
 
 
 def bounds(node: Node, known: Known) -> Interval:

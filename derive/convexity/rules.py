@@ -17,11 +17,12 @@ from derive.convexity.elimination import semidefinite
 from derive.convexity.frame import Frame
 from derive.convexity.indices import entry_of
 from derive.convexity.intervals import REALS, Interval, point
-from derive.convexity.ranges import bounds, is_call, opposite
+from derive.convexity.ranges import bounds, opposite
 from derive.convexity.rewriting import rewritten
 from derive.convexity.signs import Signs
 from derive.convexity.wording import NEVER, SHAPE
 from derive.formula import tree
+from derive.formula.arrays import is_call
 from derive.formula.functions import FUNCTIONS, Lemma, entry_for
 from derive.formula.program import degree
 from derive.formula.special import Select

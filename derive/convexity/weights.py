@@ -50,7 +50,8 @@ class _Weights:
             weights = {part: form.in_index[part] for part in (*above, *below)}
         for weight in form.penalty.diagonal():
             scale, rest = weight.as_coeff_Mul()
-            weights[show.with_sums(rest if scale > 0 else weight)] = rest if scale > 0 else weight
+            unscaled = rest if scale > 0 else weight  # A positive number does not change the sign.
+            weights[show.with_sums(unscaled)] = unscaled
         if any(self.sign(weight).lo < 0 for weight in weights.values()):
             return None
         return Nonnegative(found, tuple(weight for weight in weights if not _is_obvious(weight)))

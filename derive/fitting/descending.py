@@ -26,6 +26,7 @@ from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.downhill import downhill, patience
 from numeric.errors import InputError
+from numeric.limits import plain_limit
 from numeric.newton import Step
 from numeric.quadratic import Expansion, Quadratic
 from numeric.survey import snapped
@@ -128,16 +129,15 @@ def _runnable(objective: Summed | Batched, rule: Rule) -> updates.Rule | None:
             f"{rule.name or 'this update rule'} has no usual learning rate. "
             f"Give one, as in {option('alpha', 0.01)}."
         )
-    state = [
-        np.zeros(len(objective.names) if name in vector_names(rule.lines) else ()) for name in rule.state
-    ]
+    size = objective.layout.size
+    state = [np.zeros(size if name in vector_names(rule.lines) else ()) for name in rule.state]
     return updates.Rule(
         stepping(objective.spec, rule, numbers),
         state,
         numbers.get(ALPHA.text, np.nan),
         rule.is_plain,
         rule.uses(HESSIAN),
-        descent.plain_limit if rule.is_plain else partial(_limit, rule, len(objective.names)),
+        plain_limit if rule.is_plain else partial(_limit, rule, size),
     )
 
 

@@ -90,7 +90,8 @@ def _stamps(source: Source, found: list[Line]) -> dict[int, int]:
         sign, digit = match[1] or match[3], match[2] or match[4] or "0"
         owner = max((start for start in starts if start < match.start()), default=0)
         if not re.search(r"∇|\\nabla", source.text[owner : match.start()]):
-            stamps[owner] = (1 if sign in ("+", "₊") else -1) * (1 if digit == "₁" else int(digit))
+            distance = int(digit.replace("₁", "1"))
+            stamps[owner] = distance if sign in ("+", "₊") else -distance
     return stamps
 
 

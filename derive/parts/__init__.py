@@ -42,11 +42,9 @@ DETAILS = ("full", "brief")
 
 def part_names(names: str | Sequence[str] | None) -> list[str]:
     """In their standard spelling, each once. None means the gradient."""
-    given = (
-        names.split(",")
-        if isinstance(names, str)
-        else [n for text in names or () for n in str(text).split(",")]
-    )
+    if isinstance(names, str):
+        names = [names]
+    given = [name for text in names or () for name in str(text).split(",")]
     found = ["-".join(name.lower().replace("_", " ").split()) for name in given]
     for name in found:
         if name not in PARTS:

@@ -6,7 +6,7 @@ from derive.calculus.closed_form import MOST_EXPLICIT, NormalEquations, normal_e
 from derive.calculus.hessian import symbolic
 from derive.calculus.naming import is_quadratic
 from derive.calculus.solving import Solved, all_solved, put_back, solution, system
-from derive.calculus.update import curves_down
+from derive.calculus.update import require_no_downward_curve
 from derive.calculus.written import Means, features_name, penalty_name
 from derive.convexity import proved_convex
 from derive.formula import tree
@@ -24,8 +24,7 @@ def _equations(spec: Spec) -> NormalEquations:
             "the cost is not quadratic in the parameters, so a gradient of 0 gives no linear equations.\n"
             "  fit and descend find a minimum in numbers."
         )
-    if curves_down(spec):
-        raise InputError("the cost is not a bowl: it curves down in some direction, so it has no minimum.")
+    require_no_downward_curve(spec)
     equations = normal_equations(symbolic(spec))
     if equations is None:
         raise InputError("the loss holds no parameter, so there is no formula in the data to derive.")

@@ -117,13 +117,13 @@ def update(spec: Spec) -> Iterator[Item]:
         yield say(formula=tree.compare(theta, "←", tree.equal(named, worked_out)))
 
 
-def headline(found: "Convexity") -> str:
-    """The verdict's name, a colon, and what it means."""
+def headline(found: "Convexity", place: str = "here") -> str:
+    """The verdict's name, a colon, and what it means. `place` is "there" if no witness follows."""
     if found.verdict == "unknown":
         return "Unknown: neither a proof nor a counterexample was found"
     if found.verdict == "convex":
         return "Convex: the cost is a bowl" + ("" if found.spec.is_plain else " for every data set")
-    where = "" if found.spec.is_plain else "here is a data set on which "
+    where = "" if found.spec.is_plain else f"{place} is a data set on which "
     return f"Not convex: {where}the cost is not a bowl"
 
 

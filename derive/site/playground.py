@@ -22,10 +22,11 @@ from derive.render.javascript import javascript, rule_javascript
 from derive.render.text import Text
 from numeric import figures
 from numeric.data import Array, Data
-from numeric.descent import Settings, step_limit
+from numeric.descent import Settings
 from numeric.errors import InputError
 from numeric.figures.landscape import Landscape
 from numeric.figures.marks import axis_names
+from numeric.limits import step_limit
 from numeric.objective import Objective, Vector
 from numeric.step import gradient_step
 

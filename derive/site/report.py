@@ -97,9 +97,8 @@ def _bowl(scene: Scene) -> Spectrum | None:
     return bowl(scene.objective) if scene.objective.layout.size <= MOST_FOR_HESSIAN else None
 
 
-def _descending(scene: Scene) -> Scene:
+def _descending(scene: Scene, found: Spectrum | None) -> Scene:
     """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
-    found = _bowl(scene)
     if found and found.condition < _MOST_CONDITION:
         return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
     most = max(10, _WORK // (scene.study.data.m * scene.objective.layout.size))
@@ -122,7 +121,8 @@ def _opening(scene: Scene) -> Scene:
 def _descent(scene: Scene) -> Items:
     yield from items(scene, "update")
     try:
-        moving = _descending(scene)
+        found = _bowl(scene)
+        moving = _descending(scene, found)
         yield from _outcome(moving, "descent")
     except InputError as error:
         yield say(f"Descent was not run: {error}")
@@ -131,7 +131,7 @@ def _descent(scene: Scene) -> Items:
         yield from _possible(moving, "path")
     yield from _possible(_opening(moving), "cost-curve")
     yield Fold("The steps", list(items(moving, "history")))
-    if _bowl(scene):
+    if found:
         yield Fold("The learning rate", [*quadratic.step_bound(scene.spec), *items(scene, "eigenvalues")])
 
 

@@ -119,7 +119,7 @@ def matrix_form(scene: Scene) -> Items:
 def verdict(scene: Scene) -> Items:
     """Whether the cost is convex, in one line."""
     found = scene.study.problem.convexity()
-    word, _, rest = document.headline(found).replace("here is", "there is").partition(":")
+    word, _, rest = document.headline(found, "there").partition(":")
     yield Html(f'<p class="dd-verdict dd-{found.verdict.replace(" ", "-")}"><b>{word}:</b>{rest}.</p>')
 
 

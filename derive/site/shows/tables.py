@@ -126,12 +126,13 @@ def history(scene: Scene) -> Items:
     """The first steps of descent and some later ones, with the length of each."""
     run = scene.run
     marks = {0, 1, 2, 3, run.steps, *(lead * 10**power for lead in (1, 3) for power in range(1, 8))}
-    names, rows = _names(scene), []
-    for row, k in enumerate(run.path_steps.tolist()):
-        if k in marks:
-            moved = np.linalg.norm(run.path[row] - run.path[row - 1]) if k and run.stride == 1 else None
-            numbers = map(scene.figure, (*run.path[row, : len(names)], run.costs[k]))
-            rows.append([f"{k:,}", *numbers, "" if moved is None else reports.figure(float(moved), 3)])
+    names, kept, rows = _names(scene), run.path_steps, []
+    for row in np.flatnonzero(np.isin(kept, list(marks))):
+        k = int(kept[row])
+        length = ""
+        if k and run.stride == 1:
+            length = reports.figure(float(np.linalg.norm(run.path[row] - run.path[row - 1])), 3)
+        rows.append([f"{k:,}", *map(scene.figure, (*run.path[row, : len(names)], run.costs[k])), length])
     yield _table(["step", *names, _label(scene), "length"], rows)
 
 
