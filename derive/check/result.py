@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from derive.formula import tree
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
-from derive.render import reports
+from derive.render import checks
 from derive.render.document import Item
 from derive.render.shown import Shown
 from numeric.data import Array
@@ -67,4 +67,4 @@ class Check(Shown):
         return self.agrees
 
     def items(self) -> Iterator[Item]:
-        return reports.check(self)
+        return checks.check(self)

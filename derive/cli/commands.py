@@ -1,10 +1,7 @@
 """The six commands. SymPy and NumPy are loaded inside them, so that --help is quick."""
 
-import runpy
 import sys
-from collections.abc import Callable
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from typer import Exit, Typer
@@ -136,6 +133,9 @@ def check(
     grad: o.Grad = None, code: o.Code = None, json: o.Json = False,
 ) -> None:
     """Check your gradient, or symbolic against numeric."""
+    from derive.check.loading import load
+    from derive.render.checks import check_payload
+
     if grad and code:
         raise InputError("give --grad or --code, not both.")
     keywords = o.keywords(locals())
@@ -144,13 +144,11 @@ def check(
     else:
         problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
     with redirect_stdout(sys.stderr):  # The user's own print calls must not spoil the JSON.
-        gradient = _load(code) if code else o.pairs("--grad", grad) or None
+        gradient = load(code) if code else o.pairs("--grad", grad) or None
         found = problem.check(gradient, table, start=o.start_values(start))
     if table and not json:
         output.describe(problem.spec, table)
-    payload = {"agrees": found.agrees, "diagnosis": found.diagnosis, "unreached": found.unreached}
-    payload |= output.sheet(table)
-    output.report(found, payload if json else None)
+    output.report(found, check_payload(found) | output.sheet(table) if json else None)
     if not found.agrees:
         raise Exit(1)
 
@@ -174,17 +172,3 @@ def site(
     output.describe(problem.spec, table)
     print(f"Open {page}")
 # fmt: on
-
-
-def _load(reference: str) -> Callable[..., Any]:
-    file, _, name = reference.rpartition(":")
-    if not file or not name.isidentifier():
-        raise InputError(f"--code takes FILE.py:FUNCTION, not {reference!r}.")
-    sys.path.insert(0, str(Path(file).parent))
-    try:
-        found = runpy.run_path(file).get(name)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"running {file} raised {type(error).__name__}: {error}") from None
-    if not callable(found):
-        raise InputError(f"{file} has no function {name}.")
-    return found

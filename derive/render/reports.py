@@ -1,4 +1,4 @@
-"""What to say about a descent, a fit and a check."""
+"""What to say about a descent and a fit."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -17,7 +17,6 @@ from numeric.data import Array, Data
 from numeric.rounding import rounded_down
 
 if TYPE_CHECKING:
-    from derive.check.result import Check
     from derive.fitting.result import Fit, Run
 
 _MOST_LISTED, _MOST_CLASSES = 10, 30
@@ -160,17 +159,3 @@ def fit(found: "Fit") -> Iterator[Item]:
     if found.relations:
         yield say("Every point with ", *joined(found.relations, " and "), " is a minimum.")
     yield say(f"Method: {found.method}.")
-
-
-def check(found: "Check") -> Iterator[Item]:
-    yield say(found.setting)
-    if found.rows:
-        used = [k for k in range(len(found.ways)) if any(row.values[k] is not None for row in found.rows)]
-        rows: list[list[str | Node]] = []
-        for row in found.rows:
-            values = (row.values[k] for k in used)
-            cells = ("" if value is None else figure(value, 12) for value in values)
-            rows.append([row.quantity, *cells, "yes" if row.agrees else "NO"])
-        yield Table(("", *(found.ways[k] for k in used), "agree"), rows)
-    agreement = "It agrees in every case that was reached." if found.unreached else "Everything agrees."
-    yield from map(say, found.diagnosis or [agreement])
