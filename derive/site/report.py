@@ -61,6 +61,8 @@ def _fit(scene: Scene) -> Items:
     yield from _outcome(scene, "fit")
     if not scene.spec.is_plain:
         yield from _possible(scene, "fitted")
+        if scene.minimum is not None and scene.objective.threshold is None:
+            yield from _possible(scene, "residual-plot")
     if scene.minimum is not None and len(scene.minimum) <= 2:
         yield from _possible(scene, "contours" if len(scene.minimum) == 2 else "profile")
 

@@ -7,7 +7,7 @@ row of parameters for each step. Where no minimum is given it is looked for, and
 
 from numeric.figures.comparisons import learning_rates, scaling, shapes, valleys
 from numeric.figures.curves import chord, cost_curve, curve_and_slope, difference_errors, recorded_costs
-from numeric.figures.fits import fit
+from numeric.figures.fits import fit, residual_plot
 from numeric.figures.inline import svg
 from numeric.figures.landscape import vantage
 from numeric.figures.maps import contours, gradients
@@ -20,5 +20,6 @@ from numeric.figures.surfaces import surface
 __all__ = [
     "COLOURS", "KINDS", "Figure", "Panel", "chord", "contours", "cost_curve", "css", "curve_and_slope",
     "difference_errors", "fit", "gradients", "learning_rates", "plot", "profile", "recorded_costs",
-    "scaling", "shapes", "surface", "svg", "tangent_slice", "turning_slices", "valleys", "vantage",
+    "residual_plot", "scaling", "shapes", "surface", "svg", "tangent_slice", "turning_slices", "valleys",
+    "vantage",
 ]  # fmt: skip

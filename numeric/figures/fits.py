@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from numeric.data import Array
+from numeric.errors import InputError
 from numeric.figures.classes import members, regions
 from numeric.figures.landscape import mesh
 from numeric.figures.marks import axis_names, drawable, label, padded
@@ -97,3 +98,38 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
     if count > 2 or several_outputs:
         return Panel(title, f"Observed against predicted: {alt}", agreement, f"predicted {target}", target)
     return Panel(title, alt, curve, inputs[0] if inputs else "example", target)
+
+
+@np.errstate(all="ignore")
+def residual_plot(objective: Objective, theta: Vector) -> Panel:
+    """y − ŷ against the input, or against ŷ if there are several. A pattern is what the model misses."""
+    if objective.data.is_placeholder:
+        raise InputError("a plain function has no data, so there are no residuals to plot.")
+    if objective.threshold is not None:
+        raise InputError("y is a class, not a quantity, so there are no residuals to plot. Plot the fit.")
+    data = objective.data.thinned(_MOST_DOTS)
+    *inputs, target = axis_names(data)
+    predicted = drawable(np.broadcast_to(objective.predict(theta, data.inputs), data.y.shape)).ravel()
+    residuals = data.y.ravel() - predicted
+    if len(inputs) > 1 or data.y.ndim > 1:
+        along, name = predicted, f"predicted {target}"
+    elif inputs:
+        along, name = data.inputs[0], inputs[0]
+    else:
+        along, name = np.arange(1.0, data.m + 1), "example"
+    largest = np.fmax.reduce(np.abs(residuals))
+    # An exact fit leaves only rounding, which must not be magnified into a pattern.
+    reach = np.fmax(largest, 1e-9 * np.abs(data.y).max())
+
+    def draw(ax: Axes) -> None:
+        ax.set(xlim=padded(along), ylim=padded([-reach, reach], 0.1))
+        ax.plot(padded(along), [0, 0], color=MODEL, lw=1.4, zorder=3)
+        _examples(ax, np.column_stack([along, residuals]), np.column_stack([along, np.zeros_like(along)]))
+
+    title = "The residuals"
+    if data.m < objective.data.m:
+        title += f" ({data.m} of {objective.data.m:,} shown)"
+    alt = f"The residuals y − ŷ of {data.m} examples against {name}, around a line at 0."
+    if np.isfinite(largest):
+        alt += f" The largest in size is {number(largest)}."
+    return Panel(title, alt, draw, name, "y − ŷ")

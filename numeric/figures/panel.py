@@ -4,6 +4,7 @@ import io
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.figure
 import matplotlib.style
@@ -44,6 +45,8 @@ class Panel:
     ylabel: str = ""
     narrow: bool = False
     """Whether it is square and small, so that three fit in a row."""
+    draw_3d: Callable[[Any], None] | None = None
+    """For Matplotlib's 3-D axes, if it has three dimensions. `draw` projects them onto flat ones."""
 
     @property
     def size(self) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """The cost as a surface over two parameters."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,20 +52,24 @@ def surface(
         [padded(points[..., 0], 0.02), padded(points[..., 1], 0.02), padded(heights, 0.01)]
     )
 
+    descents = []
+    for path in (path[:, land.pair] for path in land.paths if len(path) > 1):
+        levels = land.heights(path)
+        inside = np.logical_and.accumulate(levels <= corners[1, 2])
+        if inside.any():
+            descents.append((path[inside], levels[inside]))
+
     def draw(ax: Axes) -> None:
         space = Space(ax, corners, [*land.names, "J"])
         if rings is not None:
             strokes(ax, space(rings[2::2], corners[0, 2]), COST, 0.25)
         space.sheet(space(points, heights), COST, (2, 2) if rings is None else (1, 3))
         names = []
-        for path in (path[:, land.pair] for path in land.paths if len(path) > 1):
-            levels = land.heights(path)
-            inside = np.logical_and.accumulate(levels <= corners[1, 2])
-            line = space(path[inside], levels[inside])
-            if len(line):
-                trace(ax, line)
-                dot(ax, line[0], PATH, hollow=True)
-                names.append((line[0], "start", PATH))
+        for path, levels in descents:
+            line = space(path, levels)
+            trace(ax, line)
+            dot(ax, line[0], PATH, hollow=True)
+            names.append((line[0], "start", PATH))
         if land.minimum is not None:
             bottom = space(land.centre[land.pair], land.floor)
             star(ax, bottom)
@@ -72,8 +77,17 @@ def surface(
         for name in names:
             label(ax, *name)
 
+    def draw_3d(ax: Any) -> None:
+        ax.plot_surface(points[..., 0], points[..., 1], heights, color=COST, alpha=0.25)
+        for path, levels in descents:
+            ax.plot(*path.T, levels, ".-", color=PATH)
+        if land.minimum is not None:
+            ax.plot(*land.centre[land.pair], land.floor, "*", ms=12, color=MINIMUM)
+        ax.set(xlabel=land.names[0], ylabel=land.names[1], zlabel="J")
+
     shape = "a surface" if rings is None else "a bowl"
     alt = (
         f"The cost J as {shape} over {' and '.join(land.names)}.{land.describe()}{journey(land, land.paths)}"
     )
-    return Panel("The cost as a surface" if len(land.centre) == 2 else "A section of the cost", alt, draw)
+    title = "The cost as a surface" if len(land.centre) == 2 else "A section of the cost"
+    return Panel(title, alt, draw, draw_3d=draw_3d)

@@ -9,6 +9,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 
 from derive import Problem
 from numeric import figures
@@ -164,7 +165,7 @@ def test_every_kind_survives(case):
     problem, data, alpha, start = AWKWARD[case]
     objective = problem.objective(data)
     path = descent(objective, alpha, 100, start)
-    kinds = ["overview", "slice", "gradients"][: len(objective.names) + 1]
+    kinds = ["residuals", "overview", "slice", "gradients"][: len(objective.names) + 2]
     for figure in [figures.plot(objective, path[:1]), *(figures.plot(objective, path, k) for k in kinds)]:
         svg = figures.svg(figure)
         assert words(svg) and not re.search(r"\b(nan|inf)\b", svg)
@@ -183,6 +184,67 @@ def test_bad_requests_say_what_is_possible():
         figures.plot(LINE, [MINIMUM], "pie")
     with pytest.raises(InputError, match="two parameters"):
         figures.plot(Problem("w*x").objective(D), [[1]], "surface")
+
+
+def test_residuals_are_against_the_input_or_else_the_prediction():
+    (ax,) = figures.plot(LINE, [1, 0.5], "residuals").axes
+    assert ax.lines[1].get_xydata().tolist() == [[1, 0.5], [2, 1.5], [3, 3.5]]
+    assert drawn(ax, "model")[0][:, 1].tolist() == [0, 0]
+    plane = Problem("a*x1 + b*x2").objective(Data((X, X**2), Y))
+    (ax,) = figures.plot(plane, [1, 1], "residuals").axes
+    assert ax.lines[1].get_xydata().tolist() == [[2, 0], [6, -2], [12, -5]]
+    assert ax.get_xlabel() == "predicted y"
+
+
+def test_classes_and_plain_functions_have_no_residuals():
+    logistic = Problem("sigmoid(w*x + b)", loss="cross-entropy").objective(X, [0, 1, 0])
+    with pytest.raises(InputError, match="y is a class"):
+        figures.plot(logistic, [0, 0], "residuals")
+    with pytest.raises(InputError, match="no data"):
+        figures.plot(Problem(cost="u^2").objective(), [1], "residuals")
+
+
+def test_a_plot_draws_on_the_given_axes_and_changes_nothing_else():
+    figure, style = Figure(), repr(matplotlib.rcParams.find_all("^(?!backend)"))
+    left, middle, right = figure.subplots(1, 3)
+    place = left.get_position().bounds
+    assert figures.plot(LINE, MINIMUM, ax=left) is figure
+    figures.plot(LINE, descent(LINE, 0.1), ax=right)
+    assert (left.get_xlabel(), right.get_xlabel()) == ("x", "step")
+    assert not middle.has_data() and not figure.texts and left.get_position().bounds == place
+    assert repr(matplotlib.rcParams.find_all("^(?!backend)")) == style
+
+
+def test_a_second_plot_on_the_same_axes_keeps_the_first_in_view():
+    ax = Figure().subplots()
+    for steps in (100, 10):
+        figures.plot(LINE, descent(LINE, 0.1, steps), ax=ax)
+    assert ax.get_xlim()[1] >= 100
+
+
+def test_each_panel_takes_axes_of_its_own_sort(tmp_path):
+    path, grid = descent(LINE, 0.1), Figure().subplots(2, 2)
+    figures.plot(LINE, path, ax=grid)
+    assert all(ax.has_data() for ax in grid.flat)
+    solid = Figure().add_subplot(projection="3d")
+    figures.plot(LINE, path, "surface", ax=solid).savefig(tmp_path / "surface.png")
+    assert np.transpose(solid.lines[0].get_data_3d())[0] == pytest.approx([0, 0, 11.5])
+    flat = Figure().subplots()
+    refusals = [("surface", flat, "3-D"), ("slice", flat, "needs 2 axes"), ("fit", solid, "ordinary")]
+    for kind, ax, words in [*refusals, ("fit", Figure(), "Matplotlib axes")]:
+        with pytest.raises(InputError, match=words):
+            figures.plot(LINE, path, kind, ax=ax)
+    assert not flat.has_data()
+
+
+@pytest.mark.parametrize("kind", ["cost", None])
+def test_the_cost_on_held_out_rows_is_drawn_beside_that_in_training(kind):
+    path = descent(LINE, 0.1)
+    costs = LINE.costs(path)
+    ax = figures.plot(LINE, path, kind, costs, test_costs=costs + 1).axes[-1]
+    training, test = drawn(ax, "path")
+    assert training[:, 1] == pytest.approx(costs) and test[:, 1] == pytest.approx(costs + 1)
+    assert set(labels(ax)) == {"training", "test"}
 
 
 def test_column_names_are_plain_text(tmp_path):

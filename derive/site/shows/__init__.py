@@ -54,6 +54,7 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "playground": pictures.play,
     "residuals": pictures.residuals,
     "fitted": pictures.fitted,
+    "residual-plot": pictures.residual_plot,
     "profile": pictures.profile,
     "contours": pictures.contours,
     "surface": pictures.surface,

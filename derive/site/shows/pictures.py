@@ -44,6 +44,11 @@ def fitted(scene: Scene) -> Items:
     yield figures.fit(scene.objective, scene.fit.theta, scene.objective.threshold is None)
 
 
+def residual_plot(scene: Scene) -> Items:
+    """What the fitted model leaves: y − ŷ against the input, or against ŷ if there are several."""
+    yield figures.residual_plot(scene.objective, scene.fit.theta)
+
+
 def profile(scene: Scene) -> Items:
     """The cost against one parameter, through the start if one is given, or else the minimum."""
     yield figures.profile(scene.objective, scene.point if scene.start else scene.fit.theta, scene.position())
