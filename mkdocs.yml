@@ -52,11 +52,13 @@ nav:
       - Do they agree?: lesson/agreement.md
       - Flashcards: lesson/flashcards.md
   - Manual:
+      - A whole exercise: manual/exercise.md
       - Your own model: manual/models.md
       - Vectors and matrices: manual/arrays.md
       - The whole argument: manual/parts.md
       - Your own data: manual/data.md
       - Descent and fit: manual/fitting.md
+      - Using a fit: manual/using.md
       - Update rules: manual/updates.md
       - Check your gradient: manual/gradients.md
       - Blocks in your own site: manual/blocks.md

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from derive import parts
 from derive.calculus import sums
@@ -16,7 +15,9 @@ from derive.formula.printing import formula_text, program_text
 from derive.formula.spec import Spec, specify
 from derive.formula.updates import update_rule
 from derive.render import document, writers
+from derive.render.shown import Typeset
 from numeric.errors import InputError
+from numeric.wording import options_as
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -26,20 +27,34 @@ if TYPE_CHECKING:
     from derive.kernels.batched import Batched
     from derive.kernels.summed import Summed
     from derive.results import Check, Convexity, Fit, Run
+    from derive.site.notebook import Widget
     from numeric.data import Data
     from numeric.descent import Progress
 
-    Inputs = ArrayLike | Data | None
+    Inputs = ArrayLike | Data | Mapping[str, ArrayLike] | None
+    Target = ArrayLike | None
     Start = Mapping[str, ArrayLike] | None
     Gradient = Callable[..., Any] | Mapping[str, str]
+
+
+def _in_read(name: str, value: object) -> str:
+    """Where x is a frame, `x=` would mislead: only `read` chooses its columns."""
+    return f"`read(frame, {name}=…)`" if value is None else f"`{name}={value!r}`"
+
+
+def _names_columns(y: object, table: Any) -> bool:
+    """A list of texts may also be the examples' labels."""
+    if isinstance(y, list | tuple):
+        return bool(y) and all(isinstance(name, str) and name in table for name in y)
+    return isinstance(y, str)
 
 
 class Problem:
     """The cost J = (1/m) Σ loss + penalty of a model.
 
     Wherever data is taken, x has the shape (m,) or (m, n) and y the shape (m,) or (m, K). Lists, NumPy
-    arrays and pandas objects all work, and so does the result of `read` in place of both. Bad input
-    raises `InputError`, a `ValueError`.
+    arrays and pandas objects all work, and so does the result of `read` in place of both. Or x is a data
+    frame, and y the name of its target. Bad input raises `InputError`, a `ValueError`.
     """
 
     def __init__(
@@ -116,13 +131,13 @@ class Problem:
 
         `part` is one or more of gradient, hessian, proof, closed-form, matrix-form, likelihood, update and
         step-bound. The last two, and the script, follow the rule `update` with its `hyper` values.
-        `detail="brief"` leaves out the routine lines.
+        `detail="brief"` leaves out the routine lines. A notebook displays the text typeset.
         """
         names, rule = parts.part_names(part), update_rule(update, hyper)
         if format == "python":
             from derive.render.script import script
 
-            return script(self.spec, rule).whole()
+            return Typeset.source(script(self.spec, rule).whole(), format)
         ways = {
             "text": writers.TextWriter(self.spec, width),
             "markdown": writers.MarkdownWriter(self.spec),
@@ -130,7 +145,10 @@ class Problem:
         }
         if format not in ways:
             raise InputError(f"there is no format {format!r}. Choose from: {', '.join(ways)}, python.")
-        return ways[format](map(parts.in_detail(detail), parts.argument(self.spec, names, rule)))
+        items = list(map(parts.in_detail(detail), parts.argument(self.spec, names, rule)))
+        if format == "latex":
+            return Typeset.source(ways[format](items), format)
+        return Typeset(ways[format](items), lambda: ways["markdown"](items))
 
     def convexity(self) -> Convexity:
         """Whether J is convex for every data set, with a proof or a witness."""
@@ -140,7 +158,7 @@ class Problem:
 
     def read(
         self,
-        file: str | Path | None = None,
+        file: Any = None,
         x: Sequence[str] = (),
         y: str | Sequence[str] | None = None,
         sheet: str | int | None = None,
@@ -148,7 +166,7 @@ class Problem:
         decimal: str | None = None,
         keep_totals: bool = False,
     ) -> Data:
-        """A table's columns, chosen by name or position. With no file, a built-in example that suits.
+        """Columns of a file or a data frame, by name or position. With neither, a built-in example.
 
         `sheet` chooses a workbook's sheet. The rest settle what a file leaves in doubt: whether a first row
         of numbers is the `header`, whether the `decimal` mark is a "point" or a "comma", and whether to keep
@@ -156,11 +174,12 @@ class Problem:
         """
         from derive.choosing import Choice, listed
         from numeric.tables import Options
+        from numeric.tables.inline import named_columns
 
         options = Options(None if sheet is None else str(sheet), header, decimal, keep_totals)
-        return Choice(file, listed(x), listed(y), options).data(self.spec)
+        return Choice(named_columns(file) or file, listed(x), listed(y), options).data(self.spec)
 
-    def _data(self, x: Inputs, y: ArrayLike | None) -> Data:
+    def _data(self, x: Inputs, y: Target) -> Data:
         from derive.kernels.layouts import roles_of
         from numeric.data import Data, from_arrays
 
@@ -168,9 +187,17 @@ class Problem:
             if not (isinstance(x, Data) and x.is_placeholder):
                 refuse_others({"x": x, "y": y})
             return Data.placeholder()
-        return x if isinstance(x, Data) else from_arrays(x, y, roles_of(self.spec))
+        if isinstance(x, Data):
+            return x
+        is_table = isinstance(x, Mapping) or hasattr(x, "columns")
+        if is_table and (y is None or _names_columns(y, x)):
+            with options_as(_in_read):
+                return self.read(x, y=cast("str | None", y))
+        if isinstance(y, str):
+            raise InputError(f"y is the name {y!r}, but x has no named columns. Give a data frame as x.")
+        return from_arrays(cast("ArrayLike", x), y, roles_of(self.spec))
 
-    def objective(self, x: Inputs = None, y: ArrayLike | None = None) -> Summed | Batched:
+    def objective(self, x: Inputs = None, y: Target = None) -> Summed | Batched:
         """The cost on this data, as NumPy code: `cost(θ)`, `evaluate(θ)`, `hessian(θ)`, `predict(θ, x)`."""
         from derive.kernels.bind import bind
 
@@ -179,7 +206,7 @@ class Problem:
     def descend(
         self,
         x: Inputs = None,
-        y: ArrayLike | None = None,
+        y: Target = None,
         alpha: float | None = None,
         steps: int | None = None,
         start: Start = None,
@@ -189,31 +216,53 @@ class Problem:
         *,
         update: str | None = None,
         hyper: Mapping[str, object] | None = None,
+        test: float | None = None,
     ) -> Run:
         """Gradient descent. With no `alpha` the step is chosen; with no `steps` it runs to convergence.
 
         `update` is another rule, by name or as a formula, and `hyper` has the values of its other names.
+        `test` is a share of the examples to hold out, as in `fit`.
         """
         from derive.fitting import descending
         from derive.fitting.result import Run
+        from derive.fitting.testing import training
         from numeric.descent import Settings
 
         settings = Settings(alpha, steps, batch_size, seed)
         rule = update_rule(update, hyper, alpha)
-        run = descending.descend(self.objective(x, y), start, settings, progress, rule)
+        objective = self.objective(training(self.spec, self._data(x, y), test, seed))
+        run = descending.descend(objective, start, settings, progress, rule)
         return Run(**vars(run), rule=rule)
 
-    def fit(self, x: Inputs = None, y: ArrayLike | None = None, start: Start = None) -> Fit:
-        """The minimum, by the best method for this cost."""
+    def fit(
+        self,
+        x: Inputs = None,
+        y: Target = None,
+        start: Start = None,
+        *,
+        test: float | None = None,
+        seed: int = 0,
+    ) -> Fit:
+        """The minimum, by the best method for this cost. `test` is a share to hold out, drawn by `seed`."""
         from derive.fitting import methods
+        from derive.fitting.testing import training
 
-        return methods.fit(self.objective(x, y), start)
+        return methods.fit(self.objective(training(self.spec, self._data(x, y), test, seed)), start)
+
+    def playground(self, x: Inputs = None, y: Target = None, **keys: Any) -> Widget:
+        """The playground, for a notebook's cell. With no data, on a built-in example.
+
+        It takes the keys of a playground's block: `start`, `alpha`, `views`, `update` and `hyper`.
+        """
+        from derive.site.notebook import widget
+
+        return widget(self, self.read() if x is None and y is None else self._data(x, y), keys)
 
     def check(
         self,
         gradient: Gradient | None = None,
         x: Inputs = None,
-        y: ArrayLike | None = None,
+        y: Target = None,
         start: Start = None,
     ) -> Check:
         """Your function or formulas against the derived gradient; given none, symbolic against numeric."""

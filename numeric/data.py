@@ -65,6 +65,8 @@ class Data:
     """The labels in order, if y is a class or was given as labels. Of two for one output, the second is 1."""
     left_out: tuple[str, ...] = ()
     """The columns that a vector did not take, when it took all the others: text, and row numbers."""
+    test: "Data | None" = None
+    """More examples, which are held out of the fit."""
 
     is_placeholder: bool = False
     """Whether there is really no data, as for a plain function."""
@@ -120,7 +122,7 @@ def _times_refusal(name: str, array: NDArray[Any]) -> InputError:
     )
 
 
-def _floats(name: str, values: Any) -> Array:
+def floats(name: str, values: Any) -> Array:
     try:
         array = np.asanyarray(values)
     except (TypeError, ValueError) as error:
@@ -189,7 +191,7 @@ def _labels(y: Any, roles: Roles) -> Labelled | None:
 def _target(y: Any, roles: Roles) -> Array | Labelled:
     if roles.takes_labels and (found := _labels(y, roles)):
         return found
-    target = _floats("y", y)
+    target = floats("y", y)
     given = target.shape
     if target.ndim == 1:
         target = target[:, None]
@@ -218,7 +220,7 @@ def _in_order(x: Any, roles: Roles) -> Any:
 
 
 def _input_table(x: Any, m: int, roles: Roles) -> Array:
-    table = _floats("x", x)
+    table = floats("x", x)
     given, count = table.shape, len(roles.scalars)
     if table.ndim == 1:
         table = table[:, None]

@@ -87,21 +87,23 @@ def descend(
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None,
     alpha: o.Alpha = None, steps: o.Steps = None, batch_size: o.BatchSize = None, seed: o.Seed = 0,
-    update: o.Update = None, hyper: o.Hyper = None, plot: o.Plot = None, json: o.Json = False,
+    update: o.Update = None, hyper: o.Hyper = None,
+    test: o.Test = None, predict: o.Predict = None, plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Run gradient descent, and say why it stopped."""
     keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
+    examples = output.to_predict(problem.spec, table, o.examples(predict))
     with output.progress() as progress:
         run = problem.descend(
             table, None, alpha, steps, o.start_values(start), batch_size, seed, progress,
-            update=update, hyper=o.pairs("--hyper", hyper),
+            update=update, hyper=o.pairs("--hyper", hyper), test=test,
         )
     extra: dict[str, Any]
     extra = {"steps": run.steps, "alpha": run.alpha, "alpha_max": run.alpha_max, "scaled": run.scaled}
     extra |= {"update": run.update, "hyper": run.hyper}
     excused = run.status == "unfinished" and steps is not None
-    output.finish(run, extra if json else None, plot, excused)
+    output.finish(run, extra if json else None, examples, plot, excused)
 
 
 @app.command()
@@ -111,15 +113,19 @@ def fit(
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
-    start: o.Start = None,
-    plot: o.Plot = None, json: o.Json = False,
+    start: o.Start = None, test: o.Test = None, seed: o.Seed = 0,
+    predict: o.Predict = None, plot: o.Plot = None, json: o.Json = False,
 ) -> None:
     """Find the minimum, by the best method for this cost."""
     keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
-    found = problem.fit(table, start=o.start_values(start))
-    extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
-    output.finish(found, extra if json else None, plot)
+    examples = output.to_predict(problem.spec, table, o.examples(predict))
+    found = problem.fit(table, start=o.start_values(start), test=test, seed=seed)
+    extra: dict[str, Any] | None = None
+    if json:
+        extra = {"method": found.method, "unique": found.unique, "global": found.is_global}
+        extra |= {name: getattr(found, name) for name in ("standard_errors", "standard_errors_reason")}
+    output.finish(found, extra, examples, plot)
 
 
 @app.command()

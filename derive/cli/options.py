@@ -114,7 +114,14 @@ Format = Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or p
 Alpha = Annotated[float | None, Option(metavar="A", help="The learning rate. Default: chosen, with scaling.")]
 Steps = Annotated[int | None, Option(metavar="N", help="Take exactly N steps. Default: until converged.")]
 BatchSize = Annotated[int | None, Option(metavar="N", help="Examples in each step. Default: all.")]
-Seed = Annotated[int, Option(metavar="N", help="Seeds the order of the mini-batches.")]
+Seed = Annotated[int, Option(metavar="N", help="Seeds what is random: held-out rows, mini-batches.")]
+Test = Annotated[
+    float | None, Option(metavar="SHARE", help="Hold out this share of the rows, such as 0.2, as a test.")
+]
+Predict = Annotated[
+    list[str] | None,
+    Option(metavar="VALUES", help="Predict at this x, with commas between several inputs. Repeatable."),
+]
 Grad = Annotated[
     list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")
 ]
@@ -195,3 +202,13 @@ def start_values(given: list[str] | None) -> dict[str, Any]:
 
     texts = pairs("--start", given)
     return {name: real(name, _nested(name, text) if "[" in text else text) for name, text in texts.items()}
+
+
+def examples(given: list[str] | None) -> list[list[float]]:
+    """
+    >>> examples(["1.5, 3", "[2,1/2]"])
+    [[1.5, 3.0], [2.0, 0.5]]
+    """
+    from derive.choosing import real
+
+    return [[real("--predict", part) for part in text.strip("[] ").split(",")] for text in given or []]

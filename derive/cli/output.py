@@ -66,21 +66,64 @@ def sheet(data: Data | None) -> dict[str, Any]:
     return {"sheet": data.sheet} if data and data.sheet else {}
 
 
-def finish(result: Run | Fit, extra: dict[str, Any] | None, plot: Path | None, excused: bool = False) -> None:
-    """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
+def to_predict(spec: Spec, data: Data, examples: list[list[float]]) -> list[list[float]]:
+    """Refuses a wrong number of inputs before the fit is waited for."""
+    from derive.kernels.layouts import model_inputs
+
+    if examples and spec.is_plain:
+        raise InputError("a plain function has no input, and so nothing to predict.")
+    names = [data.columns.get(role, role) for role in model_inputs(spec, data)]
+    for example in examples:
+        if len(example) != max(1, len(names)):
+            raise InputError(
+                f"--predict has {len(example)} number(s), but the model reads {', '.join(names)}.\n"
+                "  Put commas between one example's inputs, and repeat --predict for each example."
+            )
+    return examples
+
+
+def _payload(result: Run | Fit, extra: dict[str, Any], examples: list[list[float]]) -> dict[str, Any]:
     data = result.objective.data
+    payload = {"parameters": result.parameters, "cost": result.cost, "status": result.status} | extra
+    payload |= {"r2": result.r2, "accuracy": result.accuracy, "test_cost": result.test_cost}
+    if data.test:
+        payload |= {
+            "test_r2": result.test_r2,
+            "test_accuracy": result.test_accuracy,
+            "test_rows": data.test.m,
+        }
+    if examples:
+        payload["predictions"] = result.predict(examples)
+    payload |= {"reason": result.reason, "rows": 0 if data.is_placeholder else data.m}
+    payload |= {"skipped": data.skipped, "columns": dict(data.columns)}
+    if data.classes:
+        payload["classes"] = data.classes
+    return payload | sheet(data)
+
+
+def _save_plot(result: Run | Fit, plot: Path) -> None:
+    known = "png", "svg", "pdf", "jpg", "jpeg"
+    if plot.suffix.lower()[1:] not in known:
+        raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
+    with replacing(plot) as draft:
+        result.plot().savefig(draft)
+
+
+def finish(
+    result: Run | Fit,
+    extra: dict[str, Any] | None,
+    examples: list[list[float]],
+    plot: Path | None,
+    excused: bool = False,
+) -> None:
+    """Reports a descent or a fit. Any status but "converged" exits 1, unless it is `excused`."""
+    from derive.render import outcomes, writers
+
     if plot:
-        known = "png", "svg", "pdf", "jpg", "jpeg"
-        if plot.suffix.lower()[1:] not in known:
-            raise InputError(f"--plot needs a file name that ends in one of: {', '.join(known)}.")
-        with replacing(plot) as draft:
-            result.plot().savefig(draft)
-    shared = {"parameters": result.parameters, "cost": result.cost, "status": result.status}
-    source = {"reason": result.reason, "rows": data.m, "skipped": data.skipped, "columns": dict(data.columns)}
-    if data.is_placeholder:
-        source["rows"] = 0
-    labels = {"classes": data.classes} if data.classes else {}
-    report(result, extra and shared | extra | source | labels | sheet(data))
+        _save_plot(result, plot)
+    report(result, extra and _payload(result, extra, examples))
+    if examples and not extra:
+        print(f"\n{writers.TextWriter(result.spec, width())(outcomes.predictions(result, examples))}")
     if result.status != "converged" and not excused:
         sys.stdout.flush()
         if extra or not sys.stdout.isatty():  # On a terminal, the reason has just been read.

@@ -234,7 +234,8 @@ def _check_model(reading: Reading) -> None:
     if len(parameters) > 1 and not inputs:
         raise InputError(
             f"the model has no input, so {', '.join(parameters[:6])} would all be fitted.\n"
-            f"  Call the input x (or x1, x2, ...), or name it on the left, as in f(t) = a*t + b."
+            "  Call the input x (or x1, x2, ...), or name it on the left, as in f(t) = a*t + b, "
+            f"or with {option('inputs')}."
         )
     if not 0 < len(parameters) <= MAX_PARAMETERS:
         raise InputError(

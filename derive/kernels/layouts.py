@@ -28,6 +28,13 @@ def roles_of(spec: Spec) -> Roles:
     )
 
 
+def model_inputs(spec: Spec, data: Data) -> list[str]:
+    """The roles of the columns that a prediction needs. Only the loss reads the others."""
+    roles = roles_of(spec)
+    in_model = {name for formula in spec.model.definitions.values() for name in formula.names()}
+    return [role for role in roles.inputs(len(data.inputs)) if role in in_model or role not in roles.scalars]
+
+
 def entries_of_x(spec: Spec, columns: Sequence[Array]) -> int:
     """The vector comes first, and takes all the columns that the other inputs leave."""
     return len(columns) - len(spec.inputs) + 1

@@ -94,6 +94,14 @@ class Rebased(Summed):
     def features(self, rows: slice) -> Sequence[Array]:
         return list(self.table[:, rows])
 
+    def features_at(self, inputs: Sequence[Array], count: int) -> Sequence[Array]:
+        return list(_combined(self.plain, [*inputs, np.ones(count)], self.turn))
+
+    def likewise(self, other: Summed) -> "Rebased":
+        """A cost on other data, in these parameters."""
+        table = _combined(other, other.columns(slice(None)), self.turn)
+        return Rebased(other, other.data, self.turn, table, dead=0)
+
     def on(self, rows: NDArray[np.intp]) -> "Rebased":
         return Rebased(self.plain, self.data.take(rows), self.turn, self.table[:, rows], self.dead)
 

@@ -10,6 +10,7 @@ from derive.calculus.naming import structure
 from derive.formula import tree
 from derive.formula.arrays import ARRAY_FUNCTIONS, is_call, without_root
 from derive.formula.functions import FUNCTIONS
+from derive.formula.losses import on_one_output
 from derive.formula.program import degree
 from derive.formula.spec import Spec, per_problem
 from derive.formula.special import Select
@@ -114,13 +115,10 @@ def has_no_tails(spec: Spec) -> bool:
 @per_problem
 def is_least_squares(spec: Spec) -> bool:
     """Whether the cost is a positive multiple of Σ (ŷ − y)², give or take terms in the data alone."""
-    if (
-        spec.penalty
-        or degree(spec.valued(spec.loss), [YHAT.text]) != 2
-        or set(spec.valued(spec.loss).leaves()) - {YHAT, Y}
-    ):
+    entry = on_one_output(spec.valued(spec.loss))
+    if spec.penalty or entry is None or degree(entry, [YHAT.text]) != 2 or set(entry.leaves()) - {YHAT, Y}:
         return False
-    loss, yhat, y = to_sympy(spec.valued(spec.loss)), symbol(YHAT), symbol(Y)
+    loss, yhat, y = to_sympy(entry), symbol(YHAT), symbol(Y)
     excess = loss - loss.xreplace({yhat: y})
     weight = sp.expand(excess.xreplace({yhat: y + 1}))
     return bool(weight.is_number and weight > 0 and is_zero(excess - weight * (yhat - y) ** 2))

@@ -49,6 +49,9 @@ class Block(NamedTuple):
 
 
 class Summed(Objective):
+    careful = False
+    """Whether a Hessian in several indices keeps the digits of nearly dependent features, which is slow."""
+
     def __init__(self, code: Compiled, data: Data, m: int | None = None) -> None:
         self.code, self.data = code, data
         self.m = np.float64(m or data.m)
@@ -106,6 +109,10 @@ class Summed(Objective):
     def features(self, rows: slice) -> Sequence[Array]:
         """Those of the first index, then of the next. One that is the same in every row may be a number."""
         return self.code.plain_features(*self.columns(rows))
+
+    def features_at(self, inputs: Sequence[Array], count: int) -> Sequence[Array]:
+        """The same for so many new examples, which have no y."""
+        return self.code.plain_features(*inputs, np.ones(count))
 
     def _split(self, features: Sequence[Any], rows: int) -> list[Array]:
         """A matrix for each index, with a row for each of its parameters."""
@@ -174,6 +181,10 @@ class Summed(Objective):
                 scaled = in_basis.T @ a
                 return (scaled * weights) @ scaled.T
             return in_basis.T @ ((a * weights) @ a.T) @ in_basis
+        if scale_first and self.careful:
+            moves = np.array([basis[at].T @ a for at, a in zip(self._places, features, strict=True)])
+            weights = np.array([np.broadcast_to(row, moves[:, 0].shape) for row in second_derivatives])
+            return np.einsum("jpi,jki,kqi->pq", moves, weights, moves, optimize=True)
         every = np.concatenate(features)
         index_of = np.repeat(np.arange(len(features)), np.diff(self._ends))  # For each row of `every`.
         bands = []
@@ -272,7 +283,7 @@ class Summed(Objective):
         inputs = np.broadcast_arrays(*input_columns(x, roles_of(self.spec), self.data))
         flat = [column.ravel() for column in inputs]
         count = len(flat[0]) if flat else 1
-        features = self._split(self.code.plain_features(*flat, np.ones(count)), count)  # No model reads y.
+        features = self._split(self.features_at(flat, count), count)
         values = np.array(self._model(np.array([theta], float), features, flat)[0][0], float)
         return values.reshape(inputs[0].shape) if flat else values
 

@@ -28,6 +28,8 @@ class Heading(NamedTuple):
 class Table(NamedTuple):
     header: Sequence[str | Node]
     rows: Sequence[Sequence[str | Node]]
+    equations: bool = False
+    """Whether each row is a name, and then "= its value"."""
 
 
 Item = Heading | Statement | Chain | Table

@@ -72,6 +72,8 @@ class TextWriter(Writer):
             if row
         ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        if item.equations:
+            return "\n".join(f"  {name:>{widths[0]}} {value}" for name, value in rows)
         return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 

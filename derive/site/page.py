@@ -23,3 +23,14 @@ def needs(html: str) -> str:
     script = f"<script>{asset('copy.js')}</script>" if 'class="dd-copy"' in html else ""
     games = playground.assets() if 'class="dd-playground"' in html else ""
     return f"<div hidden><style>{style}</style>{script}{games}</div>"
+
+
+def whole(title: str, body: str) -> str:
+    """A page that opens from disk. Both arguments are HTML."""
+    dark = f"@media screen and (prefers-color-scheme:dark){{body{{{colours(True)}}}}}"
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">'
+        f"<title>{title} - Derive &amp; Descend</title><style>{asset('report.css')}{dark}</style></head>\n"
+        f"<body>{needs(body)}{body}</body></html>\n"
+    )

@@ -43,7 +43,8 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "hyper": ((dict,), "Values in the update rule, as in {beta: 0.8}."),
     "steps": ((int,), "How many steps to take. Default: until descent converges."),
     "batch-size": ((int,), "The examples in each step. Default: all."),
-    "seed": ((int,), "A whole number that seeds the order of the mini-batches."),
+    "seed": ((int,), "A whole number that seeds the held-out rows and the mini-batches."),
+    "test": (_NUMBER, "A share of the rows to hold out of the fit, such as 0.2."),
     "detail": ((str,), "With brief, the routine lines of each derivation are left out."),
     "of": ((str,), "The one parameter or function that the block is about."),
     "tie": ((dict,), "A parameter as a formula in another, as in {b: 5 - 2*w}."),
@@ -51,7 +52,7 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "range": ((list,), "The two ends of a curve. Default: [-3, 3]."),
     "views": ((list,), "A list of the playground's views."),
     "cases": ((dict,), "Titles, each with the keys that differ in that case."),
-    "digits": ((int,), "How many significant digits to print. Default: 4."),
+    "digits": ((int,), "How many significant digits to print. Default: 4, but 7 in a fit or a descent."),
     "question": ((str,), "Text that makes the block a flashcard."),
     "answer": ((str,), "The flashcard's answer, in Markdown."),
 }

@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from derive.choosing import Choice, listed
+from derive.choosing import Choice, listed, real
+from derive.fitting.testing import training
 from derive.kernels.batched import Batched
 from derive.kernels.summed import Summed
 from derive.problem import Problem, problem_for
@@ -33,7 +34,7 @@ _PROBLEM = (
     "inputs",
 )
 _READING = ("sheet", "header", "decimal", "keep-totals")
-_DATA = ("data", "x", "y", "scale", *_READING)
+_DATA = ("data", "x", "y", "scale", "test", *_READING)
 
 
 class Study:
@@ -58,10 +59,13 @@ class Study:
         return self.problem.objective(self.data)
 
 
-def _scaled(data: Data) -> Data:
-    inputs = list(data.columns)[: len(data.inputs)]
-    names = {role: f"{name}, scaled" if role in inputs else name for role, name in data.columns.items()}
-    return replace(data, inputs=tuple((x - x.mean()) / (x.std() or 1) for x in data.inputs), columns=names)
+def _scaled(data: Data, like: Data) -> Data:
+    """By the means and spreads of `like`, so that held-out rows have no say in them."""
+    roles = list(data.columns)[: len(data.inputs)]
+    names = {role: f"{name}, scaled" if role in roles else name for role, name in data.columns.items()}
+    pairs = zip(data.inputs, like.inputs, strict=True)
+    inputs = tuple((x - seen.mean()) / (seen.std() or 1) for x, seen in pairs)
+    return replace(data, inputs=inputs, columns=names, test=data.test and _scaled(data.test, like))
 
 
 def data_file(source: object, base: Path) -> Path | None:
@@ -100,12 +104,14 @@ def study(settings: Settings, base: Path, memory: Memory) -> Study:
     problem = problem_for(choice, keywords, remembered)
 
     def read() -> Data:
-        data = choice.data(problem.spec)
-        return _scaled(data) if settings.get("scale") else data
+        share = real("test", settings.get("test", 0))
+        data = training(problem.spec, choice.data(problem.spec), share, settings.get("seed", 0))
+        return _scaled(data, data) if settings.get("scale") else data
 
     return Study(problem, read)
 
 
 def study_key(settings: Settings) -> str:
     """The same for all settings that give the same problem and data."""
-    return json.dumps(_keywords(settings, (*_PROBLEM, *_DATA)))
+    seed = ("seed",) if settings.get("test") else ()
+    return json.dumps(_keywords(settings, (*_PROBLEM, *_DATA, *seed)))

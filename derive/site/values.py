@@ -11,7 +11,8 @@ from derive.fitting.spectrum import spectrum
 from derive.formula.program import Program
 from derive.formula.spec import MAX_SIZE, TooLong
 from derive.formula.tree import Node
-from derive.render import reports
+from derive.kernels.layouts import model_inputs
+from derive.render import outcomes, reports
 from derive.site.scene import Scene
 from derive.site.settings import unknown
 from numeric.data import Array
@@ -29,10 +30,12 @@ def _minimum(scene: Scene) -> Array:
 
 def _prediction(scene: Scene) -> Array:
     scene.require_data()
-    at, count = np.array(real("at", scene["at"], depth=1), ndmin=1), len(scene.objective.data.inputs)
+    at = np.array(real("at", scene["at"], depth=1), ndmin=1)
+    count = len(model_inputs(scene.spec, scene.objective.data))
     if len(at) != count:
         raise InputError(f"at must give one number for each input, and there are {count}.")
-    return np.asarray(scene.objective.predict(_minimum(scene), list(at[:, None]))[0])
+    _minimum(scene)
+    return np.asarray(scene.fit.predict(at[None])[0])
 
 
 def _part(scene: Scene, theta: Array, name: str) -> Array:
@@ -56,8 +59,29 @@ def _on_one_line(program: Program, node: Node) -> Node:
 
 def _fitted(scene: Scene) -> Node:
     _minimum(scene)
-    *lines, last = reports.fitted(scene.fit, scene.digits)
+    *lines, last = outcomes.fitted(scene.fit, scene.digits)
     return _on_one_line(Program({line.args[0]: line.args[1] for line in lines}), last)
+
+
+def _error(scene: Scene, name: str) -> Array:
+    errors = scene.fit.standard_errors
+    if errors is None:
+        raise InputError(f"there are no standard errors: {scene.fit.standard_errors_reason}")
+    return _part(scene, np.concatenate([np.ravel(error) for error in errors.values()]), name)
+
+
+def _estimate(scene: Scene, name: str) -> str:
+    entry = scene.objective.names[scene.position(name)]
+    fitted, error = _part(scene, _minimum(scene), entry), _error(scene, entry)
+    return reports.plus_minus(float(fitted), float(error)).replace("-", "−")
+
+
+def _score(scene: Scene, name: str) -> float:
+    _minimum(scene)
+    found = getattr(scene.fit, name)
+    if found is None:
+        raise InputError(f"this fit has no {name.replace('_', ' ')}.")
+    return float(found)
 
 
 def _limit(scene: Scene) -> float:
@@ -88,6 +112,13 @@ VALUES: dict[str, tuple[Callable[..., Any], str]] = {
     "fit.cost": (lambda s: s.objective.cost(_minimum(s)), "The cost at the minimum."),
     "fit.formula": (_fitted, "The model with the fitted numbers in it."),
     "fit.status": (lambda s: s.fit.status, "How the fit ended."),
+    "error.NAME": (_error, "The standard error of a fitted parameter."),
+    "estimate.NAME": (_estimate, "The parameter with its standard error, as in 200 ± 16."),
+    "r2": (lambda s: _score(s, "r2"), "The fit's R²."),
+    "accuracy": (lambda s: _score(s, "accuracy"), "The share of the examples whose class it predicts."),
+    "test.cost": (lambda s: _score(s, "test_cost"), "Its mean loss on the rows that `test` holds out."),
+    "test.r2": (lambda s: _score(s, "test_r2"), "Its R² there."),
+    "test.accuracy": (lambda s: _score(s, "test_accuracy"), "Its accuracy there."),
     "prediction": (_prediction, "The fitted model at the input, or list of inputs, that `at` gives."),
     "run.NAME": (lambda s, name: _part(s, s.run.theta, name), "A parameter after descent."),
     "run.cost": (lambda s: s.run.cost, "The cost after descent."),

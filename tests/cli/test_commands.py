@@ -189,3 +189,23 @@ def test_the_flag_that_a_refusal_names_settles_it(derive, tmp_path, text, flags,
     code, _, error = derive("fit", "--data", "doubt.csv")
     assert (code, " ".join(flags) in error) == (2, True)
     assert derive("fit", "--data", "doubt.csv", *flags, "--json")[1]["rows"] == rows
+
+
+@pytest.mark.parametrize("command", ["fit", "descend"])
+def test_a_result_predicts_and_is_tested(derive, command):
+    _, found, _ = derive(command, "--data", "two.csv", "--predict", "3", "--predict", "-1/2", "--json")
+    assert found["predictions"] == pytest.approx([700, 0], abs=1e-9)
+    assert (found["r2"], found["accuracy"], found["test_cost"]) == (pytest.approx(1), None, None)
+    _, found, _ = derive(command, "b", "--data", "two.csv", "--y", "price", "--test", "0.5", "--json")
+    assert (found["rows"], found["test_rows"], found["test_cost"]) == (1, 1, pytest.approx(200**2 / 2))
+    code, _, error = derive(command, "w @ x + b", "--predict", "3")
+    assert code == 2
+    assert "the model reads size (1000 sq ft), bedrooms" in error
+
+
+def test_json_has_standard_errors_or_the_reason(derive):
+    _, found, _ = derive("fit", "w*x", "--data", "two.csv", "--json")
+    assert found["standard_errors"] == {"w": pytest.approx(20)}  # s² = 40² + 20², and Σx² = 5.
+    _, found, _ = derive("fit", "--data", "two.csv", "--json")
+    assert found["standard_errors"] is None
+    assert "more examples than parameters" in found["standard_errors_reason"]

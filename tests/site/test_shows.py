@@ -25,6 +25,9 @@ def number(text):
         ("fit.b", -2 / 3),
         ("fit.cost", 1 / 36),
         ("prediction, at: 4", 28 / 3),
+        ("error.w", sqrt(1 / 12)),
+        ("r2", 75 / 76),
+        ("test.cost, test: 1/2, data: {y: [1, 5]}, model: b", 8),
         ("run.w, alpha: 1e-1, steps: 1", 31 / 30),
         ("steepest", STEEPEST),
         ("condition", STEEPEST / GENTLEST),
@@ -108,7 +111,7 @@ def test_the_listing_runs():
 def test_the_reference_comes_from_the_source():
     text = read(block("show: [commands, api]")).text
     assert all(
-        part in text for part in ("derive descend", "--batch-size N", "fit(x=None, y=None, start=None)")
+        part in text for part in ("derive descend", "--batch-size N", "fit(x=None, y=None, start=None,")
     )
 
 

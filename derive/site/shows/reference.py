@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from derive import results
+from derive.fitting.usable import Usable
 from derive.problem import Problem
 from derive.site.scene import Scene
 from derive.site.typeset import text
@@ -43,7 +44,7 @@ def _call(name: str, function: Any) -> str:
 
 def api(scene: Scene) -> Items:
     """The Python reference: Problem, and the results that it returns."""
-    for kind in (Problem, results.Run, results.Fit, results.Convexity, results.Check):
+    for kind in (Problem, results.Run, results.Fit, Usable, results.Convexity, results.Check):
         yield _title(_call("Problem", kind) if kind is Problem else kind.__name__, kind.__doc__)
         yield glossary(
             (_call(name, member) if callable(member) else name, member.__doc__)

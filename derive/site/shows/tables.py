@@ -11,7 +11,7 @@ from derive.fitting.spectrum import spectrum
 from derive.formula import tree
 from derive.formula.tree import YHAT, Node, say
 from derive.kernels.layouts import roles_of
-from derive.render import reports
+from derive.render import outcomes, reports
 from derive.render.document import Table
 from derive.site.scene import Scene
 from derive.site.writer import Items
@@ -114,12 +114,12 @@ def written_out(scene: Scene) -> Items:
 
 def fit(scene: Scene) -> Items:
     """The minimum, what kind it is, and how it was found."""
-    yield from scene.fit.items()
+    yield from outcomes.fit(scene.fit, scene.digits if "digits" in scene.settings else 7)
 
 
 def descent(scene: Scene) -> Items:
     """Where descent ended, and why."""
-    yield from scene.run.items()
+    yield from outcomes.run(scene.run, scene.digits if "digits" in scene.settings else 7)
 
 
 def history(scene: Scene) -> Items:
