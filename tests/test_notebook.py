@@ -31,7 +31,8 @@ def test_results_display_themselves():
     assert shown["show"]["text/markdown"] == Problem().show("markdown")
     assert shown["show"]["text/plain"] == Problem().show()
     assert shown["latex"]["text/markdown"].startswith("```latex\n\\subsection")
-    assert "| = 2.10 ± 0.26 |" in shown["fit"]["text/markdown"]
+    assert "| = | 2.10 ± 0.26 |" in shown["fit"]["text/markdown"]
+    assert "price <span>&#36;</span>" in shown["fit"]["text/markdown"]
     assert "| yes |" in shown["check"]["text/markdown"]
     assert any(kind.startswith("image/") for kind in shown["plot"])
     assert "dd-playground" in shown["playground"]["text/html"]

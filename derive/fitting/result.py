@@ -93,7 +93,7 @@ class Fit(Usable, Shown):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(descent.Run, Usable, Shown):
+class Run(Shown, descent.Run, Usable):
     """A descent: `parameters`, `cost`, `status`, `reason`, `steps`, `alpha`, `alpha_max`, `path`, `costs`."""
 
     objective: Summed | Batched  # The loop's own record takes any objective, and knows no formulas.

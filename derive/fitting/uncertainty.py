@@ -4,6 +4,7 @@ Neither matrix is formed and inverted, which would square its condition number. 
 identity by a change of parameters θ = Su, and the covariance is then SSᵀ.
 """
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 
@@ -18,7 +19,7 @@ from derive.formula.symbolic import symbol, to_sympy
 from derive.kernels.batched import MOST_FOR_HESSIAN, Batched
 from derive.kernels.shape import is_least_squares
 from derive.kernels.summed import Summed, quietly
-from numeric.collapse import collapse, unit_rows, whiten
+from numeric.collapse import collapse, triangular, whiten
 from numeric.data import Array
 from numeric.objective import Objective
 from numeric.survey import survey
@@ -78,36 +79,44 @@ def _exact_residuals(objective: Summed, theta: Array) -> Array:
     return np.array([value_of(residual, Values(example, definitions)) for example in examples], float)
 
 
-def _residuals(objective: Summed, point: Array, predictions: Array, jacobian: Array) -> Array:
-    residuals = objective.data.y - predictions
-    terms = np.abs(point) @ np.abs(jacobian).max(axis=1)
-    if np.abs(residuals).max() > _MOSTLY_ROUNDING * terms or objective.data.m > _EXACT_ROWS:
-        return residuals
-    try:
-        return _exact_residuals(objective, objective.original(point))
-    except ArithmeticError:  # Such as 0ᵏ, which only the kernels define.
-        return residuals
+def _linearised(objective: Summed, point: Array) -> Array:
+    """A row of the model's slopes for each parameter, and then a row of residuals."""
+    (predictions,), (jacobian,) = objective.linearised(point[None])
+    table = np.vstack([jacobian, objective.data.y - predictions])
+    if not np.isfinite(table).all():
+        raise Unknown("the model's slope is infinite or undefined on some example.")
+    return table
+
+
+def _few_rows(objective: Summed, point: Array) -> tuple[Array, Array]:
+    """A few rows with the same sums of products as [J | residuals], and what each column was divided by."""
+    m = objective.data.m
+    table = _linearised(objective.on(objective.data.sample(min(m, _EXACT_ROWS))), point)
+    *slopes, misfit = np.abs(table).max(axis=1)
+    if m <= _EXACT_ROWS and misfit < _MOSTLY_ROUNDING * (np.abs(point) @ slopes):
+        with suppress(ArithmeticError):  # Such as 0ᵏ, which only the kernels define.
+            table[-1] = _exact_residuals(objective, objective.original(point))
+    sizes = np.abs(table).max(axis=1, keepdims=True)
+    sizes[sizes == 0] = 1
+    if m <= _EXACT_ROWS:
+        return triangular((table / sizes).T), sizes
+    return m**0.5 * collapse(lambda rows: list(_linearised(objective.on(rows), point) / sizes), m), sizes
 
 
 def _by_jacobian(objective: Summed, point: Array) -> Array:
-    (predictions,), (jacobian,) = objective.linearised(point[None])
-    p, m = jacobian.shape
-    if not np.isfinite(jacobian).all():
-        raise Unknown("the model's slope is infinite or undefined on some example.")
-    sizes = np.abs(jacobian).max(axis=1, keepdims=True)
-    scaled = unit_rows(jacobian)
-    basis, strength = whiten(collapse(lambda rows: list(scaled[:, rows]), m))
+    rows, sizes = _few_rows(objective, point)
+    jacobian, left = rows[:, :-1], rows[:, -1]
+    root, strength = whiten(jacobian)
     if not strength.all():
         raise Unknown(NOT_UNIQUE)
-    root = basis / m**0.5  # Its product with the Jacobian has orthonormal columns.
-    residuals = _residuals(objective, point, predictions, jacobian)
-    size = np.abs(residuals).max() or 1.0
-    left = residuals / size
+    orthonormal = jacobian @ root
     for _ in range(2):  # Take out what is due to the rounding of θ, and then to that of the first pass.
-        left = left - (root @ (root.T @ (scaled @ left))) @ scaled
+        left = left - orthonormal @ (orthonormal.T @ left)
     length = np.linalg.norm(left)
-    s = size * length / (m - p) ** 0.5 if length > _NOTHING_LEFT else 0.0
-    return s * root / sizes
+    if length < _NOTHING_LEFT * np.linalg.norm(rows[:, -1]):
+        return np.zeros_like(root)
+    s = sizes[-1] * length / (objective.data.m - len(point)) ** 0.5
+    return s * root / sizes[:-1]
 
 
 def _by_products(objective: Batched, theta: Array) -> Array:

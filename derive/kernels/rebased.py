@@ -102,7 +102,7 @@ class Rebased(Summed):
         table = _combined(other, other.columns(slice(None)), self.turn)
         return Rebased(other, other.data, self.turn, table, dead=0)
 
-    def on(self, rows: NDArray[np.intp]) -> "Rebased":
+    def on(self, rows: NDArray[np.intp] | slice) -> "Rebased":
         return Rebased(self.plain, self.data.take(rows), self.turn, self.table[:, rows], self.dead)
 
     def original(self, u: Array) -> Array:

@@ -301,7 +301,7 @@ class Summed(Objective):
             jacobians[:, at] += a * slope[:, None]
         return predictions, jacobians
 
-    def on(self, rows: NDArray[np.intp]) -> "Summed":
+    def on(self, rows: NDArray[np.intp] | slice) -> "Summed":
         return Summed(self.code, self.data.take(rows), int(self.m))
 
     def thinned(self, most: int) -> "Summed":

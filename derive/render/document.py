@@ -29,7 +29,10 @@ class Table(NamedTuple):
     header: Sequence[str | Node]
     rows: Sequence[Sequence[str | Node]]
     equations: bool = False
-    """Whether each row is a name, and then "= its value"."""
+    """Whether each row is a name and its value, which are to have = between them."""
+
+    def cells(self) -> Sequence[Sequence[str | Node]]:
+        return [(name, "=", value) for name, value in self.rows] if self.equations else self.rows
 
 
 Item = Heading | Statement | Chain | Table

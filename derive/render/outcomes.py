@@ -19,7 +19,7 @@ from numeric.rounding import rounded_down
 if TYPE_CHECKING:
     from derive.fitting.result import Fit, Run
 
-Row = tuple[str | Node, str]
+Row = tuple[str | Node, str | Node]
 
 _MOST_SIDE = 10
 """A matrix with more rows or columns would not fit a screen, and is summarised."""
@@ -34,17 +34,15 @@ def _is_small(array: Array) -> bool:
     return array.shape[-1] <= _MOST_SIDE and len(array) <= _MOST_SIDE
 
 
-def _array_lines(array: Array) -> list[str]:
-    """A vector on a line and a matrix in aligned rows, or else a summary."""
+def _array(array: Array) -> Node | str:
+    """A matrix, with a vector as one row; or else a summary."""
     if not _is_small(array):
         size = " × ".join(f"{count:,}" for count in array.shape)
         zeros = array.size - np.count_nonzero(array)
         summary = f"{size} entries, from {figure(array.min(), 4)} to {figure(array.max(), 4)}"
-        return [f"{summary}; {zeros:,} of them 0" if zeros else summary]
+        return f"{summary}; {zeros:,} of them 0" if zeros else summary
     digits = 7 if array.shape[-1] <= _MOST_IN_FULL else 4
-    rows = [[figure(value, digits) for value in row] for row in np.atleast_2d(array)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [f"[{'  '.join(map(str.rjust, row, widths))}]" for row in rows]
+    return tree.matrix([[reports.decimal(value, digits) for value in row] for row in np.atleast_2d(array)])
 
 
 def _digits_to_predict(found: "Fit | Run", least: int) -> int:
@@ -62,14 +60,12 @@ def _digits_to_predict(found: "Fit | Run", least: int) -> int:
 
 def _parameters(found: "Fit | Run", digits: int) -> Iterator[Row]:
     for name, value in found.parameters.items():
-        first, *rest = _array_lines(value) if np.ndim(value) else [figure(value, digits)]
-        yield found.spec.leaf(name), f"= {first}"
-        yield from (("", f"  {line}") for line in rest)
+        yield found.spec.leaf(name), _array(value) if np.ndim(value) else figure(value, digits)
 
 
 def _estimates(found: "Fit", errors: Array) -> Iterator[Row]:
     for name, value, error in zip(found.objective.layout.names, found.theta, errors, strict=True):
-        yield tree.name(name), f"= {reports.plus_minus(value, error)}"
+        yield tree.name(name), reports.plus_minus(value, error)
 
 
 def _share(value: float) -> str:
@@ -84,17 +80,17 @@ def _share(value: float) -> str:
 
 def _scores(found: "Fit | Run", digits: int) -> Iterator[Row]:
     if found.status == "diverged":
-        yield "cost", f"= {figure(found.cost, digits)}"
+        yield "cost", figure(found.cost, digits)
         return
     sets = [("", found.cost, found.r2, found.accuracy)]
     if found.test_cost is not None:
         sets.append(("test ", found.test_cost, found.test_r2, found.test_accuracy))
     for prefix, cost, r2, accuracy in sets:
-        yield f"{prefix}cost", f"= {figure(cost, digits)}"
+        yield f"{prefix}cost", figure(cost, digits)
         if r2 is not None:
-            yield f"{prefix}R²", f"= {_share(r2)}"
+            yield f"{prefix}R²", _share(r2)
         if accuracy is not None:
-            yield f"{prefix}accuracy", f"= {figure(100 * accuracy, 3 if accuracy < 0.999 else 7)}%"
+            yield f"{prefix}accuracy", f"{figure(100 * accuracy, 3 if accuracy < 0.999 else 7)}%"
 
 
 def _values(found: "Fit | Run", digits: int) -> Iterator[Item]:

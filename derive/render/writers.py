@@ -8,6 +8,7 @@ from derive.calculus.differentiation import Chain
 from derive.calculus.verify import Checked
 from derive.formula import tree
 from derive.formula.arrays import BAR
+from derive.formula.printing import formula_text
 from derive.formula.spec import Spec
 from derive.formula.tree import Node, Statement
 from derive.render.document import CHECKED, Heading, Item, Table
@@ -65,15 +66,28 @@ class TextWriter(Writer):
         how = "proved symbolically" if usual == "proved" else CHECKED[usual]
         return "\n".join([*lines, f"  ✓ {checks.count(usual)} of {len(checks)} steps {how}"])
 
-    def table(self, item: Table) -> str:
-        rows = [
-            [c if isinstance(c, str) else self.text(c) for c in row]
-            for row in (item.header, *item.rows)
-            if row
-        ]
+    def _cell(self, cell: str | Node) -> str:
+        return cell if isinstance(cell, str) else self.text(cell)
+
+    def _value(self, value: str | Node) -> list[str]:
+        """A matrix has a line for each row, with its columns aligned."""
+        if isinstance(value, str) or value.op != "matrix":
+            return [self._cell(value)]
+        rows = [[formula_text(entry) for entry in row.args] for row in value.args]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return [f"[{'  '.join(map(str.rjust, row, widths))}]" for row in rows]
+
+    def _equations(self, item: Table) -> str:
+        width = max(len(self._cell(name)) for name, _ in item.rows)
+        indent = "\n" + " " * (width + len("   = "))
+        lines = (f"  {self._cell(name):>{width}} = {indent.join(self._value(v))}" for name, v in item.rows)
+        return "\n".join(lines)
+
+    def table(self, item: Table) -> str:
         if item.equations:
-            return "\n".join(f"  {name:>{widths[0]}} {value}" for name, value in rows)
+            return self._equations(item)
+        rows = [list(map(self._cell, row)) for row in (item.header, *item.rows) if row]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
@@ -117,7 +131,9 @@ class MarkdownWriter(_TexWriter):
     """Maths between dollar signs, as GitHub, Jupyter and Pandoc read it."""
 
     def words(self, text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>$|&#\n]", lambda match: f"&#{ord(match[0])};", text)
+        escaped = re.sub(r"[\\`*_\[\]<>$|&#\n]", lambda match: f"&#{ord(match[0])};", text)
+        # MathJax reads the finished page, where it pairs any $ or \( that are not in elements of their own.
+        return re.sub("&#(36|92);", r"<span>\g<0></span>", escaped)
 
     def heading(self, item: Heading) -> str:
         return f"## {item.text}"
@@ -128,8 +144,8 @@ class MarkdownWriter(_TexWriter):
         return "$$\n\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}\n$$"
 
     def table(self, item: Table) -> str:
-        header = item.header or ("",) * len(item.rows[0])
-        rows = [header, ["---"] * len(header), *item.rows]
+        header = item.header or ("",) * len(item.cells()[0])
+        rows = [header, ["---"] * len(header), *item.cells()]
         return "\n".join(f"| {' | '.join(map(self.cell, row))} |" for row in rows)
 
 

@@ -36,7 +36,7 @@ class Widget:
 
     def _repr_html_(self) -> str:
         """In a frame, its style, scripts and keys stay apart from the notebook's."""
-        style = f"width:100%;max-width:60rem;height:{_HEIGHT}px;border:0"
+        style = f"width:100%;max-width:48rem;height:{_HEIGHT}px;border:0"
         return f'<iframe title="Playground" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
 
 

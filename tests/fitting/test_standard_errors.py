@@ -136,6 +136,15 @@ def test_a_vector_has_an_error_for_each_entry(n):
     assert [*errors["w"], errors["b"]] == pytest.approx(expected, rel=1e-7)
 
 
+@pytest.mark.parametrize(("shift", "unit"), [(0, 1), (1.7e9, 1e-120)])
+def test_many_rows_give_the_straight_line_s_formula(shift, unit):
+    x = np.arange(70_000.0)
+    y = np.random.default_rng(0).normal(x / 1e4)
+    variance = np.polyfit(x, y, 1, full=True)[1][0] / (len(x) - 2)
+    error = Problem().fit(x + shift, y * unit).standard_errors["w"]
+    assert error / unit == pytest.approx((variance / (len(x) * x.var())) ** 0.5, rel=1e-8)
+
+
 def test_an_exact_fit_has_no_error():
     assert Problem().fit([3, 6, 9], [1, 2, 3]).standard_errors == {"w": 0, "b": 0}
 

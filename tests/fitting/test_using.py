@@ -32,6 +32,7 @@ def test_a_line_predicts_and_scores(method):
     assert found.residuals == pytest.approx([-0.1, -0.2, 0.7, -0.4])
     assert found.r2 == pytest.approx(63 / 65)
     assert found.accuracy is None is found.test_cost
+    assert "R² = 0.9692" in repr(found)
 
 
 def test_lists_are_rows_even_when_they_could_be_columns():
