@@ -20,11 +20,49 @@ from numeric.wording import entry_name
 class Incomparable(Exception):
     """The result is no gradient, whatever its values."""
 
+    call: "Call | None" = None
+
 
 class WrongShape(Incomparable):
     def __init__(self, spec: Spec, name: str, yours: object, right: object) -> None:
         slope = f"∂{spec.cost_name}/∂{name}"
-        super().__init__(f"{slope} is wrong. The shapes differ: yours has {yours}, and {name} has {right}.")
+        message = f"{slope} is wrong. The shapes differ: yours has {yours}, and {name} has {right}."
+        if isinstance(yours, tuple) and yours[::-1] == right:
+            message += " Likely slip: a missing transpose."
+        super().__init__(message)
+
+
+class Argument(NamedTuple):
+    """What one argument of your function was given."""
+
+    name: str
+    role: str
+    """x, y, labels, count, constant, zero (the strength of no penalty), parameters, dictionary or default."""
+    holds: tuple[str, ...]
+    """The problem's names for it, in order."""
+    shape: tuple[int, ...]
+    value: float | str | None
+    """Of a constant; or a default, as text."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """How your function was called and read. The shapes are those for `m` examples."""
+
+    arguments: tuple[Argument, ...]
+    m: int
+    examples_are_columns: bool
+    ones: str | None
+    """Whether the first or the last feature is 1."""
+    transposed: bool
+    """Whether the matrices were given as the transposes of the problem's."""
+    returns: tuple[str, ...]
+    """The order of the derivatives. Empty if they were read by key."""
+    extra: str | None
+    """Whether the first or the last result was set aside, as a cost is."""
+
+    def __str__(self) -> str:
+        return checks.call(self)
 
 
 class Row(NamedTuple):
@@ -61,6 +99,8 @@ class Check(Shown):
     rows: tuple[Row, ...] = ()
     unreached: tuple[str, ...] = ()
     """The cases of the formula in which your gradient could not be compared."""
+    call: Call | None = None
+    """How your function was called, if you gave one."""
     spec: Spec = field(kw_only=True)
 
     def __bool__(self) -> bool:

@@ -11,13 +11,18 @@ import numpy as np
 from derive.calculus.derivation import derivation
 from derive.calculus.tidy import factors
 from derive.calculus.tidy import product as multiplied
-from derive.check.symbolic import AnyPoint, Point, flat, mean_of
+from derive.check.code import Code
+from derive.check.meanings import biases
+from derive.check.symbolic import AnyPoint, Point, flat, mean_of, point_at
+from derive.check.trials import FEWEST, Claim, Trial
+from derive.check.whole_arrays import ArrayPoint
 from derive.formula import tree
-from derive.formula.arrays import shape
+from derive.formula.arrays import is_call, shape
 from derive.formula.printing import formula_text
 from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.tree import Node
+from derive.kernels.layouts import layout
 from numeric.data import Array
 
 Variant = Callable[[AnyPoint], Any]
@@ -30,6 +35,13 @@ _COUNTS: dict[str, Callable[[Any], Any]] = {
     "missing 1/m: it is the sum, not the mean": lambda m: m,
     "divided by m once too often": lambda m: 1 / m,
     "divided by m − 1, not by m": lambda m: m / (m - 1),
+}
+_IN_THE_PENALTY: dict[str, Callable[[Any], Any]] = {
+    "has the wrong sign": lambda m: -1,
+    "is too large by a factor of 2": lambda m: 2,
+    "is too small by a factor of 2": lambda m: 0.5,
+    "is too large by a factor of m": lambda m: m,
+    "is too small by a factor of m": lambda m: 1 / m,
 }
 _LONGEST = 3000
 """A term is searched for lost factors with its named slopes written out, up to this many symbols."""
@@ -77,9 +89,48 @@ def _lost_factors(spec: Spec, term: Node) -> Iterator[tuple[str, Variant]]:
                 yield f"missing inner derivative: the chain rule also gives the factor {factor}", variant
 
 
+def _softmaxes(spec: Spec) -> list[Node]:
+    formulas = derivation(spec).known.definitions.values()
+    return [part for formula in formulas for part in formula.walk() if is_call(part, "softmax")]
+
+
+def _softmax_over(term: Node, axes: tuple[int, ...]) -> Variant:
+    def variant(point: AnyPoint) -> Array:
+        assert isinstance(point, ArrayPoint)
+        changed = point.afresh()
+        for softmax in _softmaxes(point.spec):
+            powers = np.exp(changed.evaluated(softmax.args[0]))
+            changed.assume(softmax, powers / powers.sum(axis=axes, keepdims=True))
+        return mean_of(term)(changed)
+
+    return variant
+
+
+def _not_transposed(term: Node, matrix: Node) -> Variant:
+    """Only a square matrix lets this slip run. The forward pass is right, and the way back uses W for Wᵀ."""
+
+    def variant(point: AnyPoint) -> Array:
+        assert isinstance(point, ArrayPoint)
+        changed = point.afresh()
+        value = changed.evaluated(matrix)
+        if value.shape[0] != value.shape[1]:
+            raise ArithmeticError
+        changed.evaluated(point.spec.leaf("yhat"))
+        changed.assume(matrix, value.swapaxes(0, 1))
+        return mean_of(term)(changed)
+
+    return variant
+
+
 def _slips_in_arrays(spec: Spec, term: Node) -> Iterator[tuple[str, Variant]]:
     if len(shape(term)) == 2:  # If it is not square, its shape has told already.
-        yield "it is transposed", lambda point: mean_of(term)(point).T
+        yield "a missing transpose: it is transposed", lambda point: mean_of(term)(point).T
+    for matrix in spec.parameters:
+        if len(spec.leaf(matrix).axes) == 2:
+            yield f"a missing transpose of {matrix} on the way back", _not_transposed(term, spec.leaf(matrix))
+    if _softmaxes(spec):
+        yield "a softmax over the wrong axis: the examples, not the classes", _softmax_over(term, (-1,))
+        yield "a softmax over the wrong axis: the whole table, not each example", _softmax_over(term, (0, -1))
     for axis in spec.leaf("y").axes:
         outputs = tree.call("sum", tree.ones(axis))
         yield (
@@ -126,7 +177,37 @@ def _same(a: Array, b: Array, slack: Array) -> bool:
     return bool(b.any() and np.allclose(a, b, rtol=1e-6, atol=slack + 1e-9 * np.abs(b).max()))
 
 
-def likely_slip(
+def _penalty_slope(point: AnyPoint, name: str) -> Array:
+    steps = derivation(point.spec)
+    loss = flat(mean_of(steps.example_term(name))(point))
+    slope = flat(point.value(steps.gradient[name].result)[0]) - loss
+    return slope * (np.abs(slope) > 1e-12 * np.abs(loss))  # Less than that is rounding.
+
+
+def _as_if_penalised(point: AnyPoint, bias: str, weight: str) -> Array:
+    """The penalty's derivative by the weight, where that has the value of each entry of the bias."""
+    spec, theta = point.spec, np.array(point.theta)
+    places, slopes = layout(spec, point.sizes).places, []
+    for value in theta[places[bias]]:
+        moved = theta.copy()
+        moved[places[weight]] = value
+        slopes.append(_penalty_slope(point_at(spec, point.sizes, point.data, moved), weight)[0])
+    return np.array(slopes)
+
+
+def _is_penalised(spec: Spec, name: str, points: Sequence[AnyPoint], excess: Array, slack: Array) -> bool:
+    """Whether a bias's derivative is too large by just what a penalty on it would add."""
+    penalised = spec.penalty.names() if spec.penalty else ()
+    if name not in biases(spec) or name in penalised:
+        return False
+    for weight in (other for other in spec.parameters if other in penalised):
+        with suppress(ArithmeticError):
+            if _same(excess, flat(*(_as_if_penalised(point, name, weight) for point in points)), slack):
+                return True
+    return False
+
+
+def _likely_slip(
     spec: Spec,
     name: str,
     points: Sequence[AnyPoint],
@@ -145,10 +226,11 @@ def likely_slip(
     steps = derivation(spec)
     means = [mean_of(steps.example_term(name))(point) for point in points]
     right, counts = flat(*means), np.repeat([point.data.m for point in points], list(map(np.size, means)))
-    pull = flat(*(point.value(steps.gradient[name].result)[0] for point in points)) - right
-    pull *= np.abs(pull) > 1e-12 * np.abs(right)
+    pull = flat(*(_penalty_slope(point, name) for point in points))
     if is_code and pull.any() and _same(claimed, right, slack):
         return "the penalty's derivative is missing"
+    if _is_penalised(spec, name, points, claimed - right, slack):
+        return "the intercept is penalised"
     # A slip in the loop over the examples shows on any short data set, and is slow to make on a long one.
     loops = is_code and all(point.data.m < 10 for point in points)
     for words, variant in _variants(spec, name, loops, alone):
@@ -159,8 +241,31 @@ def likely_slip(
                 guesses = scale * values, scale * values + pull, scale * (values + pull)
                 if any(_same(claimed, guess, slack * np.abs(scale)) for guess in guesses):
                     return "; ".join(filter(None, (words, sign, factor, "" if "m × m" in words else count)))
+    for words, times in _IN_THE_PENALTY.items():
+        if _same(claimed - right, times(counts) * pull, slack):
+            return f"the penalty's derivative {words}"
     largest = np.abs(right).argmax()
     ratio = claimed[largest] / right[largest] if right.any() else 0
     if _same(claimed, ratio * right, abs(ratio) * slack):
         return f"a constant factor: it is {ratio:.6g} times the derivative"
     return ""
+
+
+def likely_slips(spec: Spec, claim: Claim, trials: Sequence[Trial]) -> dict[str, str]:
+    """For each parameter whose derivative is wrong."""
+    wrong = np.flatnonzero(~np.all([trial.agrees for trial in trials], axis=0))
+    small = [trial for trial in trials if not trial.is_own][:FEWEST]
+    slips = {}
+    for k in wrong:
+        failed = [trial for trial in trials if not trial.agrees[k]]
+        some = small + ([trial for trial in failed if not trial.is_own] or failed)[:2]
+        slips[claim.names[k]] = _likely_slip(
+            spec,
+            claim.names[k],
+            [trial.point for trial in some],
+            flat(*(trial.claimed[trial.owners == k] for trial in some)),
+            flat(*(trial.slack[trial.owners == k] for trial in some)),
+            is_code=isinstance(claim, Code),
+            alone=len(wrong) == 1,
+        )
+    return slips

@@ -36,6 +36,7 @@ class Trial(NamedTuple):
 
     point: AnyPoint
     claimed: Array
+    """NaN until a claim is compared."""
     derived: Array
     slack: Array
     owners: Indices
@@ -58,32 +59,43 @@ class Trial(NamedTuple):
 class Comparison(NamedTuple):
     trials: list[Trial]
     precision: np.finfo[Any]
-    unreached: tuple[str, ...] | None
-    """The cases that no trial is in. None if they were not sought."""
+    sought: tuple[str, ...] | None
+    """The cases of the kinks. None if they were not sought."""
+
+    @property
+    def unreached(self) -> tuple[str, ...]:
+        reached = set[str]().union(*(trial.reached for trial in self.trials))
+        return tuple(case for case in self.sought or () if case not in reached)
 
     @property
     def failed(self) -> list[Trial]:
         return [trial for trial in self.trials if not trial.agrees.all()]
 
 
-def _rounding(point: ArrayPoint, claim: Claim) -> Array:
+def _names(spec: Spec, formulas: Formulas | None) -> tuple[str, ...]:
+    return formulas.names if formulas else spec.parameters
+
+
+def _rounding(point: ArrayPoint, formulas: Formulas | None) -> Array:
     """Among arrays both sides are floats, so a formula's own rounding counts too."""
     gradient, bounds = derivation(point.spec).gradient, []
-    for name in claim.names:
+    for name in _names(point.spec, formulas):
         bounds.append(point.rounding(gradient[name].result))
-        if isinstance(claim, Formulas):
+        if formulas:
             with suppress(ArithmeticError):
-                bounds[-1] += point.rounding(claim.terms[name])
+                bounds[-1] += point.rounding(formulas.terms[name])
     return flat(*bounds)
 
 
-def _trial(point: AnyPoint, claim: Claim, rounding: Array) -> Trial:
-    gradient = derivation(point.spec).gradient
-    values, spreads = zip(*(point.value(gradient[name].result) for name in claim.names), strict=True)
+def _trial(point: AnyPoint, formulas: Formulas | None, rounding: Array) -> Trial:
+    gradient, names = derivation(point.spec).gradient, _names(point.spec, formulas)
+    values, spreads = zip(*(point.value(gradient[name].result) for name in names), strict=True)
     # A function may be as rough as a finite difference. A formula is evaluated as ours is.
-    tolerance = 1e-6 if isinstance(claim, Code) else 1e-14
+    tolerance = 1e-14 if formulas else 1e-6
     owners = np.repeat(np.arange(len(values)), list(map(np.size, values)))
-    return Trial(point, claim.at(point), flat(*values), tolerance * flat(*spreads) + rounding, owners)
+    return Trial(
+        point, np.full(len(owners), np.nan), flat(*values), tolerance * flat(*spreads) + rounding, owners
+    )
 
 
 def _confirm_borders(cases: Cases, point: Point, signs: Array) -> None:
@@ -94,7 +106,7 @@ def _confirm_borders(cases: Cases, point: Point, signs: Array) -> None:
             raise ArithmeticError
 
 
-def _in_each_case(cases: Cases, claim: Claim, data: Data | None) -> Iterator[Trial]:
+def _in_each_case(cases: Cases, formulas: Formulas | None, data: Data | None) -> Iterator[Trial]:
     spec = cases.spec
     for rows, is_own in samples(cases, data):
         point = point_at(spec, cases.sizes, cases.data(rows), rows[0, cases.theta])
@@ -103,32 +115,36 @@ def _in_each_case(cases: Cases, claim: Claim, data: Data | None) -> Iterator[Tri
             continue
         with suppress(ArithmeticError):
             if isinstance(point, ArrayPoint):
-                rounding = cases.eps * _rounding(point, claim)
+                rounding = cases.eps * _rounding(point, formulas)
             else:
                 _confirm_borders(cases, point, survey.signs)
-                rounding = cases.rounding(rows)[[spec.parameters.index(name) for name in claim.names]]
+                rounding = cases.rounding(rows)[
+                    [spec.parameters.index(name) for name in _names(spec, formulas)]
+                ]
             reached = frozenset(case.words for case in cases.all if inside(cases, survey, case).any())
-            trial = _trial(point, claim, rounding)
+            trial = _trial(point, formulas, rounding)
             yield trial._replace(reached=reached, is_own=is_own, is_strained=survey.strain.max() > 1)
 
 
-def _seeded(spec: Spec, sizes: Sizes, claim: Claim, data: Data, seed: int, eps: float) -> Iterator[Trial]:
+def _seeded(
+    spec: Spec, sizes: Sizes, formulas: Formulas | None, data: Data, seed: int, eps: float
+) -> Iterator[Trial]:
     """One trial on arrays of any size, if some point suits the data."""
     for theta in seeded_points(spec, sizes, data, seed):
         point = ArrayPoint(spec, sizes, data, theta)
         with suppress(ArithmeticError):
             point.value(derivation(spec).cost)
             if not point.is_near_a_kink(100 * eps):  # Rounding must not take the function across one.
-                yield _trial(point, claim, eps * _rounding(point, claim))
+                yield _trial(point, formulas, eps * _rounding(point, formulas))
                 return
 
 
-def _on_own_arrays(spec: Spec, claim: Claim, data: Data, eps: float) -> Iterator[Trial]:
+def _on_own_arrays(spec: Spec, formulas: Formulas | None, data: Data, eps: float) -> Iterator[Trial]:
     sizes = completed(spec, known_sizes(spec, data))
     count = min(data.m, few_rows(spec, sizes))
     for seed in range(3):
         some = data.take(np.random.default_rng(seed).choice(data.m, count, replace=False))
-        yield from (trial._replace(is_own=True) for trial in _seeded(spec, sizes, claim, some, seed, eps))
+        yield from (trial._replace(is_own=True) for trial in _seeded(spec, sizes, formulas, some, seed, eps))
 
 
 def _without_penalty(spec: Spec, claim: Formulas, trials: list[Trial]) -> list[Trial]:
@@ -144,8 +160,6 @@ def _without_penalty(spec: Spec, claim: Formulas, trials: list[Trial]) -> list[T
 
 def _fair(spec: Spec, claim: Claim, trials: list[Trial], precision: np.finfo[Any]) -> list[Trial]:
     """The trials that are a fair test at this precision."""
-    if len(trials) < FEWEST:
-        raise InputError("the cost is undefined at nearly every point tried, so nothing can be compared.")
     if isinstance(claim, Formulas) and spec.penalty:
         trials = _without_penalty(spec, claim, trials)
     # Where the derivative is exactly 0, another right form may leave a trace of rounding.
@@ -166,23 +180,32 @@ def _fair(spec: Spec, claim: Claim, trials: list[Trial], precision: np.finfo[Any
     return fair
 
 
-def compare(
-    spec: Spec, sizes: Sizes, claim: Claim, data: Data | None, precision: np.finfo[Any]
+def prepare(
+    spec: Spec, sizes: Sizes, data: Data | None, precision: np.finfo[Any], formulas: Formulas | None = None
 ) -> Comparison:
-    """On made-up data at these sizes, and on samples of the user's data at its own."""
+    """The derived side: on made-up data at these sizes, and on samples of the user's data at its own.
+
+    It serves for these formulas, or without them for any function.
+    """
     trials: list[Trial] = []
     eps = float(precision.eps)
     if spec.arrays and data is not None:
-        trials += _on_own_arrays(spec, claim, data, eps)
+        trials += _on_own_arrays(spec, formulas, data, eps)
     if spec.arrays and sizes != completed(spec, {}) and layout(spec, sizes).size > _MOST_SEARCHED:
         for seed in range(_SEEDED):
             some = made_up(at_sizes(spec, sizes), 3 + seed % 4, seed, signed=seed % 3 > 0, digits=4)
-            trials += _seeded(spec, sizes, claim, some, seed, eps)
-        return Comparison(_fair(spec, claim, trials, precision), precision, None)
+            trials += _seeded(spec, sizes, formulas, some, seed, eps)
+        sought = None
+    else:
+        cases = Cases(spec, sizes, precision, list(formulas.terms.values()) if formulas else [])
+        trials += _in_each_case(cases, formulas, None if spec.arrays else data)
+        sought = tuple(dict.fromkeys(case.words for case in cases.all))
+    if len(trials) < FEWEST:
+        raise InputError("the cost is undefined at nearly every point tried, so nothing can be compared.")
+    return Comparison(trials, precision, sought)
 
-    cases = Cases(spec, sizes, precision, list(claim.terms.values()) if isinstance(claim, Formulas) else [])
-    trials += _in_each_case(cases, claim, None if spec.arrays else data)
-    trials = _fair(spec, claim, trials, precision)
-    reached = set[str]().union(*(trial.reached for trial in trials))
-    unreached = dict.fromkeys(case.words for case in cases.all if case.words not in reached)
-    return Comparison(trials, precision, tuple(unreached))
+
+def compare(spec: Spec, claim: Claim, prepared: Comparison) -> Comparison:
+    """This alone decides whether a gradient agrees."""
+    trials = [trial._replace(claimed=claim.at(trial.point)) for trial in prepared.trials]
+    return prepared._replace(trials=_fair(spec, claim, trials, prepared.precision))

@@ -113,7 +113,16 @@ class ArrayPoint:
         self._parameters = range(len(inputs) + 2, len(variables) - len(ones))
         self._measured = {*range(len(inputs) + 1), *self._parameters}
 
-    def _evaluated(self, node: Node) -> Array:
+    def afresh(self) -> "ArrayPoint":
+        """The same point, with nothing worked out yet."""
+        return ArrayPoint(self.spec, self.sizes, self.data, self.theta)
+
+    def assume(self, node: Node, value: Array) -> None:
+        """Whatever is worked out from now on takes this for the node's value."""
+        self._values[self.tape.slot(node)] = value
+
+    def evaluated(self, node: Node) -> Array:
+        """With the examples last."""
         slot = self.tape.slot(node)
         self._values = self.tape.run(self._values, self.tape.sources[slot] - self._values.keys())
         return self._values[slot]
@@ -126,11 +135,11 @@ class ArrayPoint:
 
     def terms(self, node: Node) -> Array:
         """The value on each example."""
-        return self._full(node, self._evaluated(node), self.data.m)
+        return self._full(node, self.evaluated(node), self.data.m)
 
     def value(self, node: Node) -> tuple[Array, Array]:
         """A formula with at most one Σ in it, and the sum of the sizes of that Σ's terms."""
-        value = self._full(node, self._evaluated(node), 1)[0]
+        value = self._full(node, self.evaluated(node), 1)[0]
         sums = [part for part in node.walk() if part.op == "sum"]
         if not sums:
             return value, np.abs(value)
@@ -153,7 +162,7 @@ class ArrayPoint:
 
     def rounding(self, node: Node) -> Array:
         """Times the machine's epsilon, how far rounding may move a result, or the mean of a term."""
-        value, slot = self._evaluated(node), self.tape.slot(node)
+        value, slot = self.evaluated(node), self.tape.slot(node)
         changes = np.sum([np.abs(self._roughly(slot, share) - value) / share for share in _JITTERS], axis=0)
         change = self._full(node, changes, np.atleast_1d(value).shape[-1]).mean(axis=0)
         # An entry may have moved little by chance, so the others count too. 16 allows for a longer way round.
@@ -162,7 +171,7 @@ class ArrayPoint:
     def is_near_a_kink(self, share: float) -> bool:
         """Whether some case of the gradient changes, if the parameters move by this share of their size."""
         for chain in derivation(self.spec).gradient.values():
-            self._evaluated(chain.result)
+            self.evaluated(chain.result)
         gaps = self.tape.gaps & self._values.keys()
         needed = set[int]().union(*(self.tape.sources[gap] for gap in gaps))
         random = np.random.default_rng(0)

@@ -1,20 +1,21 @@
 """A user's gradient against the derived one."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from derive.calculus.derivation import derivation
+from derive.check.calling import best_call
 from derive.check.claims import from_formulas
 from derive.check.code import Code
-from derive.check.doubts import Evidence, refuse_if_in_doubt
 from derive.check.result import Check, Incomparable, Row, entry_row, telling_entry
 from derive.check.samples import listed
 from derive.check.sizes import Sizes, completed, known_sizes, shape_of, shapes_in_words, with_every_size
-from derive.check.slips import likely_slip
-from derive.check.symbolic import AnyPoint, flat
-from derive.check.trials import FEWEST, Claim, Comparison, Trial, compare
+from derive.check.slips import likely_slips
+from derive.check.symbolic import AnyPoint
+from derive.check.trials import Claim, Comparison, Trial, compare, prepare
 from derive.formula.spec import Spec
 from derive.kernels.bind import bind
 from derive.kernels.layouts import layout
@@ -26,23 +27,10 @@ _MOST_LISTED = 100
 """An example with more entries than this in its parameters is told by its shapes alone."""
 
 
-def _diagnosis(spec: Spec, claim: Claim, trials: list[Trial]) -> Iterator[str]:
-    wrong = np.flatnonzero(~np.all([trial.agrees for trial in trials], axis=0))
-    small = [trial for trial in trials if not trial.is_own][:FEWEST]
-    for k in wrong:
-        failed = [trial for trial in trials if not trial.agrees[k]]
-        some = small + ([trial for trial in failed if not trial.is_own] or failed)[:2]
-        slip = likely_slip(
-            spec,
-            claim.names[k],
-            [trial.point for trial in some],
-            flat(*(trial.claimed[trial.owners == k] for trial in some)),
-            flat(*(trial.slack[trial.owners == k] for trial in some)),
-            is_code=isinstance(claim, Code),
-            alone=len(wrong) == 1,
-        )
+def _diagnosis(spec: Spec, claim: Claim, found: Comparison) -> Iterator[str]:
+    for name, slip in likely_slips(spec, claim, found.trials).items():
         told = f"Likely slip: {slip}." if slip else "It is none of the usual slips."
-        yield f"∂{spec.cost_name}/∂{claim.names[k]} is wrong. {told}"
+        yield f"∂{spec.cost_name}/∂{name} is wrong. {told}"
 
 
 def _example(point: AnyPoint) -> str:
@@ -78,7 +66,7 @@ def _setting(spec: Spec, found: Comparison, shown: Trial, data: Data | None) -> 
         setting += f". The made-up ones have {shapes}. Every entry was compared; one of each array is shown."
     else:
         setting += f". One of them: {_example(shown.point)}."
-    if found.unreached is None:
+    if found.sought is None:
         setting += " At these sizes the points are random, so a rare case of a kink may have been missed."
     if found.unreached:
         setting += f" Not reached, so not checked: {'; '.join(found.unreached)}."
@@ -91,7 +79,7 @@ def _report(spec: Spec, claim: Claim, found: Comparison, data: Data | None) -> C
 
     shown = min(found.failed or found.trials, key=is_long)
     rows = tuple(_rows(spec, claim, shown))
-    diagnosis = list(_diagnosis(spec, claim, found.trials))
+    diagnosis = list(_diagnosis(spec, claim, found))
     if found.failed:
         slope, (yours, derived), _ = rows[shown.agrees.argmin()]
         diagnosis.append(
@@ -99,43 +87,38 @@ def _report(spec: Spec, claim: Claim, found: Comparison, data: Data | None) -> C
             f"and the derived one {derived:.10g}."
         )
     setting, ways = _setting(spec, found, shown, data), ("yours", "derived")
-    return Check(not found.failed, diagnosis, setting, ways, rows, found.unreached or (), spec=spec)
+    call = claim.call(shown.point) if isinstance(claim, Code) else None
+    return Check(not found.failed, diagnosis, setting, ways, rows, found.unreached, call, spec=spec)
 
 
 def _no_comparison(spec: Spec, reason: Incomparable) -> Check:
-    return Check(False, [str(reason)], "Your gradient could not be compared.", spec=spec)
+    return Check(False, [str(reason)], "Your gradient could not be compared.", call=reason.call, spec=spec)
 
 
-def _check_code(code: Code, sizes: Sizes, data: Data | None) -> Check:
-    spec = code.spec
+def _check_code(spec: Spec, function: Callable[..., Any], sizes: Sizes, data: Data | None) -> Check:
+    @cache
+    def prepared(kind: str) -> Comparison:
+        return prepare(spec, sizes, data, np.finfo(np.dtype(kind)))
+
     try:
-        found = compare(spec, sizes, code, data, _DOUBLE)
+        code, found = best_call(spec, function, prepared)
     except Incomparable as reason:
-        refuse_if_in_doubt(code)
         return _no_comparison(spec, reason)
-    if found.failed:
-        telling = [trial.point for trial in found.trials if trial.claimed.any() and not trial.is_strained]
-        precision = code.precision(telling[:12] or [trial.point for trial in found.trials[:12]])
-        if precision.bits < _DOUBLE.bits:
-            found = compare(spec, sizes, code, data, precision)
-    if found.failed:
-        some = found.failed[:FEWEST] + found.trials[:FEWEST]
-        refuse_if_in_doubt(code, [Evidence(trial.point, trial.derived, trial.slack) for trial in some])
     return _report(spec, code, found, data)
 
 
-def _at_any_sizes(code: Code, data: Data | None) -> Check:
+def _at_any_sizes(spec: Spec, function: Callable[..., Any], data: Data | None) -> Check:
     """At small sizes. A function that fails there may have the given sizes written into it."""
-    small, given = completed(code.spec, {}), completed(code.spec, known_sizes(code.spec, data))
+    small, given = completed(spec, {}), completed(spec, known_sizes(spec, data))
     if small == given:
-        return _check_code(code, small, data)
+        return _check_code(spec, function, small, data)
     try:
-        first = _check_code(code, small, data)
+        first = _check_code(spec, function, small, data)
     except InputError:
-        return _check_code(code, given, data)
+        return _check_code(spec, function, given, data)
     if first.agrees:
         return first
-    second = _check_code(code, given, data)
+    second = _check_code(spec, function, given, data)
     return second if second.agrees or not first.rows else first
 
 
@@ -146,14 +129,13 @@ def check_gradient(
     spec.require_values()
     if data is not None:
         bind(with_every_size(spec, data), data)  # It refuses data that the cost cannot take.
-    if callable(gradient) and spec.is_plain:
-        raise InputError("the gradient of a plain function is checked as a formula for each variable.")
     if callable(gradient):
-        return _at_any_sizes(Code(spec, gradient), data)
+        return _at_any_sizes(spec, gradient, data)
     if not isinstance(gradient, Mapping):
         raise InputError('give a function, or formulas by name, as in {"w": "(yhat - y)*x"}.')
     try:
         formulas = from_formulas(spec, gradient)
     except Incomparable as reason:
         return _no_comparison(spec, reason)
-    return _report(spec, formulas, compare(spec, completed(spec, {}), formulas, data, _DOUBLE), data)
+    prepared = prepare(spec, completed(spec, {}), data, _DOUBLE, formulas)
+    return _report(spec, formulas, compare(spec, formulas, prepared), data)

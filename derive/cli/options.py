@@ -119,7 +119,7 @@ Grad = Annotated[
     list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")
 ]
 Code = Annotated[
-    str | None, Option(metavar="FILE.py:FUNCTION", help="Your function (x, y, w, b). The file is run.")
+    str | None, Option(metavar="FILE.py:FUNCTION", help="Your function, in a script or a notebook.")
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")]
 
