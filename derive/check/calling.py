@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.check.code import Code, Raised
 from derive.check.conventions import conventions
-from derive.check.meanings import is_strength
+from derive.check.meanings import is_strength, meanings
 from derive.check.result import Incomparable
 from derive.check.returned import Unreadable, extra_places, returned_variables
 from derive.check.roles import Slot, assignments, slots_of
@@ -18,13 +18,14 @@ from derive.check.slips import likely_slips
 from derive.check.symbolic import flat
 from derive.check.trials import Comparison, Trial, compare
 from derive.formula.spec import Spec
+from numeric.data import Array
 from numeric.errors import InputError
 
 Prepared = Callable[[str], Comparison]
 """The derived side, for a function that computes in this kind of float, such as "float32"."""
 
 _MOST_ASSIGNMENTS = 150
-"""Five arguments whose names say nothing have 120."""
+"""Five arguments whose names say nothing have 120. With more, only the usual one is tried."""
 _MOST_DIAGNOSED = 6
 
 
@@ -38,6 +39,8 @@ class _Search:
         by_length = {trial.point.data.m: trial for trial in reversed(trials) if not trial.is_own}
         made_up = [by_length[m] for m in sorted(by_length, reverse=True)]
         self.probes = made_up[:3] if len(made_up) > 1 else list(trials[:3])
+        self.assignments = list(islice(assignments(spec, self.slots), _MOST_ASSIGNMENTS + 1))
+        self.is_thorough = len(self.assignments) <= _MOST_ASSIGNMENTS
         self.failures: list[tuple[list[int], Code, InputError | Incomparable]] = []
 
     def _tried(self, code: Code) -> Iterator[tuple[Code, list[Trial]]]:
@@ -56,7 +59,7 @@ class _Search:
 
     def running(self) -> Iterator[tuple[Code, list[Trial]]]:
         """Each way in which the function runs and gives a gradient, with its values at the probes."""
-        for roles in islice(assignments(self.spec, self.slots), _MOST_ASSIGNMENTS):
+        for roles in self.assignments if self.is_thorough else self.assignments[:1]:
             for ranks in conventions(self.spec, roles):
                 for rank in ranks:
                     has_run = False
@@ -79,6 +82,8 @@ class _Search:
                 "Any other argument needs a default, or a constant of its name in the problem."
             )
         _, code, error = max(self.failures, key=lambda failure: failure[0])
+        if isinstance(error, Incomparable):
+            _refuse_if_guessed(code)
         return _with_call(error, code, self.probes[0])
 
     def _with_default(self, code: Code, slot: Slot, default: object) -> list[Trial]:
@@ -108,8 +113,17 @@ class _Search:
                     f"your function disagrees, but {slot.name} is left at {slot.default}, which may not "
                     "suit this problem.\n  Set it with functools.partial, or name a constant after it."
                 )
-        if any(islice(assignments(self.spec, self.slots), _MOST_ASSIGNMENTS, _MOST_ASSIGNMENTS + 1)):
-            raise InputError("cannot tell how to call your function. Name its arguments as in the problem.")
+        if not self.is_thorough:
+            _refuse_if_guessed(code)
+
+
+def _refuse_if_guessed(code: Code) -> None:
+    guessed = [name for name in code.convention.roles if meanings(code.convention.spec, name) is None]
+    if guessed:
+        raise InputError(
+            f"your function disagrees, but the role of {', '.join(guessed)} had to be guessed.\n"
+            "  Name its arguments as in the problem, so that it is called as you mean."
+        )
 
 
 def _with_call(error: InputError | Incomparable, code: Code, trial: Trial) -> InputError | Incomparable:
@@ -123,10 +137,14 @@ def _with_call(error: InputError | Incomparable, code: Code, trial: Trial) -> In
 
 
 def _likeness(probes: Sequence[Trial]) -> float:
-    """1 if only a sign or a factor is off: the mean |cosine| between the two gradients."""
-    norm = np.linalg.norm
-    cosines = [abs(t.claimed @ t.derived) / (norm(t.claimed) * norm(t.derived)) for t in probes]
-    return round(float(np.nan_to_num(cosines).mean()), 4)  # Rounding must not outrank a plainer call.
+    """The mean |cosine| between the two gradients. It is 1 if only a sign, a factor or the order is off."""
+
+    def cosine(a: Array, b: Array) -> float:
+        return float(np.nan_to_num(abs(a @ b) / (np.linalg.norm(a) * np.linalg.norm(b))))
+
+    as_given = np.mean([cosine(t.claimed, t.derived) for t in probes])
+    in_any_order = np.mean([cosine(np.sort(t.claimed), np.sort(t.derived)) for t in probes])
+    return round(float(max(as_given, in_any_order)), 4)  # Rounding must not outrank a plainer call.
 
 
 def _compared(spec: Spec, code: Code, prepared: Prepared) -> Comparison:
@@ -142,10 +160,9 @@ def _compared(spec: Spec, code: Code, prepared: Prepared) -> Comparison:
         raise _with_call(error, code, prepared("float64").trials[0]) from error.__cause__
 
 
-def _slips_needed(spec: Spec, code: Code, found: Comparison) -> tuple[int, int]:
+def _slips_needed(slips: dict[str, str]) -> tuple[int, int]:
     """The derivatives that no slip explains, and the slips in the others."""
-    slips = list(likely_slips(spec, code, found.trials).values())
-    return slips.count(""), sum(len(slip.split("; ")) for slip in slips)
+    return list(slips.values()).count(""), sum(len(slip.split("; ")) for slip in slips.values())
 
 
 def best_call(spec: Spec, function: Callable[..., Any], prepared: Prepared) -> tuple[Code, Comparison]:
@@ -172,4 +189,8 @@ def best_call(spec: Spec, function: Callable[..., Any], prepared: Prepared) -> t
     if agreeing:
         return agreeing[0]
     search.refuse_if_in_doubt(likeliest[0])
-    return compared[0] if len(compared) == 1 else min(compared, key=lambda pair: _slips_needed(spec, *pair))
+    diagnosed = [(likely_slips(spec, code, found.trials), code, found) for code, found in compared]
+    slips, code, found = min(diagnosed, key=lambda entry: _slips_needed(entry[0]))
+    if list(slips.values()) == [""] * len(spec.parameters):  # Nothing bears out a guess.
+        _refuse_if_guessed(code)
+    return code, found

@@ -11,7 +11,7 @@ import sys
 import tokenize
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
 from numeric.errors import InputError
@@ -104,10 +104,14 @@ def _cells(file: str) -> list[tuple[str, str]]:
 
 
 def _statements(file: str) -> Iterator[Statement]:
+    functions: set[str] = set()
     for place, text in _cells(file):
         try:
-            nodes = [node for node in _parsed(text) if not _is_main_block(node)]
-            yield from [_statement(node, file, place) for node in nodes]
+            for node in _parsed(text):
+                if isinstance(node, ast.FunctionDef):
+                    functions.add(node.name)
+                if not _is_stray(node, functions):
+                    yield _statement(node, file, place)
         except SyntaxError as error:
             where = f"{place}line {error.lineno}"
             if not place:
@@ -118,8 +122,16 @@ def _statements(file: str) -> Iterator[Statement]:
             yield Statement(failure, where, set(defined), set(), set())
 
 
-def _is_main_block(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'" and not node.orelse
+def _is_stray(node: ast.stmt, functions: set[str]) -> bool:
+    """The main block; or a result that takes a function's name, as in `cost = cost(x, y)`."""
+    match node:
+        case ast.If(test, orelse=[]):
+            return ast.unparse(test) == "__name__ == '__main__'"
+        case ast.Assign(targets, ast.Call(args=arguments)):
+            names = {part.id for target in targets for part in ast.walk(target) if isinstance(part, ast.Name)}
+            wrapped = set(map(ast.unparse, arguments))  # As in `f = jit(f)`.
+            return bool(names & functions - wrapped)
+    return False
 
 
 def _needed(statements: Sequence[Statement], name: str) -> list[Statement]:
@@ -152,7 +164,8 @@ def load(reference: str) -> Callable[..., Any]:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{file} cannot be read: {type(error).__name__}: {error}") from None
     sys.path.insert(0, str(Path(file).parent))
-    namespace: dict[str, Any] = {"__name__": Path(file).stem, "__file__": file}
+    module = sys.modules["your_gradient"] = ModuleType("your_gradient")  # A dataclass looks itself up there.
+    module.__file__, namespace = file, vars(module)
     for statement in _needed(statements, name):
         try:
             exec(statement.code, namespace)

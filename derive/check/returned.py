@@ -44,6 +44,7 @@ def returned_variables(function: Callable[..., Any]) -> list[str]:
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
     returned: list[str] = []
     read: list[str] = []  # So far in this statement.
+    before: list[str] = []
     packed: dict[str, list[str]] = {}  # The variables in each one that was built as a tuple or a list.
     is_packing = False
     for instruction in dis.get_instructions(code) if code else ():
@@ -52,9 +53,9 @@ def returned_variables(function: Callable[..., Any]) -> list[str]:
         if operation.startswith(("STORE_FAST", "STORE_DEREF")):
             packed[names.pop(0)] = read if is_packing else []
         if operation == "RETURN_VALUE":
-            returned = read
+            returned = read or before  # Leaving a loop or a `with` comes between the value and its return.
         if operation.startswith(("STORE", "POP", "RETURN", "JUMP_BACKWARD")):
-            read, is_packing = [], False
+            before, read, is_packing = read or before, [], False
         if "LOAD_FAST" in operation or operation == "LOAD_DEREF":
             read = read + [variable for name in names for variable in (*packed.get(name, ()), name)]
         is_packing = is_packing or operation in ("BUILD_TUPLE", "BUILD_LIST")
@@ -119,7 +120,7 @@ def _numbers(convention: Convention, value: Any) -> Any:
 
 def _by_key(convention: Convention, result: Mapping[Any, Any]) -> dict[Group, Any]:
     keys = [key for key in result if isinstance(key, str)]
-    named = named_order(convention, keys, are_keys=True)
+    named = named_order(convention, keys) or named_order(convention, keys, are_keys=True)
     if named:
         return {group: result[key] for key, group in named.items()}
     others = [key for key in keys if not is_cost(key)]
@@ -156,6 +157,8 @@ def _require_shape(convention: Convention, group: Group, slope: Any, places: Any
         fits = slope.squeeze().shape == places.squeeze().shape
     if fits:
         return
+    if len(group) > 1 and slope.size == 1:
+        raise Unreadable(convention, "it is one number, as a cost is")
     if len(group) == 1 and convention.spec.arrays:
         raise WrongShape(convention.spec, group[0], slope.shape, places.shape)
     raise Incomparable(

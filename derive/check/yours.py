@@ -87,7 +87,9 @@ def _report(spec: Spec, claim: Claim, found: Comparison, data: Data | None) -> C
             f"and the derived one {derived:.10g}."
         )
     setting, ways = _setting(spec, found, shown, data), ("yours", "derived")
-    call = claim.call(shown.point) if isinstance(claim, Code) else None
+    # With more examples than features, its shapes tell the two apart.
+    longest = max(found.trials, key=lambda trial: (not is_long(trial), trial.point.data.m))
+    call = claim.call(longest.point) if isinstance(claim, Code) else None
     return Check(not found.failed, diagnosis, setting, ways, rows, found.unreached, call, spec=spec)
 
 

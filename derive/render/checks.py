@@ -20,7 +20,7 @@ def _argument(argument: "Argument", how: "Call") -> str:
     if role == "constant":
         return f"{name} = {value:.15g}"
     if role == "count":
-        return f"{name} = {how.m}, the number of examples"
+        return f"{name} = {how.m}"
     if role == "dictionary":
         return f"{name} as a dictionary of {', '.join(holds)}"
     if role == "x" and how.ones:
@@ -40,7 +40,8 @@ def _argument(argument: "Argument", how: "Call") -> str:
 
 
 def call(how: "Call") -> str:
-    sentences = [f"It was called with {'; '.join(_argument(argument, how) for argument in how.arguments)}."]
+    opening = f"For {how.m} examples, it was" if how.m > 1 else "It was"
+    sentences = [f"{opening} called with {'; '.join(_argument(each, how) for each in how.arguments)}."]
     if how.examples_are_columns:
         sentences.append("The examples are columns.")
     if how.transposed:

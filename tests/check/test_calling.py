@@ -29,7 +29,8 @@ def bias_first(x, y, w, b):
 
 def slope_called_m(m, c, xs, ys, n):
     d_m, d_c = np.sum((m * xs + c - ys) * xs), np.sum(m * xs + c - ys)
-    return d_c / n, d_m / n
+    with np.errstate(all="ignore"):
+        return d_c / n, d_m / n
 
 
 def in_loops(X, y, w, b, lambda_=1):
@@ -149,8 +150,10 @@ def test_a_row_is_no_derivative_by_a_column():
     [
         (LINE, lambda x, y, w, b: {"first": 0, "second": 0}, "its keys are"),
         (LINE, lambda x, y, w, b: ("a", "b"), "cannot be read"),
-        (LINE, lambda x, y, w, b: (x.missing, 0), "It was called with x of shape"),
+        (LINE, lambda x, y, w, b: (x.missing, 0), "it was called with x of shape"),
         (LINE, lambda x, y_pred, w, b: right(x, y_pred, w, b), "cannot tell how to call"),
+        (LINE, lambda X, Y, A, w: (X @ (A - Y) / len(Y), np.mean(A - Y)), "role of A had to be guessed"),
+        (LINE, lambda theta, X, y: np.mean((X @ theta - y) ** 2), "one number"),
         (LINE, lambda x, y, w, b, rate: (0, 0), "cannot tell how to call"),
         (PLANE, lambda X, y, theta: X @ (X @ theta - y) / len(y), "a missing transpose"),
         (RIDGE, lambda x, y, w, b, shrink=1: ridge(x, y, w, b, shrink), "shrink is left at 1"),
@@ -168,7 +171,7 @@ def test_the_result_says_how_it_was_called():
         return 0.0, X.T @ (X @ theta - y) / len(y) + np.r_[0, 2 * reg * theta[1:]]
 
     check = RIDGE.check(gradient)
-    assert "theta = [b, w] of shape (2,); X = [1, x] of shape (3, 2)" in " ".join(str(check).split())
+    assert "theta = [b, w] of shape (2,); X = [1, x] of shape (6, 2)" in " ".join(str(check).split())
     assert "reg = 0.25; verbose left at False" in str(check.call)
     call = json.loads(json.dumps(check_payload(check)))["call"]
     assert (call["ones"], call["extra"], call["returns"]) == ("first", "first", ["b", "w"])

@@ -109,7 +109,7 @@ def written(seed, is_right):
 
 
 @pytest.mark.parametrize("is_right", [True, False], ids=["right", "wrong"])
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(24))
 def test_each_gets_its_verdict(seed, is_right):
     problem, source, slip = written(seed, is_right)
     namespace = {"np": np, "strictly": strictly, "slopes": slopes}

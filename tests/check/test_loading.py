@@ -14,7 +14,7 @@ CELLS = [
     "%%time\ndef twice(v: Missing):\n    return (2 * v\n        % 100)\nSCALE += 2\nsettings['add'] = 4",
     "def f(x):\n    return 0",
     "def f(x):\n    %time 1\n    return np.sum([SCALE * twice(v) for v in x]) + settings['add'] + LATE",
-    "LATE = 100\nif __name__ == '__main__':\n    LATE = table[0]\nraise SystemExit\nf(undefined)",
+    "LATE = 100\nif __name__ == '__main__':\n    LATE = table[0]\nraise SystemExit\nf = f(undefined)",
 ]
 
 
