@@ -164,11 +164,20 @@ def site(
     start: o.Start = None,
 ) -> None:
     """Write a report on this problem and data, as a site."""
+    from derive.site.listing import origin_of
     from derive.site.report import write_site
 
     keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
-    page = write_site(problem, table, o.start_values(start), out)
+    reading: dict[str, Any] = {"x": x, "y": y, "sheet": sheet, "header": header, "decimal": decimal}
+    if keep_totals:
+        reading["keep_totals"] = True
+    origin = origin_of(problem.spec, keywords, data, reading)
+    fits: list[Any] = []
+    page = write_site(problem, table, o.start_values(start), out, origin, fits.append)
     output.describe(problem.spec, table)
+    (fit,) = fits
+    if fit.status != "converged":
+        print(f"warning: the fit did not converge ({fit.status}): {fit.reason}", file=sys.stderr)
     print(f"Open {page}")
 # fmt: on

@@ -14,7 +14,7 @@ from derive.kernels.stepping import SOLVE, on_vectors, require_runnable
 from derive.render.python import PythonPrinter, function
 from numeric.linear import solve
 
-_PACKING = """def flat(arrays):
+PACKING = """def flat(arrays):
     return np.concatenate([np.ravel(array) for array in arrays], dtype=float)
 
 
@@ -89,5 +89,5 @@ class RuleScript:
         if "solve(" in found[0]:
             found.insert(0, re.sub("(:| ->) Array", "", inspect.getsource(solve)).strip())
         if self.has_arrays:
-            found.insert(0, _PACKING)
+            found.insert(0, PACKING)
         return "\n\n\n".join(found)

@@ -101,26 +101,21 @@ class Script(ABC):
             f"return {self.names}, costs",
         )
 
-    def functions(self) -> str:
-        return with_helpers("\n\n\n".join([self.cost(), self.gradient(), self.descend()]))
+    def functions(self, descend: str | None = None) -> str:
+        return with_helpers("\n\n\n".join([self.cost(), self.gradient(), descend or self.descend()]))
 
-    def whole(self) -> str:
-        spec, functions = self.spec, self.functions()
+    def file(self, functions: str, main: str) -> str:
+        """With a title and imports. `main` is indented already."""
+        spec = self.spec
         shown = f"model: {program_text(spec.model.map(spec.valued))}"
         shown += f"; loss: {formula_text(spec.valued(spec.loss))}"
         if spec.penalty:
             shown += f"; penalty: {formula_text(spec.valued(spec.penalty))}"
-        values = " ".join(
-            f"{{{self.print(p)} = {'' if spec.leaf(p.name).axes else ':.6g'}}}," for p in spec.symbols
-        )
         if spec.is_plain:
             shown = f"the cost {program_text(spec.model.map(spec.valued))}"
-        example = "\n    ".join(self.example())
-        alpha = f"alpha={self.rule.numbers().get(ALPHA.text, 0.01)}, " if ALPHA in self.rule.hyper else ""
         title = (
             "Gradient descent" if self.rule.is_plain else f"Descent by {self.rule.name or 'an update rule'}"
         )
-        made_up = "A made-up start." if spec.is_plain else "Made-up data: put your own float arrays here."
         imports = (
             "import numpy as np\nimport scipy.special" if "scipy." in functions else "import numpy as np"
         )
@@ -133,11 +128,24 @@ class Script(ABC):
 
 
 if __name__ == "__main__":
-    rng = np.random.default_rng(0)  # {made_up}
-    {example}
-    {self.names}, costs = descend({self.arguments}, {alpha}steps=1000)
-    print(f"{values} cost = {{costs[-1]:.6g}}")
+{main}
 '''
+
+    def whole(self) -> str:
+        """On made-up data."""
+        spec = self.spec
+        values = " ".join(
+            f"{{{self.print(p)} = {'' if spec.leaf(p.name).axes else ':.6g'}}}," for p in spec.symbols
+        )
+        alpha = f"alpha={self.rule.numbers().get(ALPHA.text, 0.01)}, " if ALPHA in self.rule.hyper else ""
+        made_up = "A made-up start." if spec.is_plain else "Made-up data: put your own float arrays here."
+        main = [
+            f"rng = np.random.default_rng(0)  # {made_up}",
+            *self.example(),
+            f"{self.names}, costs = descend({self.arguments}, {alpha}steps=1000)",
+            f'print(f"{values} cost = {{costs[-1]:.6g}}")',
+        ]
+        return self.file(self.functions(), "\n".join(f"    {line}" for line in main))
 
 
 class _InScalars(Script):

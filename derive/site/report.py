@@ -1,44 +1,48 @@
 """The report that `derive site` writes: one page that opens from disk."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from derive.calculus.derivation import derivation
-from derive.fitting.spectrum import Spectrum, bowl
-from derive.formula.printing import program_text
+from derive.formula import tree
+from derive.formula.printing import formula_text, program_text
 from derive.formula.tree import say
-from derive.kernels.batched import MOST_FOR_HESSIAN
 from derive.problem import Problem
 from derive.render import bowl as bowl_words
-from derive.render import document, quadratic, reports
+from derive.render import document, reports
 from derive.render.document import Heading
+from derive.render.phrases import joined
+from derive.results import Fit
 from derive.site import folder, page, playground
 from derive.site.blocks import items
+from derive.site.listing import Origin, is_pasted, report_script
+from derive.site.report_descent import descent
 from derive.site.scene import Scene
+from derive.site.shows import tables
+from derive.site.shows.formulas import listing
 from derive.site.study import Study
 from derive.site.typeset import text
-from derive.site.writer import Fold, HtmlWriter, Item, Items
+from derive.site.worked import Worked, worked
+from derive.site.writer import Fold, Html, HtmlWriter, Item, Items
 from numeric.data import Data
 from numeric.errors import InputError
 from numeric.figures.marks import axis_names
 
 _MOST_CHAINS = 6
-_MOST_CONDITION = 1000
-"""Beyond this ratio of the eigenvalues, one fixed step size takes too many steps."""
-_WORK = 100_000_000
-"""The most steps × examples × parameters to spend on a descent whose steps read the data."""
+_MOST_EXAMPLES = 30
+"""So many rows fit on a printed page."""
+_PLAYGROUND = "Playground"
 
 
-def _possible(scene: Scene, *names: str) -> Items:
+def _possible(name: str, content: Items) -> Items:
     """What the rest of the report can do without."""
-    for name in names:
-        try:
-            yield from list(items(scene, name))
-        except InputError as error:
-            yield say(f"Not shown ({name}): {error}")
+    try:
+        yield from list(content)
+    except InputError as error:
+        yield say(f"Not shown ({name}): {error}")
 
 
 def _problem(scene: Scene) -> Items:
@@ -49,22 +53,19 @@ def _problem(scene: Scene) -> Items:
         yield from items(scene, "model")
     yield from items(scene, "cost")
     yield from reports.data(scene.study.data)
-    yield Fold("The examples", list(items(scene, "data")))
-
-
-def _outcome(scene: Scene, name: str) -> list[Item]:
-    """Without the opening words on the data, which the report has said."""
-    return list(items(scene, name))[len(list(reports.data(scene.study.data))) :]
+    yield Fold("The examples", list(tables.data(scene, _MOST_EXAMPLES)))
 
 
 def _fit(scene: Scene) -> Items:
-    yield from _outcome(scene, "fit")
-    if not scene.spec.is_plain:
-        yield from _possible(scene, "fitted")
-        if scene.minimum is not None and scene.objective.threshold is None:
-            yield from _possible(scene, "residual-plot")
+    said = len(list(reports.data(scene.study.data)))  # The opening words, on the data.
+    yield from list(items(scene, "fit"))[said:]
+    pictures = [] if scene.spec.is_plain else ["fitted"]
+    if pictures and scene.objective.threshold is None and scene.fit.status != "no minimum":
+        pictures.append("residual-plot")
     if scene.minimum is not None and len(scene.minimum) <= 2:
-        yield from _possible(scene, "contours" if len(scene.minimum) == 2 else "profile")
+        pictures.append("contours" if len(scene.minimum) == 2 else "profile")
+    for name in pictures:
+        yield from _possible(name, items(scene, name))
 
 
 def _gradient(scene: Scene) -> Items:
@@ -95,59 +96,60 @@ def _shape(scene: Scene) -> Items:
             yield from solved
 
 
-def _bowl(scene: Scene) -> Spectrum | None:
-    return bowl(scene.objective) if scene.objective.layout.size <= MOST_FOR_HESSIAN else None
+def _held(scene: Scene) -> dict[str, float]:
+    """The parameters beyond the playground's two, at their fitted values."""
+    return {name: float(value) for name, value in list(scene.fit.parameters.items())[2:]}
 
 
-def _descending(scene: Scene, found: Spectrum | None) -> Scene:
-    """The textbook loop where it is quick. Otherwise a chosen step, for as long as a reader would wait."""
-    if found and found.condition < _MOST_CONDITION:
-        return Scene(scene.study, scene.settings | {"alpha": float(f"{found.limit / 4:.2g}")})
-    most = max(10, _WORK // (scene.study.data.m * scene.objective.layout.size))
-    for steps in (10, 30, 100, 1000) if most >= 1000 else (min(most, 100),):
-        trial = Scene(scene.study, scene.settings | {"steps": steps})
-        if trial.run.status != "unfinished" or scene.fit.status == "no minimum":
-            break
-    return trial
+def _playground(scene: Scene) -> Items:
+    spec, held = scene.spec, _held(scene)
+    if held:
+        values = [tree.equal(spec.leaf(name), scene.number(value)) for name, value in held.items()]
+        yield say("Two parameters move here. The rest stay as fitted: ", *joined(values, " and "), ".")
+        problem = Problem(
+            program_text(spec.model.map(spec.valued)),
+            formula_text(spec.valued(spec.loss)),
+            formula_text(spec.valued(spec.penalty)) if spec.penalty else None,
+            spec.target,
+            held,
+            inputs=spec.inputs,
+        )
+        objective = problem.objective(scene.study.data)
+        yield Html(playground.playground(problem.spec, objective, scene.fit.theta[:2]))
+    else:
+        yield from items(scene, "playground")
 
 
-def _opening(scene: Scene) -> Scene:
-    """The steps in which the textbook loop makes nearly all its gain, so that its curve is not a cliff."""
-    if scene.alpha is None:
-        return scene
-    left = scene.run.costs - scene.run.cost
-    steps = max(20, 2 * int(np.argmax(left <= left[0] / 1000)))
-    return Scene(scene.study, scene.settings | {"steps": min(steps, scene.run.steps)})
+def _has_playground(scene: Scene) -> bool:
+    spec = scene.spec
+    can_hold = not spec.arrays and len(spec.inputs) == 1 and len(spec.parameters) > 2
+    return playground.applies(spec) or (can_hold and scene.minimum is not None)
 
 
-def _descent(scene: Scene) -> Items:
-    yield from items(scene, "update")
-    try:
-        found = _bowl(scene)
-        moving = _descending(scene, found)
-        yield from _outcome(moving, "descent")
-    except InputError as error:
-        yield say(f"Descent was not run: {error}")
-        return
-    if scene.objective.layout.size <= 2:
-        yield from _possible(moving, "path")
-    yield from _possible(_opening(moving), "cost-curve")
-    yield Fold("The steps", list(items(moving, "history")))
-    if found:
-        yield Fold("The learning rate", [*quadratic.step_bound(scene.spec), *items(scene, "eigenvalues")])
+def _code(found: Worked, data: Data, origin: Origin | None) -> Items:
+    where = "" if is_pasted(data) else " Run it in the folder that holds the data."
+    yield say(f"This script repeats the descent above, and prints where it ends.{where}")
+    yield listing(report_script(found, data, origin))
 
 
-def _sections(scene: Scene) -> Iterator[tuple[str, Items]]:
+def _sections(scene: Scene, origin: Origin | None) -> Iterator[tuple[str, Iterable[Item]]]:
     yield "The problem", _problem(scene)
     if scene.spec.likelihood:
         yield "The likelihood", items(scene, "likelihood")
     yield "The minimum" if scene.spec.is_plain else "The fit", _fit(scene)
     yield "The gradient", _gradient(scene)
     yield "Is it a bowl?", _shape(scene)
-    yield "Gradient descent", _descent(scene)
-    if playground.applies(scene.spec):
-        yield "Playground", _possible(scene, "playground")
-    yield "The code", items(Scene(scene.study, {"of": "script"}), "code")
+    try:
+        found = worked(scene)
+    except InputError as error:
+        steps: Iterable[Item] = [say(f"Descent was not run: {error}")]
+        code = items(Scene(scene.study, {"of": "script"}), "code")
+    else:
+        steps, code = descent(scene, found), _code(found, scene.study.data, origin)
+    yield "Gradient descent", [*items(scene, "update"), *steps]
+    if _has_playground(scene):
+        yield _PLAYGROUND, _possible("playground", _playground(scene))
+    yield "The code", code
     yield "Do they agree?", items(scene, "agreement")
 
 
@@ -159,14 +161,26 @@ def _title(data: Data) -> str:
 
 
 @np.errstate(all="ignore")
-def write_site(problem: Problem, data: Data, start: dict[str, Any], out: Path) -> Path:
-    """Writes the report into `out`, and returns its index.html."""
+def write_site(
+    problem: Problem,
+    data: Data,
+    start: dict[str, Any],
+    out: Path,
+    origin: Origin | None = None,
+    on_fit: Callable[[Fit], None] | None = None,
+) -> Path:
+    """Writes the report into `out`, and returns its index.html. `on_fit` is told how the fit ended."""
     folder.claim(out)
     scene, write = Scene(Study(problem, lambda: data), {"start": start}), HtmlWriter(problem.spec)
     links = body = ""
-    for k, (title, content) in enumerate(_sections(scene), 1):
+    for k, (title, content) in enumerate(_sections(scene, origin), 1):
         links += f'<a href="#part-{k}">{title}</a>'
-        body += f'<h2 id="part-{k}">{title}</h2><div class="dd-block">{write(content)}</div>\n'
+        opening = '<section class="dd-screen">' if title == _PLAYGROUND else "<section>"
+        body += (
+            f'{opening}<h2 id="part-{k}">{title}</h2><div class="dd-block">{write(content)}</div></section>\n'
+        )
+    if on_fit:
+        on_fit(scene.fit)
     title = text(_title(data))
     dark = f"@media screen and (prefers-color-scheme:dark){{body{{{page.colours(True)}}}}}"
     return folder.write(

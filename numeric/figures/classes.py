@@ -83,7 +83,7 @@ def _plane(data: Data) -> _Plane:
 
 
 def members(ax: Axes, dots: Array, data: Data) -> None:
-    """The examples, with each class's name beside the middle of its own. The limits must be set."""
+    """The examples, with each class's name beside the outermost of its own. The limits must be set."""
     classes, names = numbers(data), class_names(data)
     size = 7.5 if len(dots) <= _FEW else 4.5
     for k in np.unique(classes):
@@ -91,7 +91,9 @@ def members(ax: Axes, dots: Array, data: Data) -> None:
         ax.plot(*dots[classes == k].T, marker, ms=size, mfc=colour, mec=PAPER, mew=size / 12, zorder=4)
     axis_tells = len(data.inputs) == 1 and data.y.ndim == 1 and not data.classes
     for k in np.unique(classes) if len(names) <= _MOST_LABELS and not axis_tells else ():
-        label(ax, np.median(dots[classes == k], axis=0), clipped(names[k], 16), _COLOURS[k % len(_COLOURS)])
+        own = dots[classes == k]
+        outward = (own.mean(axis=0) - dots.mean(axis=0)) / np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1) ** 2
+        label(ax, own[(own @ outward).argmax()], clipped(names[k], 16), _COLOURS[k % len(_COLOURS)])
 
 
 @np.errstate(all="ignore")

@@ -54,6 +54,8 @@ def _cost_panel(
     named: list[str], counts: list[NDArray[np.intp]], curves: list[Array], floor: float | None, is_zero: bool
 ) -> Panel:
     values, logarithmic = _cost_axis(curves, floor)
+    # A test curve runs so close to its training curve that dashes alone would not tell whose label is whose.
+    colours = [COST if name == "test" else PATH for name in named]
     last = 1
     for count, curve in zip(counts, curves, strict=True):  # Each is followed one step out of view.
         in_view = int((curve <= values.max(initial=0)).sum())
@@ -66,13 +68,13 @@ def _cost_panel(
         if floor is not None:
             ax.plot([0, last], [floor, floor], color=MINIMUM, lw=1.2, ls=(0, (4, 3)))
         for k, (count, curve) in enumerate(zip(counts, curves, strict=True)):
-            ax.plot(count, curve, color=PATH, ls=DASHES[k % 4], lw=2)
-            dot(ax, (0, curve[0]), PATH, hollow=True)
-        for name, count, curve in zip(named, counts, curves, strict=True):
+            ax.plot(count, curve, color=colours[k], ls=DASHES[k % 4], lw=2)
+            dot(ax, (0, curve[0]), colours[k], hollow=True)
+        for name, count, curve, colour in zip(named, counts, curves, colours, strict=True):
             visible = np.flatnonzero(curve < ax.get_ylim()[1])
             if name and len(visible):
                 k = visible[len(visible) // 2]
-                label(ax, (count[k], curve[k]), name, PATH)
+                label(ax, (count[k], curve[k]), name, colour)
         if floor is not None:
             label(ax, (0.75 * last, floor), f"minimum {number(0 if is_zero else floor)}", MINIMUM)
 

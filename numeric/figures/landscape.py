@@ -12,6 +12,7 @@ from numeric.figures.marks import drawable, steps
 from numeric.figures.panel import ASPECT, point
 from numeric.newton import last, newton_steps
 from numeric.objective import Objective, Vector
+from numeric.step import gradient_step
 from numeric.survey import snapped, survey
 
 _MOST_ROWS = 2000
@@ -177,14 +178,40 @@ def vantage(objective: Objective, minimum: Vector | None = None) -> Array:
     From zeros the path may run straight down the steepest wall, and hide its zigzag.
     """
     land = Landscape(objective, (), minimum)
-    start = np.zeros(len(land.centre))
-    if land.minimum is None or len(start) != 2 or not objective.quadratic:
-        # Zeros may be undefined, or a saddle that descent never leaves.
-        for tried in (start, land.centre * np.resize([0.2, 1.6], len(start))):
-            cost, gradient = objective.evaluate(tried)
-            if np.isfinite(cost + gradient.sum()) and gradient.any():
-                return tried
-        return start + 1
+    if land.minimum is None or len(land.centre) != 2:
+        return _plain_start(land)
+    if objective.quadratic:
+        return _on_the_wall(land)
+    plain = _plain_start(land)
+    if objective.kinked or _early_gain(land, plain) > 0.5:
+        return plain
+    # On a decay, say, the steepest wall allows so small an α that the way from zeros would take for ever.
+    return max(plain, _on_the_wall(land), key=lambda start: _early_gain(land, start))
+
+
+def _plain_start(land: Landscape) -> Array:
+    zeros = np.zeros(len(land.centre))
+    # Zeros may be undefined, or a saddle that descent never leaves.
+    for tried in (zeros, land.centre * np.resize([0.2, 1.6], len(zeros))):
+        cost, gradient = land.objective.evaluate(tried)
+        if np.isfinite(cost + gradient.sum()) and gradient.any():
+            return tried
+    return zeros + 1
+
+
+@np.errstate(all="ignore")
+def _early_gain(land: Landscape, start: Array) -> float:
+    """The share of its height that descent loses in 100 steps, with an α that is safe at both ends."""
+    curvature = max(np.linalg.norm(land.objective.hessian(at)) for at in (start, land.centre))
+    theta = start
+    for _ in range(100):
+        theta = gradient_step(theta, 1 / curvature, land.gradient(theta))
+    first, final = land.costs(np.array([start, theta])) - land.floor
+    return float(np.nan_to_num(1 - final / first))
+
+
+def _on_the_wall(land: Landscape) -> Array:
+    objective = land.objective
     gentle, steep = np.linalg.eigh(objective.hessian(land.centre))[1].T
     up = land.reach(steep, land.rise / 2)
     steep = steep * (up if steep @ land.centre <= 0 else -up)  # The wall on the origin's side.

@@ -242,7 +242,7 @@ def test_the_cost_on_held_out_rows_is_drawn_beside_that_in_training(kind):
     path = descent(LINE, 0.1)
     costs = LINE.costs(path)
     ax = figures.plot(LINE, path, kind, costs, test_costs=costs + 1).axes[-1]
-    training, test = drawn(ax, "path")
+    (training,), (test,) = drawn(ax, "path"), drawn(ax, "cost")
     assert training[:, 1] == pytest.approx(costs) and test[:, 1] == pytest.approx(costs + 1)
     assert set(labels(ax)) == {"training", "test"}
 

@@ -13,6 +13,7 @@ from derive.formula.tree import YHAT, Node, say
 from derive.kernels.layouts import roles_of
 from derive.render import reports
 from derive.render.document import Table
+from derive.results import Run
 from derive.site.scene import Scene
 from derive.site.writer import Items
 from numeric.data import Array
@@ -41,15 +42,17 @@ def _label(scene: Scene) -> Node:
     return tree.name(derivation(scene.spec).label.text)
 
 
-def _by_example(scene: Scene, header: list[str | Node], columns: Sequence[Any]) -> Items:
+def _by_example(
+    scene: Scene, header: list[str | Node], columns: Sequence[Any], most: int = _MOST_ROWS
+) -> Items:
     def cell(value: float | str) -> str:
         return value if isinstance(value, str) else scene.figure(value)
 
     first, m = scene.spec.first_index, scene.study.data.m
-    rows = [[str(i + first), *(cell(c[i]) for c in columns)] for i in range(min(m, _MOST_ROWS))]
+    rows = [[str(i + first), *(cell(c[i]) for c in columns)] for i in range(min(m, most))]
     yield _table(["example", *header], rows)
-    if m > _MOST_ROWS:
-        yield say(f"These are the first {_MOST_ROWS} of {m:,}.")
+    if m > most:
+        yield say(f"These are the first {most} of {m:,}.")
 
 
 def _inputs(scene: Scene) -> dict[str, Any]:
@@ -59,19 +62,29 @@ def _inputs(scene: Scene) -> dict[str, Any]:
     return dict(columns[:_MOST_COLUMNS] if scene.spec.arrays else columns)
 
 
-def data(scene: Scene) -> Items:
-    """The first examples, and the credit for a built-in data set."""
+def _as_given(column: Array) -> list[str]:
+    """The shortest text that reads back as each number."""
+    return [
+        repr(float(value) + 0.0).removesuffix(".0").replace("e+", "e").replace("e-0", "e-")
+        for value in column
+    ]
+
+
+def data(scene: Scene, most: int = _MOST_ROWS) -> Items:
+    """The first examples as they were given, and the credit for a built-in data set."""
     scene.require_data()
     found, roles, columns = scene.study.data, roles_of(scene.spec), _inputs(scene)
     shown, outputs = len(columns), found.y.reshape(found.m, -1).T
     if roles.classes:
-        columns["y"] = np.take(class_names(found), found.y[:_MOST_ROWS].argmax(axis=1))
+        columns["y"] = np.take(class_names(found), found.y[:most].argmax(axis=1))
     else:
         columns |= zip(roles.targets(len(outputs)), outputs[:_MOST_COLUMNS], strict=False)
     header = [
         role if (name := found.columns.get(role, role)) == role else f"{role}: {name}" for role in columns
     ]
-    yield from _by_example(scene, list(header), list(columns.values()))
+    if not (scene.settings.get("scale") or "digits" in scene.settings):
+        columns |= {role: _as_given(c[:most]) for role, c in columns.items() if c.dtype == float}
+    yield from _by_example(scene, list(header), list(columns.values()), most)
     if shown < len(found.inputs) or (not roles.classes and len(outputs) > _MOST_COLUMNS):
         yield say(f"Only the first {_MOST_COLUMNS} entries of a vector are shown.")
     yield from (say(e.credit) for e in EXAMPLES.values() if found.source == f"built-in example: {e.title}")
@@ -122,9 +135,7 @@ def descent(scene: Scene) -> Items:
     yield from scene.run.items()
 
 
-def history(scene: Scene) -> Items:
-    """The first steps of descent and some later ones, with the length of each."""
-    run = scene.run
+def steps_table(scene: Scene, run: Run) -> Table:
     marks = {0, 1, 2, 3, run.steps, *(lead * 10**power for lead in (1, 3) for power in range(1, 8))}
     names, kept, rows = _names(scene), run.path_steps, []
     for row in np.flatnonzero(np.isin(kept, list(marks))):
@@ -133,7 +144,12 @@ def history(scene: Scene) -> Items:
         if k and run.stride == 1:
             length = reports.figure(float(np.linalg.norm(run.path[row] - run.path[row - 1])), 3)
         rows.append([f"{k:,}", *map(scene.figure, (*run.path[row, : len(names)], run.costs[k])), length])
-    yield _table(["step", *names, _label(scene), "length"], rows)
+    return _table(["step", *names, _label(scene), "length"], rows)
+
+
+def history(scene: Scene) -> Items:
+    """The first steps of descent and some later ones, with the length of each."""
+    yield steps_table(scene, scene.run)
 
 
 def race(scene: Scene) -> Items:

@@ -40,7 +40,7 @@ function mount([root, formulas, rule, settings]) {
   const drawers = views.map((view) => VIEWS[view.dataset.view](view, state, redraw, shown));
   drawers.push(controls(root, state, redraw, shown));
   redraw();
-  root.querySelector(".dd-still").remove();
+  root.querySelector(".dd-still").classList.add("dd-printed");
   root.querySelector(".dd-live").hidden = false;
 }
 
