@@ -123,7 +123,10 @@ def _playground(scene: Scene) -> Items:
 def _has_playground(scene: Scene) -> bool:
     spec = scene.spec
     can_hold = not spec.arrays and len(spec.inputs) == 1 and len(spec.parameters) > 2
-    return playground.applies(spec) or (can_hold and scene.minimum is not None)
+    # A polynomial's coefficients are so entangled that two of them alone make a poor picture.
+    return playground.applies(spec) or (
+        can_hold and scene.minimum is not None and not scene.objective.quadratic
+    )
 
 
 def _code(found: Worked, data: Data, origin: Origin | None) -> Items:

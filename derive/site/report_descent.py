@@ -108,7 +108,7 @@ def _outcome(scene: Scene, found: Worked) -> Items:
     yield say(*words)
     points = {"start": (*run.path[0], run.costs[0]), f"after {steps}": (*run.theta, run.cost)}
     if scene.minimum is not None and not (found.columns and _changes_cost(scene, found.columns)):
-        points["the fit"] = (*fit.theta, fit.cost)
+        points["the minimum" if scene.spec.is_plain else "the fit"] = (*fit.theta, fit.cost)
     labels: list[str | Node] = [*map(tree.name, run.objective.names), "cost"]
     rows = [[label, *map(reports.figure, row)] for label, *row in zip(labels, *points.values(), strict=True)]
     is_long = scene.spec.arrays and len(run.theta) > MOST_LISTED

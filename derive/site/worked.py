@@ -12,6 +12,7 @@ from derive.kernels.units import spread
 from derive.results import Run
 from derive.site.scene import Scene
 from derive.site.study import Study
+from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.objective import Objective
@@ -258,6 +259,7 @@ def _in_arrays(scene: Scene) -> Worked | None:
     return Worked(seen, run, columns=columns, drawn=tuple(drawn)) if run else None
 
 
+@serial_blas()
 def worked(scene: Scene) -> Worked:
     is_large = scene.spec.arrays and scene.objective.layout.size > MOST_LISTED
     found = _in_arrays(scene) if is_large else _in_parameters(scene)

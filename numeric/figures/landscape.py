@@ -181,12 +181,13 @@ def vantage(objective: Objective, minimum: Vector | None = None) -> Array:
     if land.minimum is None or len(land.centre) != 2:
         return _plain_start(land)
     if objective.quadratic:
-        return _on_the_wall(land)
+        return _on_the_wall(land, 1 / 16)
     plain = _plain_start(land)
     if objective.kinked or _early_gain(land, plain) > 0.5:
         return plain
     # On a decay, say, the steepest wall allows so small an α that the way from zeros would take for ever.
-    return max(plain, _on_the_wall(land), key=lambda start: _early_gain(land, start))
+    # So would the way along the valley, and the start is therefore nearly straight up the wall.
+    return max(plain, _on_the_wall(land, 1 / 1000), key=lambda start: _early_gain(land, start))
 
 
 def _plain_start(land: Landscape) -> Array:
@@ -210,13 +211,14 @@ def _early_gain(land: Landscape, start: Array) -> float:
     return float(np.nan_to_num(1 - final / first))
 
 
-def _on_the_wall(land: Landscape) -> Array:
+def _on_the_wall(land: Landscape, share: float) -> Array:
+    """Half of the landscape's rise up the wall, and this share of it along the valley."""
     objective = land.objective
     gentle, steep = np.linalg.eigh(objective.hessian(land.centre))[1].T
     up = land.reach(steep, land.rise / 2)
     steep = steep * (up if steep @ land.centre <= 0 else -up)  # The wall on the origin's side.
     # Along a level valley `reach` is infinite, so the distance has a cap.
-    along = min(land.reach(gentle, land.rise / 16), 2e4 * np.hypot(*steep))
+    along = min(land.reach(gentle, share * land.rise), 2e4 * np.hypot(*steep))
     gentle = gentle * (along if gentle[1] >= 0 else -along)
     if land.trough is not None:
         gentle *= np.hypot(*steep) / np.hypot(*gentle)

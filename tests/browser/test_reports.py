@@ -55,8 +55,8 @@ def test_a_playground_on_a_page_prints_as_still_figures(page):
     problem = Problem()
     objective = problem.objective([1, 2, 3], [2, 4, 7])
     page.set_content(playground.assets() + playground.playground(problem.spec, objective, [2.5, -2 / 3]))
-    assert page.locator(".dd-still").is_hidden()
     (sheet,) = printed(page)
+    assert not page.locator(".dd-still").count()
     assert "w=2.5,b=−0.667" in words(sheet) and "Reset" not in words(sheet)
 
 
@@ -66,4 +66,4 @@ def test_the_playground_moves_a_decay_onto_its_data(page, tmp_path, model):
     before = float(root.get_attribute("data-cost"))
     root.get_by_role("button", name="100 steps").click()
     assert before > 0.1 * np.var(DEGREES), "the start is visibly off the data"
-    assert float(root.get_attribute("data-cost")) < before / 4
+    assert float(root.get_attribute("data-cost")) < before / 20

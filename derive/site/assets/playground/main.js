@@ -40,7 +40,8 @@ function mount([root, formulas, rule, settings]) {
   const drawers = views.map((view) => VIEWS[view.dataset.view](view, state, redraw, shown));
   drawers.push(controls(root, state, redraw, shown));
   redraw();
-  root.querySelector(".dd-still").classList.add("dd-printed");
+  root.still = root.querySelector(".dd-still");
+  root.still.remove();
   root.querySelector(".dd-live").hidden = false;
 }
 
@@ -48,3 +49,10 @@ function mount([root, formulas, rule, settings]) {
 const waiting = window.ddPlaygrounds;
 window.ddPlaygrounds = { push: mount };
 if (Array.isArray(waiting)) waiting.forEach(mount);
+
+// The still figures come back for printing. A page that runs this script again has the listeners already.
+if (!waiting || Array.isArray(waiting)) {
+  const mounted = () => [...document.querySelectorAll(".dd-playground")].filter((root) => root.still);
+  window.addEventListener("beforeprint", () => mounted().forEach((root) => root.prepend(root.still)));
+  window.addEventListener("afterprint", () => mounted().forEach((root) => root.still.remove()));
+}
