@@ -165,19 +165,24 @@ class Problem:
         header: bool | None = None,
         decimal: str | None = None,
         keep_totals: bool = False,
+        *,
+        test: float | None = None,
+        seed: int = 0,
     ) -> Data:
         """Columns of a file or a data frame, by name or position. With neither, a built-in example.
 
         `sheet` chooses a workbook's sheet. The rest settle what a file leaves in doubt: whether a first row
         of numbers is the `header`, whether the `decimal` mark is a "point" or a "comma", and whether to keep
-        a row that looks like totals.
+        a row that looks like totals. `test` holds out a share, as in `fit`, for every later use of the data.
         """
         from derive.choosing import Choice, listed
+        from derive.fitting.testing import training
         from numeric.tables import Options
         from numeric.tables.inline import named_columns
 
         options = Options(None if sheet is None else str(sheet), header, decimal, keep_totals)
-        return Choice(named_columns(file) or file, listed(x), listed(y), options).data(self.spec)
+        data = Choice(named_columns(file) or file, listed(x), listed(y), options).data(self.spec)
+        return training(self.spec, data, test, seed)
 
     def _data(self, x: Inputs, y: Target) -> Data:
         from derive.kernels.layouts import roles_of

@@ -101,6 +101,8 @@ class Convention:
                 return self._x(role, data)
             case "y":
                 return self._y(data)
+            case "table":
+                return np.column_stack([*data.inputs, data.y])
             case "count":
                 return data.m
             case "constant":

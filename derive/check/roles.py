@@ -18,7 +18,7 @@ _MOST_PERMUTED = 4
 
 
 class Role(NamedTuple):
-    kind: Literal["x", "y", "count", "constant", "zero", "parameters", "dictionary"]
+    kind: Literal["x", "y", "table", "count", "constant", "zero", "parameters", "dictionary"]
     names: tuple[str, ...] = ()
     """The problem's names for what it holds."""
     entries: tuple[Group, ...] = ()
@@ -76,7 +76,7 @@ def groupings(spec: Spec) -> list[tuple[Group, ...]]:
     weights = tuple(name for name in spec.parameters if name not in biases(spec))
     with_biases = (weights, *(group for group in alone if group[0] in biases(spec)))
     ways = [alone, tuple(stems.values()), with_biases if weights else alone]
-    return list(dict.fromkeys(ways + [tuple(map(_by_subscript, groups)) for groups in ways]))
+    return list(dict.fromkeys([tuple(map(_by_subscript, groups)) for groups in ways] + ways))
 
 
 def _packings(spec: Spec) -> list[Group]:
@@ -103,14 +103,17 @@ def _parameter_roles(spec: Spec) -> list[tuple[Role, ...]]:
 
 
 def _data_roles(spec: Spec) -> list[tuple[Role, ...]]:
-    """The inputs as one table, or one by one. What the cost does not use may be left out."""
+    """The inputs together or one by one, or in one table with y. What the cost does not use may be left out."""
     if spec.is_plain:
         return [()]
     inputs = [(Role("x", spec.inputs or ("x",)),), tuple(Role("x", (name,)) for name in spec.inputs)]
     targets: list[tuple[Role, ...]] = [(Role("y", ("y",)),)]
     if "y" not in spec.loss.names():
         targets.append(())
-    return [x + y for x, y in product(dict.fromkeys(inputs), targets)]
+    ways = [x + y for x, y in product(dict.fromkeys(inputs), targets)]
+    if not spec.leaf("y").axes:
+        ways.append((Role("table", (*spec.inputs, "y")),))
+    return ways
 
 
 def _meanings(spec: Spec, slots: Sequence[Slot]) -> dict[str, set[str] | None]:
@@ -131,7 +134,7 @@ def _choices(spec: Spec, slot: Slot, names: set[str] | None, needed: Sequence[Ro
     if not names and is_strength(slot.name) and not spec.penalty:
         return [Role("zero"), *(role for role in needed if role.kind == "parameters")]
     roles = [*needed, *constants, Role("count", (spec.count,))]
-    fitting = [role for role in roles if names.intersection(role.names)]
+    fitting = [role for role in roles if role.kind != "table" and names.intersection(role.names)]
     # Left at its default, an argument for a constant could make up for a slip.
     may_be_left = slot.is_optional and not any(role.kind == "constant" for role in fitting)
     return [*fitting, None] if may_be_left else [*fitting]

@@ -167,23 +167,23 @@ def site(
     target: o.Target = None, first_index: o.FirstIndex = 1, size: o.Sizes = None, inputs: o.Inputs = None,
     data: o.DataFile = None, x: o.X = None, y: o.Y = None, sheet: o.Sheet = None,
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
-    start: o.Start = None,
+    start: o.Start = None, test: o.Test = None, seed: o.Seed = 0,
 ) -> None:
     """Write a report on this problem and data, as a site."""
+    from derive.fitting.testing import training
     from derive.site.listing import origin_of
     from derive.site.report import write_site
 
     keywords = o.keywords(locals())
     problem, table = _with_data(keywords, data, x, y, sheet, header, decimal, keep_totals)
+    table = training(problem.spec, table, test, seed)
     reading: dict[str, Any] = {"x": x, "y": y, "sheet": sheet, "header": header, "decimal": decimal}
     if keep_totals:
         reading["keep_totals"] = True
+    if test:
+        reading |= {"test": test, "seed": seed}
     origin = origin_of(problem.spec, keywords, data, reading)
-    fits: list[Any] = []
-    page = write_site(problem, table, o.start_values(start), out, origin, fits.append)
+    page = write_site(problem, table, o.start_values(start), out, origin, output.warn_unless_converged)
     output.describe(problem.spec, table)
-    (fit,) = fits
-    if fit.status != "converged":
-        print(f"warning: the fit did not converge ({fit.status}): {fit.reason}", file=sys.stderr)
     print(f"Open {page}")
 # fmt: on

@@ -61,6 +61,11 @@ def describe(spec: Spec, data: Data) -> None:
     print(writers.TextWriter(spec, width())(reports.data(data)))
 
 
+def warn_unless_converged(fit: Fit) -> None:
+    if fit.status != "converged":
+        print(f"warning: the fit did not converge ({fit.status}): {fit.reason}", file=sys.stderr)
+
+
 def sheet(data: Data | None) -> dict[str, Any]:
     """For JSON: the sheet that was read, if the data came from a workbook."""
     return {"sheet": data.sheet} if data and data.sheet else {}

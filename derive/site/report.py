@@ -185,14 +185,8 @@ def write_site(
     if on_fit:
         on_fit(scene.fit)
     title = text(_title(data))
-    dark = f"@media screen and (prefers-color-scheme:dark){{body{{{page.colours(True)}}}}}"
-    return folder.write(
-        out,
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width,initial-scale=1"><link rel="icon" href="data:,">'
-        f"<title>{title} - Derive &amp; Descend</title>"
-        f"<style>{page.asset('report.css')}{dark}</style></head>\n"
-        f"<body>{page.needs(body)}<header><p>Derive &amp; Descend</p><h1>{title}</h1>"
-        f"<p><code>{text(program_text(problem.spec.model))}</code></p><nav>{links}</nav></header>\n"
-        f"<main>{body}</main></body></html>\n",
+    header = (
+        f"<header><p>Derive &amp; Descend</p><h1>{title}</h1>"
+        f"<p><code>{text(program_text(problem.spec.model))}</code></p><nav>{links}</nav></header>"
     )
+    return folder.write(out, page.whole(title, f"{header}\n<main>{body}</main>"))

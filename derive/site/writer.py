@@ -32,8 +32,6 @@ Item = document.Item | Html | Fold | figures.Panel
 Items = Iterator[Item]
 
 _NUMBER = re.compile(r"-?[0-9][0-9.,]*(e-?[0-9]+)?")
-_ROW = re.compile(r"\[[-0-9.e ]+\]")
-"""Of an array. Spaces align its entries with those of the other rows."""
 _HOW = {
     "proved": "SymPy showed by algebra that this line equals the one before.",
     "at small sizes": "Written out at small, distinct sizes, this line is proved to equal the one before.",
@@ -133,13 +131,20 @@ class HtmlWriter:
     def _cell(self, tag: str, cell: str | Node, numeric: bool) -> str:
         if isinstance(cell, Node):
             shown = self.inline(cell)
-        elif _ROW.fullmatch(cell):
-            shown = f'<samp class="dd-entries">{cell.replace("-", "−")}</samp>'
         else:
             shown = cell.replace("-", "−") if _NUMBER.fullmatch(cell) else text(cell)
         return f'<{tag} class="dd-number">{shown}</{tag}>' if numeric else f"<{tag}>{shown}</{tag}>"
 
+    def _equations(self, item: Table) -> str:
+        def side(cell: str | Node) -> str:
+            return self.inline(cell) if isinstance(cell, Node) else text(cell).replace("-", "−")
+
+        rows = "".join(f"<tr><td>{'</td><td>'.join(map(side, row))}</td></tr>" for row in item.cells())
+        return f'<div class="dd-scroll"><table class="dd-table dd-values"><tbody>{rows}</tbody></table></div>'
+
     def table(self, item: Table) -> str:
+        if item.equations:
+            return self._equations(item)
         numeric = [
             any(isinstance(cell, str) and _NUMBER.fullmatch(cell) for cell in column)
             for column in zip(*item.rows, strict=True)

@@ -79,6 +79,7 @@ def cost_in_the_wrong_place(x, y, w, b):
         (LINE, lambda x, y, w, b: (1.0, right(x, y, w, b))),
         (LINE, lambda x, y, w, b: (*right(x, y, w, b), w * x + b - y)),
         (PLANE, lambda X, y, w, b, *unused: in_loops(X, y, w, b, 0)[::-1]),
+        (LINE, lambda b, w, points: right(points[:, 0], points[:, 1], w, b)[::-1]),
         (LINE, bias_first),
         (LINE, slope_called_m),
         (LINE, in_loops),
@@ -103,6 +104,7 @@ def test_a_right_function_agrees(problem, function):
     ("problem", "function"),
     [
         (LINE, swapped),
+        (LINE, lambda x, y, w, b: right(x, -y, w, b)),
         (LINE, swapped_and_reversed),
         (LINE, cost_in_the_wrong_place),
         (LINE, lambda x, y, w, b: Slopes(*right(x, y, w, b))),

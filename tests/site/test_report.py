@@ -122,17 +122,19 @@ def test_the_first_step_in_raw_units_is_that_on_the_standardised_input(tmp_path)
     assert listed_code(page)["costs"][1] == pytest.approx(np.mean((predicted - DOLLARS) ** 2) / 2, rel=0.01)
 
 
-def test_the_code_reads_large_data_from_the_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("more", "rows_fitted"), [([], 2000), (["--test", "0.25", "--seed", "4"], 1500)])
+def test_the_code_reads_large_data_from_the_file(tmp_path, monkeypatch, more, rows_fitted):
     size = np.linspace(500, 4000, 2000)
     rows = (f"{k};{s:.1f};{90 * s + 1e4 * np.sin(k):.2f}".replace(".", ",") for k, s in enumerate(size))
     (tmp_path / "homes.csv").write_text("id;size;price\n" + "\n".join(rows))
     words = ["price = w*size + b", "--data", str(tmp_path / "homes.csv"), "--out", str(tmp_path / "out")]
-    app(["site", *words], standalone_mode=False)
+    app(["site", *words, *more], standalone_mode=False)
     page = Reading((tmp_path / "out" / "index.html").read_text(encoding="utf-8"))
     monkeypatch.chdir(tmp_path)
     ran = listed_code(page)
     assert [ran["w"], ran["b"], ran["costs"][-1]] == pytest.approx(numbers_of(page)[:, 1], rel=1e-6)
-    assert len(ran["y"]) == 2000 and str(tmp_path) not in page.html
+    assert len(ran["y"]) == rows_fitted and str(tmp_path) not in page.html
+    assert ("test cost" in page.text) == bool(more)
 
 
 def test_the_examples_keep_every_digit(tmp_path):
