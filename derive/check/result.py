@@ -37,7 +37,7 @@ class Argument(NamedTuple):
 
     name: str
     role: str
-    """x, y, table, labels, count, constant, zero (the strength of no penalty), parameters, dictionary or default."""
+    """x, y, table, labels, count, constant, zero (for no penalty), parameters, dictionary or default."""
     holds: tuple[str, ...]
     """The problem's names for it, in order."""
     shape: tuple[int, ...]

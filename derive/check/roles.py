@@ -103,7 +103,7 @@ def _parameter_roles(spec: Spec) -> list[tuple[Role, ...]]:
 
 
 def _data_roles(spec: Spec) -> list[tuple[Role, ...]]:
-    """The inputs together or one by one, or in one table with y. What the cost does not use may be left out."""
+    """The inputs together, one by one, or in a table with y. What the cost does not use may be left out."""
     if spec.is_plain:
         return [()]
     inputs = [(Role("x", spec.inputs or ("x",)),), tuple(Role("x", (name,)) for name in spec.inputs)]

@@ -58,7 +58,8 @@ def test_large_data_is_thinned_for_drawing_only(tmp_path):
     y = 2 * x
     y[123_457] += 10**6  # Any sample is likely to miss it.
     page = report(tmp_path, x=x, y=y)
-    fitted = [float(row[0].replace("−", "-")) for row in page.rows if len(row) == 1][:2]
+    line = re.search(r"\\hat\{y\}=(-?[0-9.]+)x([-+][0-9.]+)", " ".join(page.tex))
+    fitted = list(map(float, line.groups()))
     assert fitted == pytest.approx(np.polyfit(x, y, 1)) and len(page.html) < 10**6
 
 
