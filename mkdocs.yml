@@ -22,9 +22,11 @@ theme:
       toggle: { icon: material/weather-sunny, name: Switch to light }
 
 extra_css: [assets/site.css]
-extra: { generator: false }
+extra:
+  generator: false
+  polyfills: [assets/iframe-worker.js]
 exclude_docs: /site.png
-plugins: [] # Material's search needs a server, or a script from another host.
+plugins: [search, offline]
 validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 
 markdown_extensions:
@@ -34,6 +36,7 @@ markdown_extensions:
   - md_in_html
   - pymdownx.details
   - pymdownx.superfences
+  - pymdownx.tabbed: { alternate_style: true }
   - smarty: { smart_dashes: false }
   - toc: { permalink: true }
 
@@ -51,6 +54,13 @@ nav:
       - Logistic regression: lesson/logistic.md
       - Do they agree?: lesson/agreement.md
       - Flashcards: lesson/flashcards.md
+  - Going further:
+      - Where losses come from: lesson/likelihood.md
+      - Overfitting and penalties: lesson/penalties.md
+      - Many classes: lesson/classes.md
+      - Backpropagation: lesson/backpropagation.md
+      - Momentum and friends: lesson/momentum.md
+      - Cookbook: lesson/cookbook.md
   - Manual:
       - A whole exercise: manual/exercise.md
       - Your own model: manual/models.md
@@ -62,6 +72,7 @@ nav:
       - Update rules: manual/updates.md
       - Check your gradient: manual/gradients.md
       - Blocks in your own site: manual/blocks.md
+      - The playground: manual/playground.md
       - Gallery of losses: manual/losses.md
       - Convexity: manual/convexity.md
       - Commands and API: manual/reference.md

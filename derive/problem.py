@@ -257,7 +257,7 @@ class Problem:
     def playground(self, x: Inputs = None, y: Target = None, **keys: Any) -> Widget:
         """The playground, for a notebook's cell. With no data, on a built-in example.
 
-        It takes the keys of a playground's block: `start`, `alpha`, `views`, `update` and `hyper`.
+        It takes the keys of a playground's block: `start`, `alpha`, `views`, `update`, `hyper` and `rules`.
         """
         from derive.site.notebook import widget
 

@@ -27,6 +27,7 @@ MEANINGS = {
     "general power": "uⁿ is exp(n log u), so (uⁿ)′ = uⁿ(n′ log u + nu′/u).",
     "exponential": "The derivative of aᵛ is aᵛ log a.",
     "chain": "The outer derivative, times the derivative of what is inside.",
+    "total derivative": "Add up the routes: the direct one, and the one through the parameter that follows.",
     "known derivative": "The function's derivative, from the table.",
     "cases": "Differentiate each case by itself.",
     "from above": "Use the result of an earlier line.",

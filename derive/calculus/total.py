@@ -61,7 +61,7 @@ def total_derivative(spec: Spec, w: Node, b: Node, tie: Node) -> Chain:
     pace = from_sympy(to_sympy(tie).diff(symbol(w)), spec.order)
     direct, carried = steps.gradient[w.text], steps.gradient[b.text]
     lines = [
-        ("chain", tree.add(direct.left, tree.mul(carried.left, _d(b, w)))),
+        ("total derivative", tree.add(direct.left, tree.mul(carried.left, _d(b, w)))),
         ("definition", tree.add(direct.left, tree.mul(carried.left, _marked(pace)))),
         ("from above", tree.add(_marked(direct.result), tree.mul(pace, _marked(carried.result)))),
     ]

@@ -55,7 +55,7 @@ Hyper = Annotated[
     list[str] | None,
     Option(metavar="NAME=VALUE", help="A value in the update rule, such as beta=0.8. Repeatable."),
 ]
-Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in 'lam*w^2'.")]
+Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cost, as in '0.1*w^2'.")]
 Constants = Annotated[
     list[str] | None,
     Option(

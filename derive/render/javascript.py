@@ -1,6 +1,6 @@
-"""A problem's model, cost, derivatives and update rule as JavaScript, printed from the derived programs."""
+"""A problem's model, cost and derivatives as JavaScript, printed from the derived programs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
@@ -9,22 +9,17 @@ from sympy.printing.jscode import JavascriptCodePrinter
 from derive.calculus.derivation import model_slopes
 from derive.calculus.naming import structure
 from derive.formula import tree
-from derive.formula.arrays import is_call
 from derive.formula.functions import entry_for
 from derive.formula.spec import Spec
 from derive.formula.special import Stable
-from derive.formula.symbolic import combine, symbol
-from derive.formula.tree import Node
-from derive.formula.update_shapes import MATRIX, rank
-from derive.formula.updates import ALPHA, GRADIENT, HESSIAN, IDENTITY, STEP, THETA, Rule
+from derive.formula.symbolic import symbol, to_sympy
+from derive.formula.tree import YHAT
 from derive.kernels.in_parameters import InParameters, loss_and_penalty
 from derive.kernels.lowering import Lowering
-from derive.kernels.routine import Routine
+from derive.kernels.routine import Routine, safely
 
 _FUNCTIONS = {"log1p": "Math.log1p", "expm1": "Math.expm1"}
 """The stable rewrites bring these in, and SymPy's printer does not know them."""
-_PAIR, _TRIANGLE = (0, 1), ((0, 0), (0, 1), (1, 1))
-"""The entries of a vector, and of a symmetric matrix, for two parameters."""
 
 
 class _Printer(JavascriptCodePrinter):
@@ -40,79 +35,47 @@ class _Printer(JavascriptCodePrinter):
         return super()._print(e, **options)
 
 
+def printed(expr: sp.Expr) -> str:
+    return _Printer({"user_functions": _FUNCTIONS}).doprint(expr)
+
+
 def _function(inputs: Sequence[sp.Symbol], routine: Routine) -> str:
     """An arrow function that returns an array."""
-    code, shared = (
-        _Printer({"user_functions": _FUNCTIONS | {"solve": "special.solve"}}).doprint,
-        routine.pruned().shared(inputs),
-    )
-    lines = "".join(f"const {name} = {code(value)}; " for name, value in shared.steps.items())
+    shared = routine.pruned().shared(inputs)
+    lines = "".join(f"const {name} = {printed(value)}; " for name, value in shared.steps.items())
     arguments = ", ".join(f"a{k}" for k in range(len(inputs)))
-    return f"({arguments}) => {{ {lines}return [{', '.join(map(code, shared.results))}]; }}"
+    return f"({arguments}) => {{ {lines}return [{', '.join(map(printed, shared.results))}]; }}"
 
 
-def _orders(part: InParameters, inputs: Sequence[sp.Symbol]) -> str:
-    functions = (_function(inputs, routine) for routine in (part.value(), part.gradient(), part.hessian()))
-    return f"[{', '.join(functions)}]"
+def _orders(part: InParameters, inputs: Sequence[sp.Symbol], with_hessian: bool) -> str:
+    routines = [part.value(), part.gradient()]
+    if with_hessian:
+        routines.append(part.hessian())
+    return f"[{', '.join(_function(inputs, routine) for routine in routines)}]"
 
 
-def _entry(node: Node, at: tuple[int, ...], numbers: Collection[Node]) -> sp.Expr:
-    """Of a formula of a rule. Any name but the `numbers` has two entries, which are equal for a scalar."""
-    if node == IDENTITY:
-        return sp.Integer(at[0] == at[1])
-    if node.op == "name" and node not in numbers:
-        return symbol(tree.name(f"{node.text}{sorted(at) if node == HESSIAN else [at[0]]}"))
-
-    def vector(u: Node) -> sp.Matrix:
-        return sp.Matrix([_entry(u, (k,), numbers) for k in _PAIR])
-
-    if is_call(node, "solve"):
-        matrix = (_entry(node.args[0], place, numbers) for place in _TRIANGLE)
-        return sp.Function("solve", real=True)(*matrix, *vector(node.args[1]), at[0])
-    if is_call(node, "sum"):
-        return sp.Add(*vector(node.args[0]))
-    if is_call(node, "norm"):
-        return sp.sqrt(sp.Add(*(entry**2 for entry in vector(node.args[0]))))
-    if node.op == "matmul":
-        u, v = sorted(node.args, key=lambda arg: rank(arg, ()) == MATRIX)  # A matrix is symmetric.
-        row = [_entry(v, (k, at[0]), numbers) for k in _PAIR]
-        return vector(u).dot(row)
-    return combine(node, [_entry(arg, at, numbers) for arg in node.args])
+def _prediction(spec: Spec) -> Routine:
+    definitions = spec.model.definitions
+    if YHAT in definitions:
+        return InParameters(spec, model_slopes(spec), structure(spec).indices, Lowering(spec)).value()
+    steps = {symbol(name): safely(to_sympy(spec.valued(formula))) for name, formula in definitions.items()}
+    return Routine(steps, [symbol(name) for name in definitions if name.text.startswith(f"{YHAT.text}[")])
 
 
-def rule_javascript(rule: Rule) -> str:
-    """The expression `(special) => step`, for two parameters.
+def javascript(spec: Spec, with_hessian: bool = True) -> str:
+    """The expression `(special) => ({model, loss, penalty, features})`, for a problem in scalars.
 
-    `step` takes α, t, g, the upper triangle of H if the rule uses it, θ and the state. It returns the next θ
-    and state, and then the value of each line. Each of these is two numbers.
+    `special` holds the functions that Math lacks. `model` and `loss` take the parameters, the inputs and y.
+    `penalty` takes the parameters, m, and the constants that have no value. These two are lists: the value,
+    the gradient, and the Hessian's upper triangle by rows. `features` takes the inputs and y, and gives
+    what multiplies each parameter, in one index after another.
     """
-    program, after = rule.step()
-    values = {tree.name(name): Node("number", text=str(value)) for name, value in rule.numbers().items()}
-    fixed = {name: value for name, value in values.items() if name != ALPHA}
-    program, numbers = program.map(lambda formula: formula.substitute(fixed)), (ALPHA, STEP, tree.name("pi"))
-
-    def pairs(*nodes: Node) -> list[sp.Expr]:
-        return [_entry(node, (k,), numbers) for node in nodes for k in _PAIR]
-
-    hessian = [_entry(HESSIAN, place, numbers) for place in _TRIANGLE] if rule.uses(HESSIAN) else []
-    inputs = [symbol(ALPHA), symbol(STEP), *pairs(GRADIENT), *hessian, *pairs(THETA, *rule.state)]
-    steps = dict(zip(pairs(*program.definitions), pairs(*program.definitions.values()), strict=True))
-    results = pairs(*(after[name] for name in (THETA, *rule.state)), *program.definitions)
-    return f"(special) => {_function(inputs, Routine(steps, results))}"
-
-
-def javascript(spec: Spec) -> str:
-    """The expression `(special) => ({model, loss, penalty})`; `special` holds the functions that Math lacks.
-
-    Each function takes the parameters first. Then `model` takes the inputs, `loss` the inputs and y,
-    and `penalty` m. The last two are lists of three: the value, the gradient, and the Hessian's
-    upper triangle by rows.
-    """
-    prediction = InParameters(spec, model_slopes(spec), structure(spec).indices, Lowering(spec)).value()
-    model = _function([*spec.symbols, *spec.columns[:-1]], prediction)
     of_loss, of_penalty = loss_and_penalty(spec)
-    loss, penalty = (
-        _orders(of_loss, [*spec.symbols, *spec.columns]),
-        _orders(of_penalty, [*spec.symbols, spec.m]),
-    )
-    return f"(special) => ({{model: {model}, loss: {loss}, penalty: {penalty}}})"
+    example, constants = [*spec.symbols, *spec.columns], [symbol(tree.name(name)) for name in spec.unvalued]
+    parts = {
+        "model": _function(example, _prediction(spec)),
+        "loss": _orders(of_loss, example, with_hessian),
+        "penalty": _orders(of_penalty, [*spec.symbols, spec.m, *constants], with_hessian),
+        "features": _function(spec.columns, Routine({}, list(of_loss.features))),
+    }
+    return f"(special) => ({{{', '.join(f'{name}: {code}' for name, code in parts.items())}}})"

@@ -51,6 +51,11 @@ def with_helpers(source: str) -> str:
     return f"{_SIGMOID}\n\n\n{source}" if "sigmoid(" in source else source
 
 
+def with_imports(source: str) -> str:
+    imports = "import numpy as np\nimport scipy.special" if "scipy." in source else "import numpy as np"
+    return f"{imports}\n\n\n{source}"
+
+
 class Script(ABC):
     def __init__(self, spec: Spec, rule: Rule) -> None:
         self.spec, self.rule, self.print = spec, rule, _Printer(spec.order).doprint
@@ -116,15 +121,9 @@ class Script(ABC):
         title = (
             "Gradient descent" if self.rule.is_plain else f"Descent by {self.rule.name or 'an update rule'}"
         )
-        imports = (
-            "import numpy as np\nimport scipy.special" if "scipy." in functions else "import numpy as np"
-        )
         return f'''"""{title} for {shown}"""
 
-{imports}
-
-
-{functions}
+{with_imports(functions)}
 
 
 if __name__ == "__main__":

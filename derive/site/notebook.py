@@ -17,7 +17,7 @@ from numeric.data import Data
 if TYPE_CHECKING:
     from derive.problem import Problem
 
-_KEYS = ("start", "alpha", "views", "update", "hyper")
+_KEYS = ("start", "alpha", "views", "update", "hyper", "rules")
 _FIT_THE_FRAME = """<script>new ResizeObserver(() => {
   if (window.frameElement) window.frameElement.style.height = `${document.documentElement.offsetHeight}px`;
 }).observe(document.documentElement);</script>"""

@@ -122,11 +122,11 @@ def _playground(scene: Scene) -> Items:
 
 def _has_playground(scene: Scene) -> bool:
     spec = scene.spec
-    can_hold = not spec.arrays and len(spec.inputs) == 1 and len(spec.parameters) > 2
+    if len(spec.parameters) <= 2 and not spec.arrays:
+        return True
     # A polynomial's coefficients are so entangled that two of them alone make a poor picture.
-    return playground.applies(spec) or (
-        can_hold and scene.minimum is not None and not scene.objective.quadratic
-    )
+    is_curve = not spec.arrays and len(spec.inputs) == 1
+    return is_curve and scene.minimum is not None and not scene.objective.quadratic
 
 
 def _code(found: Worked, data: Data, origin: Origin | None) -> Items:

@@ -51,6 +51,7 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "at": ((*_NUMBER, list), "The x of a prediction, as a number or a list; or the y of a loss curve."),
     "range": ((list,), "The two ends of a curve. Default: [-3, 3]."),
     "views": ((list,), "A list of the playground's views."),
+    "rules": ((list, dict), "Update rules for the playground to offer, as in {gd: {}, adam: {alpha: 0.1}}."),
     "cases": ((dict,), "Titles, each with the keys that differ in that case."),
     "digits": ((int,), "How many significant digits to print. Default: 4, but 7 in a fit or a descent."),
     "question": ((str,), "Text that makes the block a flashcard."),

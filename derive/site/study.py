@@ -45,12 +45,15 @@ class Study:
     def data(self) -> Data:
         return self._read()
 
-    @cached_property
-    def agreement(self) -> Check:
-        found = self.problem.check(None, self.data)
+    def agreement_at(self, start: dict[str, Any] | None) -> Check:
+        found = self.problem.check(None, self.data, start=start)
         if not found.agrees:
             raise CheckError(f"{' '.join(found.diagnosis)}\n{found!r}")
         return found
+
+    @cached_property
+    def agreement(self) -> Check:
+        return self.agreement_at(None)
 
     @cached_property
     def objective(self) -> Summed | Batched:

@@ -8,6 +8,7 @@ import numpy as np
 from derive.calculus.derivation import derivation
 from derive.choosing import real
 from derive.fitting.spectrum import spectrum
+from derive.fitting.testing import mean_loss
 from derive.formula.program import Program
 from derive.formula.spec import MAX_SIZE, TooLong
 from derive.formula.tree import Node
@@ -110,6 +111,10 @@ VALUES: dict[str, tuple[Callable[..., Any], str]] = {
     ),
     "fit.NAME": (lambda s, name: _part(s, _minimum(s), name), "A parameter at the minimum."),
     "fit.cost": (lambda s: s.objective.cost(_minimum(s)), "The cost at the minimum."),
+    "fit.loss": (
+        lambda s: mean_loss(s.spec, s.objective.data).cost(_minimum(s)),
+        "The mean loss there, without the penalty.",
+    ),
     "fit.formula": (_fitted, "The model with the fitted numbers in it."),
     "fit.status": (lambda s: s.fit.status, "How the fit ended."),
     "error.NAME": (_error, "The standard error of a fitted parameter."),

@@ -33,6 +33,8 @@ EXAMPLES: Mapping[str, Example] = {
         ("houses-rooms", "made-up house prices by size and bedrooms", _MADE_UP),
         ("exams", "made-up exam results", _MADE_UP),
         ("fruit", "made-up sizes of three kinds of fruit", _MADE_UP),
+        ("wave", "made-up noisy readings of a wave", _MADE_UP),
+        ("ring", "made-up points inside and outside a ring", _MADE_UP),
         ("engel", "Engel's food spending by income (1857)", _ENGEL),
     ]
 }

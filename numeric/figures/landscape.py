@@ -10,12 +10,13 @@ from numeric.data import Array
 from numeric.errors import InputError
 from numeric.figures.marks import drawable, steps
 from numeric.figures.panel import ASPECT, point
+from numeric.linear import solve
 from numeric.newton import last, newton_steps
 from numeric.objective import Objective, Vector
 from numeric.step import gradient_step
 from numeric.survey import snapped, survey
 
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_DRAWN = 2000, 2000
 _MOST_PARAMETERS = 100
 """Two of so many say little of the cost, and finding the minimum needs a Hessian at each step."""
 
@@ -25,6 +26,22 @@ def lowest(objective: Objective, theta: Array) -> Array | None:
     theta = snapped(objective, last(islice(newton_steps(objective, theta), 30), theta))
     found = survey(objective, theta)
     return theta if found.settled and found.curvature.any() and (found.curvature >= 0).all() else None
+
+
+@np.errstate(all="ignore")
+def saddle_between(objective: Objective, first: Array, second: Array) -> Array | None:
+    """A pass between two minima, if Newton's method finds one from the highest point of the way across."""
+    across = np.linspace(first, second, 41)
+    theta = across[np.nan_to_num(objective.costs(across), nan=-np.inf).argmax()]
+    for _ in range(30):
+        hessian = objective.hessian(theta)
+        if not np.isfinite(hessian).all():
+            return None
+        step = solve(hessian, objective.evaluate(theta)[1])
+        theta = theta - step
+    curvatures = np.linalg.eigvalsh(hessian)
+    has_settled = np.linalg.norm(step) < 1e-9 * np.linalg.norm(second - first)
+    return theta if has_settled and curvatures[0] < 0 < curvatures[-1] else None
 
 
 def outcome(objective: Objective, path: Array) -> Array:
@@ -52,6 +69,8 @@ class Landscape:
         self.pair = list(pair)[: len(objective.names)]
         self.names = [objective.names[k] for k in self.pair]
         self.paths = [path[steps(len(path))] for path in map(np.atleast_2d, paths)]
+        self.routes = [path[steps(len(path), _MOST_DRAWN)] for path in map(np.atleast_2d, paths)]
+        """The same with more of their steps, for a map, which needs no cost at each."""
         ends = [outcome(objective, path) for path in self.paths]
         ends = ends or [np.zeros(len(objective.names)), np.ones(len(objective.names))]
         best = np.array(min(ends, key=lambda end: np.nan_to_num(objective.cost(end), nan=np.inf)), float)

@@ -47,6 +47,14 @@ def ground(land: Landscape, window: Array) -> Callable[[Axes], None]:
     return draw
 
 
+def _kind_of(land: Landscape, minimum: Array, minima: Sequence[Array]) -> str:
+    if len(minima) == 1:
+        return "minimum"
+    costs = land.costs(np.array([minimum, *minima]))
+    is_lowest, all_tie = (cost <= costs.min() + 1e-8 * land.rise for cost in (costs[0], costs.max()))
+    return "lowest minimum" if is_lowest and not all_tie else "local minimum"
+
+
 def landmarks(ax: Axes, land: Landscape, paths: Sequence[Array] = (), minima: Sequence[Array] = ()) -> None:
     """The paths, their starts and the minima, each named on the plot."""
     names = []
@@ -68,7 +76,7 @@ def landmarks(ax: Axes, land: Landscape, paths: Sequence[Array] = (), minima: Se
     for minimum in minima:
         if land.trough is None:
             star(ax, minimum[land.pair])
-            names.append((minimum, "minimum", MINIMUM))
+            names.append((minimum, _kind_of(land, minimum, minima), MINIMUM))
         else:
             far = 2 * np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim())) / np.hypot(*land.trough)
             ax.plot(*(minimum + np.outer([-far, far], land.trough)).T, color=MINIMUM)
@@ -93,7 +101,7 @@ def contour_map(land: Landscape, title: str, narrow: bool = False, stretch: floa
 
     def draw(ax: Axes) -> None:
         contours(ax)
-        landmarks(ax, land, land.paths)
+        landmarks(ax, land, land.routes)
 
     alt = f"Contour map of the cost J over {' and '.join(land.names)}.{land.describe()}"
     return Panel(title, alt + journey(land, land.paths), draw, land.names[0], land.names[1], narrow)
@@ -134,7 +142,7 @@ def gradients(
             *tails[shown].T, *arrows[shown].T, color=GRADIENT, angles="xy", scale_units="xy", scale=1,
             width=0.006, headwidth=4, headlength=4, headaxislength=3.5, pivot="middle", zorder=3,
         )  # fmt: skip
-        landmarks(ax, land, land.paths)
+        landmarks(ax, land, land.routes)
 
     alt = (
         "Arrows of minus the gradient point downhill across the contours of J, and shorten where it flattens."

@@ -10,15 +10,17 @@ from numeric.figures.palette import MINIMUM, PAPER, PATH
 from numeric.figures.panel import FONT
 
 DASHES = ["-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5))]
+_BEADED = 120
+"""So many steps of a path are never thinned. Only they get beads, so that beads are one step apart."""
 _ALIGNMENTS = ["right", "center", "left"]
 _CLEARANCE = np.array([4, 5])
 _SIDES = [(1, 1), (1, -1), (-1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0)]
 
 
-def steps(count: int) -> NDArray[np.intp]:
-    """Which of so many rows to draw: the first ones, then ever sparser pairs, so that a zigzag shows."""
+def steps(count: int, first: int = _BEADED) -> NDArray[np.intp]:
+    """Which of so many rows to use: the `first` ones, then ever sparser pairs, so that a zigzag shows."""
     late = np.geomspace(1, count, 80).round().astype(np.intp) - 1
-    return np.unique(np.concatenate([np.arange(min(count, 120)), late, (late - 1).clip(0)]))
+    return np.unique(np.concatenate([np.arange(min(count, first)), late, (late - 1).clip(0)]))
 
 
 def axis_names(data: Data) -> list[str]:
@@ -60,12 +62,12 @@ def trace(ax: Axes, points: Array) -> None:
     """A descent, with a bead for each step until they crowd. The limits must be set."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     away = np.abs((points - points[0]) / (high - low)).max(axis=1)
-    # The first step that lands far off is shortened, and ends the line.
-    count = int(np.argmin(np.append(away < 1.2, False))) + 1
+    # A path may leave the plot and come back. The step with which it leaves for good ends the line.
+    count = int(np.flatnonzero(away < 1.2).max(initial=0)) + 2
     points = (points[0] + (points - points[0]) / np.fmax(away / 100, 1)[:, None])[:count]
     strides = np.hypot(*(np.diff(points, axis=0) / (high - low)).T)
     ax.plot(*points.T, color=PATH, lw=1.5 if np.nansum(strides.clip(0, 1)) < 3 else 0.8, zorder=4)
-    beads = points[1:][strides > 0.012][:60]
+    beads = points[1:_BEADED][strides[: _BEADED - 1] > 0.012][:60]
     ax.plot(*beads.T, "o", ms=4, mew=0, color=PATH, zorder=4)
 
 

@@ -1,10 +1,13 @@
 """What a block can show. Each is a function from a scene to items, and its docstring is its manual."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from derive.parts import in_detail
 from derive.site.scene import Scene
 from derive.site.settings import KEYS, unknown
-from derive.site.shows import formulas, pictures, reference, tables
+from derive.site.shows import formulas, noise, pictures, reference, tables
+from derive.site.shows.recipe import recipe
 from derive.site.values import VALUES
 from derive.site.writer import Items
 
@@ -19,6 +22,22 @@ def _index(scene: Scene) -> Items:
     if scene["of"] not in meanings:
         raise unknown("index of", scene["of"], meanings)
     yield reference.glossary(meanings[scene["of"]].items())
+
+
+def _recipe(scene: Scene) -> Items:
+    """The derivation that `of` names, for a cookbook: its block on one line, its result, its steps folded."""
+    name = scene["of"]
+    if name not in SHOWS:
+        raise unknown("show", name, SHOWS)
+    own = replace(
+        scene, settings={k: value for k, value in scene.settings.items() if k not in ("of", "detail")}
+    )
+    steps = list(map(in_detail(scene.settings.get("detail", "full")), SHOWS[name](own)))
+    if name == "gradient":
+        return recipe(own, name, steps, list(formulas.partials(own)))
+    if name == "proof":
+        return recipe(own, name, steps, [*formulas.verdict(own)])
+    return recipe(own, name, steps)
 
 
 SHOWS: dict[str, Callable[[Scene], Items]] = {
@@ -55,6 +74,8 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "residuals": pictures.residuals,
     "fitted": pictures.fitted,
     "residual-plot": pictures.residual_plot,
+    "noise": noise.noise,
+    "standard-error": noise.standard_error,
     "profile": pictures.profile,
     "contours": pictures.contours,
     "surface": pictures.surface,
@@ -69,9 +90,17 @@ SHOWS: dict[str, Callable[[Scene], Items]] = {
     "loss-curve": pictures.loss_curve,
     "penalty-curve": pictures.penalty_curve,
     "differences": pictures.difference_errors,
+    "recipe": _recipe,
     "commands": reference.commands,
     "api": reference.api,
     "index": _index,
 }
-COMPARISONS = (tables.race, pictures.shapes, pictures.cost_curve, pictures.rates, pictures.valleys)
+COMPARISONS = (
+    tables.race,
+    pictures.shapes,
+    pictures.cost_curve,
+    pictures.rates,
+    pictures.valleys,
+    noise.standard_error,
+)
 """These put all the `cases` in one picture or table. Any other is repeated for each case."""

@@ -13,7 +13,7 @@ from derive.parts import part
 from derive.parts import proof as proof_part
 from derive.render import document
 from derive.render.document import Heading
-from derive.render.script import script, with_helpers
+from derive.render.script import script, with_helpers, with_imports
 from derive.site.scene import Scene
 from derive.site.settings import unknown
 from derive.site.writer import Html, Items
@@ -146,11 +146,14 @@ def code(scene: Scene) -> Items:
     """NumPy functions for the cost, the gradient and descent. `of` picks one, or the whole script."""
     source = script(scene.spec, scene.rule)
     parts = {
-        "cost": lambda: with_helpers(source.cost()),
-        "gradient": lambda: with_helpers(source.gradient()),
-        "descend": lambda: with_helpers(source.descend()),
+        "cost": source.cost,
+        "gradient": source.gradient,
+        "descend": source.descend,
         "script": source.whole,
     }
     if (name := scene.settings.get("of")) and name not in parts:
         raise unknown("function", name, parts)
-    yield listing(parts.get(name or "", source.functions)())
+    if name == "script":
+        yield listing(source.whole())
+    else:
+        yield listing(with_imports(with_helpers(parts[name]()) if name else source.functions()))

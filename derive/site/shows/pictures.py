@@ -1,13 +1,17 @@
 """The figures. Those that follow one another in a block share a row."""
 
+from typing import Any
+
 import numpy as np
 
 from derive.calculus.derivation import derivation
 from derive.calculus.naming import structure
 from derive.check.symbolic import Point
+from derive.convexity import proved_convex
 from derive.formula import tree
 from derive.kernels.sections import loss_section, penalty_section
-from derive.site.playground import EVERYTHING, playground
+from derive.site.playground import playground
+from derive.site.playground.stage import require_small
 from derive.site.scene import Scene, one_number
 from derive.site.settings import unknown
 from derive.site.writer import Html, Items
@@ -17,18 +21,42 @@ from numeric.differences import differences
 from numeric.errors import InputError
 
 
+def _rules(scene: Scene) -> dict[str, dict[str, Any]]:
+    """From a list of rules, or from each with its values."""
+    given = scene.settings.get("rules", {})
+    if given and {"update", "hyper"} & set(scene.settings):
+        raise InputError("give rules or update, not both. Under rules, each has its own values.")
+    if isinstance(given, list):
+        given = dict.fromkeys(map(str, given))
+    rules = {name: values or {} for name, values in given.items()}
+    if not all(isinstance(values, dict) for values in rules.values()):
+        raise InputError("rules must be as in [gd, momentum], or as in {gd: {alpha: 0.1}, adam: {alpha: 1}}.")
+    return rules
+
+
+def _best_minimum(scene: Scene) -> Array | None:
+    if scene.fit.is_global:
+        return scene.minimum
+    # The start may lead to a worse valley than the engine finds by itself.
+    return min(scene, Scene(scene.study, {}), key=lambda one: (one.minimum is None, one.fit.cost)).minimum
+
+
 def play(scene: Scene) -> Items:
-    """Linked views to work by hand, for two parameters and one input. `views` picks some."""
-    views = list(map(str, scene.settings.get("views", EVERYTHING)))
-    scene.require_scalars()
-    start, best = scene.point if scene.start else None, scene
-    if not scene.fit.is_global:  # The start may lead to a worse valley than the engine finds by itself.
-        best = min(scene, Scene(scene.study, {}), key=lambda one: (one.minimum is None, one.fit.cost))
-    rule = {key: scene.settings.get(key) for key in ("update", "hyper")}
+    """Linked views to work by hand. `views` picks some, and `rules` offers several update rules."""
+    objective, problem, settings = scene.objective, scene.study.problem, scene.settings
+    require_small(objective)
+    if objective.layout.size <= 2:
+        start, minimum = scene.point if scene.start else None, _best_minimum(scene)
+    else:
+        start = problem.descend(
+            objective.data, steps=0, start=scene.start, seed=settings.get("seed", 0)
+        ).theta
+        minimum = scene.minimum if objective.quadratic or proved_convex(scene.spec) else None
+    views = list(map(str, settings["views"])) if "views" in settings else None
+    rule: dict[str, Any]
+    rule = {"alpha": scene.alpha, "update": settings.get("update"), "hyper": settings.get("hyper")}
     yield Html(
-        playground(
-            scene.spec, scene.objective, best.minimum, views=views, start=start, alpha=scene.alpha, **rule
-        )
+        playground(scene.spec, objective, minimum, views=views, start=start, rules=_rules(scene), **rule)
     )
 
 

@@ -10,6 +10,7 @@ from derive import results
 from derive.fitting.usable import Usable
 from derive.problem import Problem
 from derive.site.scene import Scene
+from derive.site.settings import unknown
 from derive.site.typeset import text
 from derive.site.writer import Html, Items
 
@@ -28,12 +29,22 @@ def _title(name: str, words: str | None) -> Html:
 
 
 def commands(scene: Scene) -> Items:
-    """The command line's reference."""
+    """The command line's reference. `of` picks one command, or "shared" for the options that all take."""
     first, *others = scene.commands
     shared = [option for option in first.options if all(option in other.options for other in others)]
-    yield from (Html("<p>Every command takes:</p>"), glossary(shared))
+    names = ["shared", *(command.name for command in scene.commands)]
+    chosen = scene.settings.get("of")
+    if chosen and chosen not in names:
+        raise unknown("command", chosen, names)
+    if chosen in (None, "shared"):
+        yield from (Html("<p>Every command takes:</p>"), glossary(shared))
     for command in scene.commands:
-        yield _title(f"derive {command.name}", command.summary)
+        if chosen is None:
+            yield _title(f"derive {command.name}", command.summary)
+        elif chosen == command.name:
+            yield Html(f"<p>{_prose(command.summary)}</p>")
+        else:
+            continue
         yield glossary(option for option in command.options if option not in shared)
 
 

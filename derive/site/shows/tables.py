@@ -196,5 +196,11 @@ def eigenvalues(scene: Scene) -> Items:
 
 
 def agreement(scene: Scene) -> Items:
-    """Symbolic, compiled, finite-difference and closed-form values side by side."""
-    yield from scene.study.agreement.items()
+    """Symbolic, compiled, finite-difference and closed-form values side by side, at the start."""
+    found = scene.study.agreement_at(scene.start) if scene.start else scene.study.agreement
+    for item in found.items():
+        if isinstance(item, Table):  # The verdict comes second, where a phone still shows it.
+            header, *rows = ([name, last, *values] for name, *values, last in (item.header, *item.rows))
+            yield Table(header, rows)
+        else:
+            yield item

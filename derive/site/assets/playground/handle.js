@@ -14,9 +14,17 @@ export function handle(plot, kind, move) {
     const box = plot.svg.getBoundingClientRect();
     return [event.clientX - box.left, event.clientY - box.top].map((value) => (value * SIZE[0]) / box.width);
   };
-  button.onpointerdown = (event) => {
+  const distance = (event) => Math.hypot(...along(at, pointed(event), -1));
+  const take = (event) => {
     button.setPointerCapture(event.pointerId);
+    button.focus({ preventScroll: true, focusVisible: false });
     grip = along(at, pointed(event), -1);
+  };
+  plot.handles.push({ distance, take });
+  // Handles overlap, so the one that was hit need not be the nearest.
+  button.onpointerdown = (event) => {
+    event.preventDefault();
+    plot.handles.toSorted((a, b) => a.distance(event) - b.distance(event))[0].take(event);
   };
   button.onpointermove = (event) => grip && move(along(pointed(event), grip, 1));
   button.onpointerup = button.onpointercancel = () => (grip = null);

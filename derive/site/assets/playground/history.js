@@ -1,6 +1,7 @@
 // The cost at each step.
 import { extent, ticks, tickText, written } from "./numbers.js";
 import { Plot } from "./plot.js";
+import { nameOf } from "./status.js";
 
 export function historyView(view, state) {
   const plot = new Plot(view);
@@ -25,7 +26,12 @@ export function historyView(view, state) {
         "dd-lowest",
       );
       const [x, y] = plot.pixel([0, height(floor)]);
-      plot.text([x, y + 13], `minimum ${written(floor)}`, "dd-label dd-minimum", "start");
+      plot.text(
+        [x, y + 13],
+        `${state.trough ? "minimum" : nameOf(state, state.minima[0])} ${written(floor)}`,
+        "dd-label dd-minimum",
+        "start",
+      );
     }
     plot.line(points.slice(steps), "dd-coming dd-bold");
     plot.line(points.slice(0, steps + 1), "dd-trail dd-bold");

@@ -1,7 +1,9 @@
 // Contours of a grid of heights, by marching squares.
+import { mix, shares } from "./numbers.js";
+import { outline } from "./plot.js";
 
 // The closed loops around all that lies below a level, in grid coordinates.
-export function loopsBelow(heights, level) {
+function loopsBelow(heights, level) {
   const next = new Map();
   const height = ([i, j]) => heights[j]?.[i] ?? NaN;
   for (let j = -1; j < heights.length; j++) {
@@ -36,4 +38,15 @@ export function loopsBelow(heights, level) {
     loops.push(loop);
   }
   return loops;
+}
+
+// Points that cover a plot's axes, in rows, and what gives the outline of those below a level.
+export function gridOver(plot, count) {
+  const at = (cell) => cell.map((index, k) => mix(...plot.limits[k], (index - 1) / (count - 2)));
+  const indices = shares(count).map((_, index) => index);
+  const loop = (cells) => `${outline(cells.map((cell) => plot.pixel(at(cell))))}Z`;
+  return {
+    points: indices.map((j) => indices.map((i) => at([i, j]))),
+    below: (heights, level) => loopsBelow(heights, level).map(loop).join(""),
+  };
 }

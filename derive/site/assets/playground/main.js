@@ -2,11 +2,14 @@
 import { controls } from "./controls.js";
 import { fitView } from "./fit.js";
 import { historyView } from "./history.js";
+import { dot, solve, sum } from "./linear.js";
 import { mapView } from "./map.js";
-import { solve } from "./objective.js";
+import { testView, weightsView } from "./penalty.js";
+import { regionsView } from "./regions.js";
 import { ruleView } from "./rule.js";
 import { sliceView, turnView } from "./slices.js";
 import { special } from "./special.js";
+import { stabilityView } from "./stability.js";
 import { State } from "./state.js";
 import { surfaceView } from "./surface.js";
 
@@ -21,10 +24,18 @@ const VIEWS = {
   slice: sliceView,
   turn: turnView,
   rule: ruleView,
+  weights: weightsView,
+  test: testView,
+  stability: stabilityView,
 };
 
-function mount([root, formulas, rule, settings]) {
-  const state = new State({ ...formulas(special), step: rule({ ...special, solve }) }, settings);
+function mount([root, formulas, steps, settings]) {
+  const rules = settings.rules.map((rule, k) => ({
+    ...rule,
+    step: steps[k]({ ...special, dot, solve, sum }),
+  }));
+  const state = new State(formulas(special), rules, settings);
+  const drawing = settings.regions ? { ...VIEWS, model: regionsView, fit: regionsView } : VIEWS;
   const views = [...root.querySelectorAll("[data-view]")];
   const shown = new Set(views.map((view) => view.dataset.view));
   const redraw = () => {
@@ -35,9 +46,10 @@ function mount([root, formulas, rule, settings]) {
       cost: state.cost,
       alpha: state.alpha,
       steps: state.steps,
+      values: state.values,
     });
   };
-  const drawers = views.map((view) => VIEWS[view.dataset.view](view, state, redraw, shown));
+  const drawers = views.map((view) => drawing[view.dataset.view](view, state, redraw, shown));
   drawers.push(controls(root, state, redraw, shown));
   redraw();
   root.still = root.querySelector(".dd-still");

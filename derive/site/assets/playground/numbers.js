@@ -4,6 +4,8 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const mix = (low, high, share) => low + (high - low) * share;
 export const shares = (count) => Array.from({ length: count + 1 }, (_, k) => k / count);
 export const along = (point, direction, t) => point.map((value, k) => value + t * direction[k]);
+export const roundedTo = (value, unit) => Number((Math.round(value / unit) * unit).toPrecision(15));
+export const powerBelow = (value) => Number(`1e${Math.floor(Math.log10(value))}`);
 export const rounded = (value, digits) => Number(value.toPrecision(digits));
 
 // Limits that hold all the finite values, with a margin.
@@ -38,12 +40,27 @@ export function ticks([low, high], least = 0) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
 }
 
-// The eigenvalues of [[a, b], [b, c]], largest first, each with its unit vector.
-export function eigen([a, b, c]) {
-  const gap = Math.hypot((a - c) / 2, b);
-  const angle = Math.atan2(2 * b, a - c) / 2;
-  return [
-    { value: (a + c) / 2 + gap, vector: [Math.cos(angle), Math.sin(angle)] },
-    { value: (a + c) / 2 - gap, vector: [-Math.sin(angle), Math.cos(angle)] },
-  ];
+// A printed bound is rounded down, so that every α below it does converge.
+export function roundedDown(value) {
+  const unit = 10 ** (Math.floor(Math.log10(value)) - 3);
+  return Math.floor((value / unit) * (1 + 1e-9)) * unit;
+}
+
+// For a slider: at most a hundred even and round stops, after six that are smaller by ratios.
+export function evenStops(most) {
+  const power = Math.floor(Math.log10(most / 100));
+  const round = [-2, -1, 0, 1].flatMap((up) => [1, 2, 5].map((lead) => Number(`${lead}e${power + up}`)));
+  const k = round.findIndex((step) => most / step <= 100);
+  const even = Array.from({ length: Math.ceil(most / round[k]) }, (_, n) => rounded((n + 1) * round[k], 6));
+  return [...round.slice(k - 6, k), ...even];
+}
+
+// Where a value lies among the stops, counted from 0. It may lie between two.
+export function placeAmong(stops, value) {
+  const k = clamp(
+    stops.findLastIndex((stop) => stop <= value),
+    0,
+    stops.length - 2,
+  );
+  return k + clamp((value - stops[k]) / (stops[k + 1] - stops[k]), 0, 1);
 }

@@ -1,5 +1,5 @@
 // A plotting area in SVG, with the marks that every view shares.
-import { clamp, mix, ticks, tickText } from "./numbers.js";
+import { clamp, mix, shares, ticks, tickText } from "./numbers.js";
 
 export const SIZE = [340, 250];
 export const AREA = { left: 56, right: 330, top: 6, bottom: 210 };
@@ -28,6 +28,7 @@ export function outline(pixels) {
 export class Plot {
   constructor(view) {
     this.title = view.querySelector("b");
+    this.handles = [];
     this.stage = view.appendChild(document.createElement("div"));
     this.stage.className = "dd-stage";
     this.svg = shape("svg", { viewBox: `0 0 ${SIZE.join(" ")}`, role: "img" }, this.stage);
@@ -49,7 +50,7 @@ export class Plot {
     for (const value of across.ticks ?? ticks(across.limits)) {
       const [x] = this.pixel([value, 0]);
       frame += `M${x} ${bottom}v3`;
-      this.text([Math.min(x, right - 4), bottom + 16], tickText(value), "dd-tick");
+      this.text([Math.min(x, right - 4), bottom + 16], (across.text ?? tickText)(value), "dd-tick");
     }
     for (const value of up.ticks ?? ticks(up.limits)) {
       const [, y] = this.pixel([0, value]);
@@ -84,7 +85,21 @@ export class Plot {
   }
 
   path(d, kind) {
-    shape("path", { d, class: kind }, this.inside);
+    return shape("path", { d, class: kind }, this.inside);
+  }
+
+  // A button that lies on the plot.
+  action(words, act) {
+    const button = this.stage.appendChild(document.createElement("button"));
+    return Object.assign(button, { className: "dd-action", textContent: words, onclick: act });
+  }
+
+  // A regular polygon around each pixel. With many sides it is a ring.
+  marks(pixels, sides, radius, kind) {
+    const angles = shares(sides).map((share) => 2 * Math.PI * share);
+    const polygon = ([x, y]) =>
+      outline(angles.map((a) => [x + radius * Math.sin(a), y - radius * Math.cos(a)]));
+    this.path(pixels.map(polygon).join(""), kind);
   }
 
   line(points, kind) {

@@ -1,6 +1,8 @@
 // The cost along a line through the current point, with its tangent there.
+import { dot } from "./linear.js";
 import { along, extent, mix, shares, written } from "./numbers.js";
 import { AREA, Plot } from "./plot.js";
+import { drawTrail } from "./trail.js";
 
 // Half of the turning cut. It has the same length on the map in every direction.
 export function turned({ window: [low, high] }, degrees) {
@@ -14,10 +16,8 @@ export function turned({ window: [low, high] }, degrees) {
 
 // At the minimum, what is left of a slope is rounding.
 function slopeAlong(state, direction) {
-  const gradient = state.objective.gradient(state.theta);
-  return state.cost === state.floor && !state.settings.kinked
-    ? 0
-    : gradient[0] * direction[0] + gradient[1] * direction[1];
+  const isLowest = state.cost === state.floor && !state.settings.kinked;
+  return isLowest ? 0 : dot(state.objective.gradient(state.theta), direction);
 }
 
 // `cut` gives the axis, the current place on it, the unit direction, and costs that must stay in view.
@@ -28,6 +28,15 @@ function drawSlice(plot, state, { across, here, direction, heights, words }) {
   const limits = extent([state.floor, state.cost, ...(heights ?? curve.map((point) => point[1]))], 0.1);
   plot.axes(`${plot.title.textContent}. ${words}.`, across, { name: "J", limits });
   plot.line(curve, "dd-cut");
+  if (direction.length === 1) {
+    // The slice is the whole cost, so the path and the minima lie on it.
+    drawTrail(
+      plot,
+      state.visible.map(([t], k) => plot.pixel([t, state.costs[k]])),
+      state.steps,
+    );
+    for (const { theta, cost } of state.minima) plot.star(plot.pixel([theta[0], cost]));
+  }
   const at = plot.pixel([here, state.cost]);
   const run = across.limits[1] - across.limits[0];
   const tangent = along(plot.pixel([here + run, state.cost + run * slopeAlong(state, direction)]), at, -1);
@@ -46,8 +55,9 @@ export function sliceView(view, state) {
       theta,
       settings: { names },
     } = state;
-    const direction = [1 - axis, axis];
-    plot.title.textContent = `J against ${names[axis]}, holding ${names[1 - axis]} = ${written(theta[1 - axis])}`;
+    const direction = theta.map((_, k) => Number(k === axis));
+    const held = theta.length === 2 ? `, holding ${names[1 - axis]} = ${written(theta[1 - axis])}` : "";
+    plot.title.textContent = `J against ${names[axis]}${held}`;
     drawSlice(plot, state, {
       across: { name: names[axis], limits: state.window.map((corner) => corner[axis]) },
       here: theta[axis],
@@ -64,7 +74,10 @@ export function turnView(view, state) {
     const half = turned(state, state.angle);
     const length = Math.hypot(...half);
     const [u, v] = half.map((part) => part / length);
-    const [a, b, c] = state.objective.hessian(state.theta);
+    const curvature = dot(
+      [u, v],
+      state.objective.hessian(state.theta).map((row) => dot(row, [u, v])),
+    );
     drawSlice(plot, state, {
       across: { name: "distance along the cut", limits: [-length, length] },
       here: 0,
@@ -73,7 +86,7 @@ export function turnView(view, state) {
       heights: shares(24).map((share) =>
         state.objective.cost(along(state.theta, turned(state, 360 * share), 1)),
       ),
-      words: `slope ${written(slopeAlong(state, [u, v]), 3)}, curvature ${written(a * u * u + 2 * b * u * v + c * v * v, 3)}`,
+      words: `slope ${written(slopeAlong(state, [u, v]), 3)}, curvature ${written(curvature, 3)}`,
     });
   };
 }

@@ -1,138 +1,207 @@
 // What the reader has set, and all that follows from it.
-import { along, eigen, rounded } from "./numbers.js";
-import { bisected, newton, objectiveOf, principal } from "./objective.js";
+import { eigen, principal } from "./linear.js";
+import { minimaAround, minimumNear } from "./minima.js";
+import { along, evenStops } from "./numbers.js";
+import { objectiveOf } from "./objective.js";
+import { limitOf } from "./rates.js";
+import { carried, scaledRow, scalingOf, UNSCALED } from "./scaling.js";
 
 export const MOST_STEPS = 5000;
 const AHEAD = 150;
 
 export class State {
-  constructor(formulas, settings) {
-    Object.assign(this, { formulas, settings, axis: 0, angle: 0, turn: 0.4, playing: false });
-    this.restore();
-    this.enter(settings.raw, settings.raw.start);
+  constructor(formulas, rules, settings) {
+    Object.assign(this, {
+      formulas,
+      rules,
+      settings,
+      axis: 0,
+      angle: 0,
+      turn: 0.4,
+      playing: false,
+      steps: 0,
+    });
+    Object.assign(this, {
+      rule: rules[0],
+      frame: settings.raw,
+      start: settings.raw.start,
+      alphas: new Map(),
+    });
+    this.values = settings.sliders.map((slider) => slider.value);
+    this.edit(settings.rows, false);
   }
 
-  restore() {
-    Object.assign(this, { x: [...this.settings.x], y: [...this.settings.y], edited: false });
-  }
-
-  // A frame is the raw input or the scaled one, with the window and learning rates that suit it.
-  enter(frame, start) {
-    Object.assign(this, { frame, start, steps: 0 });
+  edit(rows, edited = true) {
+    Object.assign(this, { rows, edited, otherStart: null });
     this.bind();
-    const sharpest = Math.max(
-      ...[start, this.minimum ?? start].map((at) => eigen(this.objective.hessian(at))[0].value),
-    );
-    // Where curvature says nothing, α is a share of what would cross the window in one step.
-    const [low, high] = this.window;
-    const crossing = Math.min(
-      ...this.objective.gradient(start).map((slope, k) => (high[k] - low[k]) / Math.abs(slope)),
-    );
-    const guess = sharpest > 0 && !this.settings.kinked ? 2 / sharpest : crossing / 16;
-    const limit = guess > 0 && guess < Infinity ? guess : 1;
-    // A valley is shown with its zigzag, and a round bowl with steps that shrink.
-    const telling = this.best < 0.85 * limit ? 0.4 * this.best : 0.85 * limit;
-    const { plain } = this.settings.rule;
-    this.alpha = (!(this.scaled && plain) && this.settings.alpha) || rounded(telling, 2);
-    // Another rule may bear a larger α than the plain one does.
-    const [overLimit, overAlpha] = plain ? [this.settings.quadratic ? 1.25 : 3, 1] : [4, 2.5];
-    this.widest = Math.max(overLimit * limit, overAlpha * this.alpha);
-    this.restart();
   }
 
-  // Keeps the same curve as the start, where both frames can express it.
+  // A frame is the raw input or the scaled one. The curve stays, and so does α if it suits the new frame.
   rescale(scaled) {
-    const frame = scaled ? this.settings.scaled : this.settings.raw;
-    const { carrier } = this.settings.scaled;
-    let start = frame.start;
-    if (carrier) {
-      const [[a, b], [c, d]] = carrier;
-      const matrix = scaled
-        ? carrier
-        : [
-            [d, -b],
-            [-c, a],
-          ].map((row) => row.map((entry) => entry / (a * d - b * c)));
-      const carried = matrix.map((row) => row[0] * this.start[0] + row[1] * this.start[1]);
-      if (carried.every(Number.isFinite)) start = carried;
-    }
-    this.enter(frame, start);
+    const { alpha, scaling, start } = this;
+    this.frame = scaled ? this.settings.scaled : this.settings.raw;
+    this.start = this.otherStart ?? carried(this.formulas.features, this.rows, start, scaling, this.scaling);
+    Object.assign(this, { otherStart: start, steps: 0 });
+    this.bind();
+    if (this.stops[0] <= alpha && alpha <= this.stops.at(-1)) this.setAlpha(alpha);
   }
 
-  input(x) {
-    return (x - this.frame.shift) / this.frame.scale;
+  get scaled() {
+    return this.frame !== this.settings.raw;
   }
 
-  predict(x) {
-    return this.formulas.model(...this.theta, this.input(x))[0];
+  get scaling() {
+    return this.scaled ? scalingOf(this.rows, this.frame.centred) : UNSCALED;
   }
 
-  // Call after the data changes.
+  // The mean loss on some rows. With the values of the sliders, the penalty is added.
+  objectiveOn(rows, values) {
+    const { scaling, settings } = this;
+    return objectiveOf(
+      this.formulas,
+      rows.map((row) => scaledRow(row, scaling)),
+      values && [settings.m, ...values],
+    );
+  }
+
+  // Call after the data, the frame or the penalty changes.
   bind() {
     const { frame, settings } = this;
-    const objective = objectiveOf(
-      this.formulas,
-      this.x.map((x) => this.input(x)),
-      this.y,
-      settings.m,
+    const objective = this.objectiveOn(this.rows, this.values);
+    const before = settings.follows ? this.minimum : null;
+    Object.assign(this, { objective, minima: [] });
+    const slid = settings.sliders.some(
+      (slider, k) => slider.rule === null && slider.value !== this.values[k],
     );
-    const known = !this.edited && settings.m === this.x.length && frame.minimum;
-    const minimum =
-      known ||
-      (settings.kinked
-        ? bisected(objective, frame.window)
-        : newton(objective, frame.minimum ?? frame.start, frame.window));
-    const gentle = minimum && settings.quadratic && principal(objective.hessian(minimum))[1];
-    const [high, low] = eigen(objective.hessian(frame.start)).map((axis) => axis.value);
-    const bounded = settings.rule.plain && settings.quadratic && high > 0 && minimum;
+    const middle = along(frame.window[0], frame.window[1], 1).map((twice) => twice / 2);
+    if (frame.minimum && !this.edited && !slid && settings.m === this.rows.length) this.note(frame.minimum);
+    else if (settings.seeks) {
+      const from = settings.kinked && !settings.sparse ? middle : (before ?? frame.minimum ?? frame.start);
+      if (settings.convex || !settings.kinked)
+        this.note(minimumNear(objective, from, frame.window, settings));
+    }
+    if (settings.seeks && !settings.convex)
+      minimaAround(objective, frame.window, settings).forEach(this.note, this);
+    if (settings.follows) this.start = this.minimum ?? this.start;
+
     // The window widens about its middle, to keep the minimum and the start in view.
-    const middle = along(frame.window[0], frame.window[1], 1).map((sum) => sum / 2);
     const half = along(frame.window[1], middle, -1);
-    const needs = [minimum ?? middle, this.start].map((point) =>
-      point.map((value, k) => Math.abs(value - middle[k]) / half[k]),
+    const needs = (point) => point.map((value, k) => Math.abs(value - middle[k]) / half[k]);
+    const zoom = Math.max(
+      1,
+      ...needs(this.minimum ?? middle).map((need) => 1.1 * need),
+      ...needs(this.start),
     );
-    const zoom = Math.max(1, ...needs[0].map((need) => 1.1 * need), ...needs[1]);
-    Object.assign(this, { objective, minimum, window: [-zoom, zoom].map((t) => along(middle, half, t)) });
-    this.floor = minimum ? objective.cost(minimum) : NaN;
-    if (Math.abs(this.floor) < 1e-20 * frame.rise) this.floor = 0;
-    this.trough = gentle && gentle.value === 0 ? gentle.vector : null;
-    this.limit = bounded ? 2 / high : NaN;
-    this.best = bounded ? 2 / (high + (this.trough ? high : low)) : NaN;
-    if (bounded) this.widest = Math.max(this.widest, 1.1 * this.limit);
+    this.window = [-zoom, zoom].map((t) => along(middle, half, t));
+
+    const hessian = settings.quadratic && this.minimum && objective.hessian?.(this.minimum);
+    const axes = hessian ? principal(hessian).filter((axis) => axis.value === 0) : [];
+    this.trough = axes[0]?.vector;
+    const values = hessian ? eigen(hessian).map((axis) => axis.value) : [];
+    this.curvatures = values.slice(0, values.length - axes.length);
+    this.retune();
+  }
+
+  // Adds a minimum to those that are known, which are kept lowest first.
+  note(theta) {
+    if (!theta || this.minima.some((known) => this.isNear(theta, known.theta))) return;
+    const cost = this.objective.cost(theta);
+    this.minima.push({ theta, cost: Math.abs(cost) < 1e-20 * this.frame.rise ? 0 : cost });
+    this.minima.sort((a, b) => a.cost - b.cost);
+  }
+
+  isNear(theta, other) {
+    const [low, high] = this.frame.window;
+    return theta.every((value, k) => Math.abs(value - other[k]) < 0.02 * (high[k] - low[k]));
+  }
+
+  get minimum() {
+    return this.minima?.[0]?.theta ?? null;
+  }
+
+  get floor() {
+    return this.minima[0]?.cost ?? NaN;
+  }
+
+  // Call after the rule or one of its values changes.
+  retune() {
+    const { rule, curvatures, frame } = this;
+    const bounded = rule.linear && curvatures.length > 0;
+    this.limit = bounded ? limitOf(rule, curvatures, this.values) : NaN;
+    this.best = bounded && rule.plain ? 2 / (curvatures[0] + curvatures.at(-1)) : NaN;
+    // The slider reaches past the α at which the rule should fail.
+    const guess = rule.plain ? Math.max(3 * frame.largest, this.firstAlpha) : 4 * this.firstAlpha;
+    this.stops = evenStops(this.limit ? Math.max(1.25 * this.limit, this.firstAlpha) : guess);
     this.restart();
   }
 
-  // Call after the start or α changes. The path is then worked out again, to the same step.
+  get firstAlpha() {
+    return (!(this.scaled && this.rule.plain) && this.rule.alpha) || this.frame.alpha;
+  }
+
+  // Each rule has its own in each frame.
+  get alpha() {
+    return this.alphas.get(this.alphaKey) ?? this.firstAlpha;
+  }
+
+  get alphaKey() {
+    return `${this.rules.indexOf(this.rule)} ${this.scaled}`;
+  }
+
+  setAlpha(alpha) {
+    this.alphas.set(this.alphaKey, alpha);
+    this.restart();
+  }
+
+  slide(k, value) {
+    this.values[k] = value;
+    if (this.settings.sliders[k].rule === null) this.bind();
+    else this.retune();
+  }
+
+  moveStart(start) {
+    Object.assign(this, { start, moved: true, otherStart: null });
+    this.restart();
+  }
+
+  // The path is worked out again, to the same step.
   restart() {
-    this.path = [this.start];
+    const zeros = Array.from({ length: this.rule.state }, () => this.start.map(() => 0));
+    Object.assign(this, { path: [this.start], memory: [zeros], ended: false });
     this.costs = [this.objective.cost(this.start)];
-    this.results = [[...this.start, ...Array(2 * this.settings.rule.state).fill(0)]];
-    this.ended = false;
     this.goTo(this.steps);
   }
 
-  // What the rule gives after so many steps: θ, its state, and the value of each of its lines.
+  // What the rule gives after so many steps: the next θ and state, and the value of each of its lines.
   after(steps) {
     const theta = this.path[steps];
-    const hessian = this.settings.rule.hessian ? this.objective.hessian(theta) : [];
-    const gradient = this.objective.gradient(theta);
-    return this.formulas.step(this.alpha, steps + 1, ...gradient, ...hessian, ...this.results[steps]);
+    const [gradient, hessian] = [
+      this.objective.gradient(theta),
+      this.rule.hessian && this.objective.hessian(theta),
+    ];
+    return this.rule.step(
+      this.alpha,
+      steps + 1,
+      gradient,
+      hessian,
+      [theta, ...this.memory[steps]],
+      this.values,
+    );
   }
 
   // The path runs on past the current step, so that views can show what is coming.
   goTo(step) {
-    const { path, costs, objective } = this;
+    const { path, costs, objective, settings } = this;
     const wanted = Math.min(step, MOST_STEPS);
-    this.horizon = this.settings.descends
+    this.horizon = settings.descends
       ? [50, 100, 200, 500, 1000, 2000, MOST_STEPS].find((n) => n >= wanted)
       : 0;
-    while (path.length <= Math.max(this.horizon, wanted + AHEAD * this.settings.descends) && !this.ended) {
-      const result = this.after(path.length - 1);
-      const theta = result.slice(0, 2);
+    while (settings.descends && path.length <= Math.max(this.horizon, wanted + AHEAD) && !this.ended) {
+      const [theta, ...memory] = this.after(path.length - 1).next;
       const cost = objective.cost(theta);
       this.ended = !(Math.abs(cost) < 1e300);
       if (this.ended) break;
-      this.results.push(result);
+      this.memory.push(memory);
       path.push(theta);
       costs.push(cost);
     }
@@ -140,22 +209,33 @@ export class State {
     this.visible = path.slice(0, this.steps + AHEAD + 1);
     this.theta = path[this.steps];
     this.cost = costs[this.steps];
+    // Descent may find a valley that the grid has missed.
+    const isNew = this.cost < this.floor || (this.isLevel && !this.reached);
+    if (isNew && settings.seeks && !settings.convex) {
+      this.note(minimumNear(objective, this.theta, this.frame.window, settings, 0.06));
+    }
   }
 
-  moveStart(start) {
-    Object.assign(this, { start, moved: true });
-    this.restart();
+  // The known minimum at which the parameters are, if any.
+  get reached() {
+    const isHere = ({ theta, cost }) =>
+      Math.abs(this.cost - cost) <= 1e-8 * this.frame.rise &&
+      (this.settings.convex || this.isNear(this.theta, theta));
+    return this.minima.find(isHere);
   }
 
-  get scaled() {
-    return this.frame !== this.settings.raw;
+  // Whether the slope would not change the cost visibly, even across the whole window.
+  get isLevel() {
+    const [low, high] = this.frame.window;
+    const slopes = this.objective.gradient(this.theta);
+    return slopes.every((slope, k) => Math.abs(slope) * (high[k] - low[k]) <= 1e-7 * this.frame.rise);
   }
 
-  get arrived() {
-    return Math.abs(this.cost - this.floor) <= 1e-8 * this.frame.rise;
+  get overflows() {
+    return this.ended && this.steps === this.path.length - 1;
   }
 
-  get stuck() {
-    return this.steps >= MOST_STEPS || (this.ended && this.steps === this.path.length - 1);
+  get finished() {
+    return Boolean(this.reached) || this.isLevel || this.overflows || this.steps >= MOST_STEPS;
   }
 }

@@ -1,16 +1,16 @@
 // The cost as a sheet that can be seen through, and turned.
 import { handle } from "./handle.js";
+import { principal } from "./linear.js";
 import { along, extent, mix, shares } from "./numbers.js";
-import { principal } from "./objective.js";
 import { outline, Plot, SIZE } from "./plot.js";
 import { drawTrail } from "./trail.js";
 
 const PIXELS_PER_RADIAN = 80;
 
 // Rings around the minimum up to a level rim, if the cost does rise to one on all sides.
-function bowl({ objective, minimum, floor }, top) {
-  const axes = minimum && principal(objective.hessian(minimum));
-  if (!(axes?.[1].value > 0)) return null;
+function bowl({ objective, minimum, minima, floor }, top) {
+  const axes = minima.length === 1 && principal(objective.hessian(minimum));
+  if (!(axes && axes[1].value > 0)) return null;
   const [u, v] = axes.map(({ value, vector }) =>
     vector.map((part) => part * Math.sqrt((2 * (top - floor)) / value)),
   );
@@ -118,12 +118,14 @@ export function surfaceView(view, state, redraw) {
       "dd-wire",
     );
 
+    const isOnSheet = (point) =>
+      point.every((value, k) => mix(...box[k], -0.1) <= value && value <= mix(...box[k], 1.1));
     const points = state.visible.map((theta, k) => [...theta, state.costs[k]]);
-    const gone = points.findIndex((point) => !(point[2] <= box[2][1]));
-    const pixels = points.slice(0, gone < 0 ? undefined : gone).map(pixel);
+    const pixels = points.map((point) => (isOnSheet(point) ? pixel(point) : [NaN, NaN]));
     drawTrail(plot, pixels, state.steps);
     if (state.steps) plot.dots(pixels.slice(0, 1), "dd-origin");
-    if (state.minimum) plot.star(pixel([...state.minimum, state.floor]));
+    const minima = state.minima.map(({ theta, cost }) => [...theta, cost]);
+    for (const point of minima.filter(isOnSheet)) plot.star(pixel(point));
     // Each parameter is named on the nearer of its two edges.
     const edges = [
       [0, -1.3 * Math.sign(cos || 1), 0],

@@ -1,17 +1,28 @@
 // A descent as a line of beads, with the steps still to come drawn faintly.
 import { along } from "./numbers.js";
-import { outline } from "./plot.js";
+import { outline, SIZE } from "./plot.js";
 
-// `pixels` holds the path as far as it can be drawn.
+// The part of a step that lies on the plot, which may have neither of its ends.
+function visiblePart(from, to) {
+  const step = along(to, from, -1);
+  let [first, last] = [0, 1];
+  step.forEach((part, k) => {
+    const edges = [0, SIZE[k]].map((edge) => (edge - from[k]) / part);
+    [first, last] = [Math.max(first, Math.min(...edges)), Math.min(last, Math.max(...edges))];
+  });
+  // From very far off, rounding would put the crossing anywhere.
+  return first < last && Math.hypot(...from) < 1e12 ? [first, last].map((t) => along(from, step, t)) : [];
+}
+
 export function drawTrail(plot, pixels, steps) {
-  const taken = pixels.slice(0, steps + 1);
-  const strides = taken.slice(1).map((pixel, k) => Math.hypot(...along(pixel, taken[k], -1)));
-  const ink = strides.reduce((sum, stride) => sum + stride, 0);
-  plot.path(outline(pixels.slice(steps)), "dd-coming");
-  plot.path(outline(taken), ink > 900 ? "dd-trail dd-fine" : "dd-trail");
+  const parts = pixels.slice(1).map((pixel, k) => visiblePart(pixels[k], pixel));
+  const lengths = parts.slice(0, steps).map(([from, to]) => (from ? Math.hypot(...along(to, from, -1)) : 0));
+  const ink = lengths.reduce((total, length) => total + length, 0);
+  plot.path(parts.slice(steps).map(outline).join(""), "dd-coming");
+  plot.path(parts.slice(0, steps).map(outline).join(""), ink > 900 ? "dd-trail dd-fine" : "dd-trail");
   plot.dots(
-    taken.filter((_, k) => k < 100 && strides[k - 1] > 4),
+    pixels.filter((_, k) => k < 100 && lengths[k - 1] > 4),
     "dd-beads",
   );
-  if (pixels[steps]) plot.dots([pixels[steps]], "dd-here");
+  plot.dots([pixels[steps]], "dd-here");
 }
