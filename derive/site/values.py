@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from derive.calculus.best_step import Damped, best_settings
+from derive.calculus.bound import Bound
 from derive.calculus.derivation import derivation
 from derive.choosing import real
 from derive.fitting.spectrum import spectrum
@@ -94,6 +96,20 @@ def _rate(scene: Scene) -> float:
     return found.rate(scene.alpha or found.best)
 
 
+def _theory(scene: Scene, name: str) -> Node:
+    bound = Bound(scene.spec, scene.rule)
+    best = best_settings(bound.step)
+    found = {"limit": bound.formula}
+    if best:
+        found |= {"alpha": best.alpha.result, "rate": best.rate.result}
+    if isinstance(best, Damped):
+        found["beta"] = best.beta.result
+    formula = found.get(name)
+    if formula is None:
+        raise unknown("formula for this rule's", name, (key for key in found if found[key]))
+    return formula
+
+
 VALUES: dict[str, tuple[Callable[..., Any], str]] = {
     "model": (lambda s: _on_one_line(s.spec.model, s.spec.model.output), "The model's formula."),
     "loss": (lambda s: s.spec.loss, "The loss's formula."),
@@ -133,6 +149,10 @@ VALUES: dict[str, tuple[Callable[..., Any], str]] = {
     "best": (lambda s: spectrum(s.objective).best, "The best learning rate for a quadratic cost."),
     "limit": (_limit, "The learning rate from which it no longer converges, rounded down."),
     "rate": (_rate, "The most that a step multiplies the distance to the minimum by, at alpha or the best."),
+    "theory.NAME": (
+        _theory,
+        "For the update rule, as a formula in the eigenvalues: its limit, or the best alpha, beta or rate.",
+    ),
     "steepest": (lambda s: spectrum(s.objective).steepest, "The Hessian's largest eigenvalue."),
     "gentlest": (lambda s: spectrum(s.objective).gentlest, "Its smallest."),
     "condition": (lambda s: spectrum(s.objective).condition, "Their ratio."),

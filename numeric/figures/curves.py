@@ -53,6 +53,8 @@ def recorded_costs(costs: Mapping[str, Array]) -> Panel:
 def _cost_panel(
     named: list[str], counts: list[NDArray[np.intp]], curves: list[Array], floor: float | None, is_zero: bool
 ) -> Panel:
+    if is_zero and all((curve > 0).all() for curve in curves):
+        floor = None  # A logarithmic axis shows the way to 0 best, though it has no place for 0 itself.
     values, logarithmic = _cost_axis(curves, floor)
     # A test curve runs so close to its training curve that dashes alone would not tell whose label is whose.
     colours = [COST if name == "test" else PATH for name in named]

@@ -55,8 +55,10 @@ def certainty(name: str, estimates: Mapping[str, Estimate]) -> Panel:
             ax.plot([value - error, value + error], [0.5, 0.5], color=MINIMUM, ls=DASHES[k % 4])
             dot(ax, (value, 0), MINIMUM)
         for k, (title, (value, error, fall)) in enumerate(estimates.items()):
-            at = np.array([value + (1.7 - 0.5 * (k % 2)) * error])
-            label(ax, (at[0], fall(at)[0]), f"{title} ± {number(error, 2)}".strip(), COST)
+            side = (-1) ** k  # Each is named on its own side.
+            at = np.array([value + side * 1.6 * error])
+            label(ax, (at[0], fall(at)[0]), title, COST)
+            label(ax, (value + side * error, 0.5), f"± {number(error, 2)}", MINIMUM)
 
     alt = f"How far the log-likelihood falls as {name} leaves its best value."
     for title, one in estimates.items():

@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from derive.site.playground import assets
+
 
 def _missing(reason):
     stop = pytest.fail if os.environ.get("DERIVE_REQUIRE_BROWSER") else pytest.skip
@@ -63,3 +65,19 @@ def new_page(browser):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def show(new_page, tmp_path):
+    """Opens a page of playgrounds."""
+
+    def show(*parts, **options):
+        file = tmp_path / "page.html"
+        head = '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+        body = "".join([parts[0], assets(), *parts[1:]])
+        file.write_text(f'{head}<body style="max-width:720px;margin:16px">{body}', encoding="utf-8")
+        page = new_page(**{"viewport": {"width": 800, "height": 1000}} | options)
+        page.goto(file.as_uri())
+        return page
+
+    return show

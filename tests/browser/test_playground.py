@@ -6,61 +6,23 @@ import numpy as np
 import pytest
 
 from derive import Problem
-from derive.site.playground import assets, playground
 from numeric import figures
 from numeric.data import Data
 from numeric.errors import InputError
-from numeric.examples import example
-
-LINE, LOGISTIC = Problem("w*x + b"), Problem("sigmoid(w*x + b)", loss="cross-entropy")
-HOUSES, RAW, EXAMS = (example(name, ("x",)) for name in ("houses", "houses-raw", "exams"))
-D = Data((np.array([1.0, 2, 3]),), np.array([2.0, 4, 7]))
-
-
-def html(problem=LINE, data=HOUSES, minimum=None, **options):
-    return playground(problem.spec, problem.objective(data), minimum, **options)
-
-
-@pytest.fixture
-def show(new_page, tmp_path):
-    def show(*parts, **options):
-        file = tmp_path / "page.html"
-        head = '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-        body = "".join([parts[0], assets(), *parts[1:]])
-        file.write_text(f'{head}<body style="max-width:720px;margin:16px">{body}', encoding="utf-8")
-        page = new_page(**{"viewport": {"width": 800, "height": 1000}} | options)
-        page.goto(file.as_uri())
-        return page
-
-    return show
-
-
-def read(page, name, k=0):
-    values = [
-        float(v) for v in page.locator(".dd-playground").nth(k).get_attribute(f"data-{name}").split(",")
-    ]
-    return values if name == "theta" else values[0]
-
-
-def press(page, name):
-    page.get_by_role("button", name=re.compile(f"^{name}( [0-9]|$)")).first.click()
-
-
-def status(page):
-    return page.get_by_role("status").first.inner_text()
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-def drag(page, locator, dx, dy):
-    x, y = centre(locator)
-    page.mouse.move(x, y)
-    page.mouse.down()
-    page.mouse.move(x + dx, y + dy, steps=2)
-    page.mouse.up()
+from tests.browser.playing import (
+    EXAMS,
+    HOUSES,
+    LINE,
+    LOGISTIC,
+    RAW,
+    D,
+    centre,
+    drag,
+    html,
+    press,
+    read,
+    status,
+)
 
 
 def descended(x, y, alpha, theta=(0, 0), link=lambda z: z):
@@ -290,11 +252,13 @@ def test_figures_and_playground_share_colours_in_both_schemes(show):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"problem": Problem("w*x")}, "two parameters and one input"),
+        ({"problem": Problem("w*x"), "views": ["contours"]}, "needs two parameters"),
+        ({"views": ["test"]}, "holds out"),
+        ({"views": ["stability"]}, "such as momentum"),
         ({"views": ["map"]}, "contours"),
         ({"alpha": -1}, "positive"),
-        ({"start": (1, 2, 3)}, "two numbers"),
-        ({"start": ("a", 2)}, "two numbers"),
+        ({"start": (1, 2, 3)}, "a number for each"),
+        ({"start": ("a", 2)}, "a number for each"),
     ],
 )
 def test_bad_settings_are_refused(options, words):
@@ -319,11 +283,11 @@ def test_any_rule_descends_as_in_python(show, update, alpha):
     assert read(page, "theta") == pytest.approx(run.path[-1], rel=1e-9)
 
 
-def test_another_rule_shows_its_own_lines_and_not_the_plain_bound(show):
+def test_another_rule_shows_its_own_lines_and_its_own_bound(show):
     page = show(html(data=D, start=(0, 0), alpha=0.5, update="momentum", hyper={"beta": 0.5}))
     assert "v ← βv + g = (−10.33, −4.333)" in " ".join(page.locator(".dd-rule").inner_text().split())
     press(page, "Step")
-    assert page.locator("[data-do=limit]").is_hidden()
+    assert page.locator("[data-do=limit]").inner_text() == "limit 0.5408"  # 2(1 + β)/λ
     assert "diverges" not in status(page)
     with pytest.raises(InputError, match="rate has no value"):
         html(update="theta = theta - rate*g")

@@ -28,11 +28,11 @@ class Slider(NamedTuple):
 def _by_ratios(value: float) -> list[float]:
     """
     >>> _by_ratios(300)[:6]
-    [0.0, 0.01, 0.02, 0.05, 0.1, 0.2]
+    [0.0, 0.01, 0.015, 0.02, 0.03, 0.05]
     """
     middle = floor(log10(value))
     powers = range(middle - _DECADES, middle + _DECADES)
-    stops = [float(f"{lead}e{power}") for power in powers for lead in (1, 2, 5)]
+    stops = [float(f"{lead}e{power}") for power in powers for lead in (1, 1.5, 2, 3, 5, 7)]
     return sorted({0.0, *stops, float(f"1e{middle + _DECADES}"), value})
 
 

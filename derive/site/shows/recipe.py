@@ -10,6 +10,7 @@ from derive.formula.tree import Node, Statement, say
 from derive.site.scene import Scene
 from derive.site.typeset import text
 from derive.site.writer import Fold, Html, Item, Items
+from numeric.errors import InputError
 
 
 def _formula(item: Item) -> Node | None:
@@ -19,11 +20,15 @@ def _formula(item: Item) -> Node | None:
 
 
 def _results(scene: Scene, steps: Sequence[Item]) -> list[Node]:
-    """The last formula, and any before it that solves for a parameter."""
+    """Those that solve for a parameter, and the last formula. If that is a bound, its earlier forms too."""
     parameters = list(map(scene.spec.leaf, scene.spec.parameters))
     solved = [item for item in steps if isinstance(item, Chain) and item.left in parameters]
-    last = [item for item in steps if _formula(item)][-1:]
-    return list(dict.fromkeys(filter(None, map(_formula, solved + last))))
+    formulas = list(filter(None, map(_formula, steps)))
+    if not formulas:
+        raise InputError("a recipe needs a derivation, such as gradient or hessian.")
+    last = formulas[-1]
+    forms = [one for one in formulas if last.text == one.text == "<" and one.args[0] == last.args[0]]
+    return list(dict.fromkeys([*filter(None, map(_formula, solved)), *forms, last]))
 
 
 def recipe(scene: Scene, name: str, steps: Sequence[Item], results: Sequence[Item] = ()) -> Items:

@@ -11,16 +11,17 @@ export function historyView(view, state) {
     const costs = state.costs.slice(0, horizon + 1);
     const least = Math.min(...costs, ...(state.minimum ? [floor] : []));
     const ratios = least >= 0 && costs[0] > 30 * least;
-    const height = (cost) => (ratios ? Math.log10(Math.max(cost, 1e-9 * costs[0])) : cost);
+    const height = (cost) => (ratios ? Math.log10(Math.max(cost, 1e-300)) : cost);
     const most = Math.min(Math.max(...costs), ratios ? 1e3 * costs[0] : costs[0] + 10 * state.frame.rise);
-    const limits = extent([least, most].map(height), 0.1);
+    const limits = extent([ratios ? Math.max(least, 1e-9 * costs[0]) : least, most].map(height), 0.1);
     const scale = ratios
       ? { name: "J (log scale)", ticks: ticks(limits, 1), text: (power) => tickText(10 ** power) }
       : { name: "J" };
     const description = `The cost is ${written(costs[0])} at the start and ${written(state.cost)} after ${steps} steps.`;
     plot.axes(description, { name: "step", limits: [-0.03 * horizon, 1.03 * horizon] }, { limits, ...scale });
     const points = costs.map((cost, k) => [k, height(cost)]);
-    if (state.minimum) {
+    // A logarithmic scale has no place for 0.
+    if (state.minimum && !(ratios && floor < 1e-9 * costs[0])) {
       plot.line(
         [0, horizon].map((k) => [k, height(floor)]),
         "dd-lowest",
@@ -35,6 +36,6 @@ export function historyView(view, state) {
     }
     plot.line(points.slice(steps), "dd-coming dd-bold");
     plot.line(points.slice(0, steps + 1), "dd-trail dd-bold");
-    plot.dots([plot.pixel(points[steps])], "dd-here");
+    plot.dots([plot.pixel([steps, Math.max(points[steps][1], limits[0])])], "dd-here");
   };
 }

@@ -2,7 +2,7 @@
 import { handle } from "./handle.js";
 import { gridOver } from "./levels.js";
 import { bisected } from "./minima.js";
-import { clamp, placeAmong, powerBelow, rounded, roundedTo, written } from "./numbers.js";
+import { clamp, mix, placeAmong, powerBelow, rounded, roundedTo, written } from "./numbers.js";
 import { AREA, Plot } from "./plot.js";
 import { limitOf, rate } from "./rates.js";
 
@@ -13,7 +13,7 @@ function survey(plot, state, k) {
   const curvatures = [state.curvatures[0], state.curvatures.at(-1)];
   const between = (place) => {
     const below = clamp(Math.floor(place), 0, stops.length - 2);
-    return stops[below] + (place - below) * (stops[below + 1] - stops[below]);
+    return mix(stops[below], stops[below + 1], clamp(place - below, 0, 1));
   };
   const rateAt = ([alpha, place]) => rate(rule, curvatures, alpha, values.with(k, between(place)));
   const limits = [stops[0], stops.at(-1)].map((stop) => limitOf(rule, curvatures, values.with(k, stop)));
@@ -21,7 +21,7 @@ function survey(plot, state, k) {
     [0, 1.08 * Math.max(state.firstAlpha, ...limits.filter(Boolean))],
     [0, stops.length - 1],
   ];
-  const { points, below } = gridOver(plot, 44);
+  const { points, below } = gridOver(plot, 60);
   const heights = points.map((row) =>
     row.map(([alpha, place]) => rateAt([Math.max(alpha, 1e-6 * plot.limits[0][1]), place])),
   );
@@ -68,7 +68,7 @@ export function stabilityView(view, state, redraw) {
       map = { objective: state.objective, k, ...survey(plot, state, k) };
     const now = rate(state.rule, state.curvatures, state.alpha, state.values);
     plot.title.textContent = `Each step multiplies the distance by ${written(now, 3)}`;
-    const marked = stops.map((_, n) => n).filter((n) => n % Math.round(stops.length / 5) === 0);
+    const marked = stops.map((_, n) => n).filter((n) => n % Math.round(stops.length / 5) === 0 && n < stops.length - 2);
     plot.axes(
       `Descent converges where the map of α and ${name} is shaded, and faster where it is darker.`,
       { name: "α", limits: map.limits[0] },
