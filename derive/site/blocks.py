@@ -1,6 +1,7 @@
 """From a block's settings to its HTML. Whatever has not changed is remembered."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from os.path import relpath
@@ -16,10 +17,35 @@ from derive.site.settings import Settings, unknown
 from derive.site.shows import COMPARISONS, SHOWS
 from derive.site.study import Study, data_file, study, study_key
 from derive.site.writer import HtmlWriter, Items
-from numeric.errors import InputError
+from numeric.errors import CheckError, InputError
 from numeric.figures import Panel
 
 Show = Callable[[Scene], Items]
+
+
+_READINGS: tuple[Callable[[Scene], object], ...] = (
+    lambda scene: scene.objective,
+    lambda scene: scene.point,
+    lambda scene: scene.parameter(),
+    lambda scene: scene.rule,
+    lambda scene: scene.alpha,
+    lambda scene: scene.run,
+)
+"""Between them, these read the keys that make a problem, its data and a descent."""
+
+
+class PageKeyError(InputError):
+    """A mistake in the keys under `page`, which came to light where they were used."""
+
+
+def _is_about(message: str, key: str, value: object) -> bool:
+    """Whether the message opens with this key, or refuses its value by name."""
+    if re.match(rf"`?{key}\b", message):
+        return True
+    if isinstance(value, list):
+        return repr(value) in message or any(_is_about(message, key, part) for part in value)
+    names = value if isinstance(value, dict) else [value]
+    return any(re.match(rf"there is no \w+ {re.escape(repr(name))}", message) for name in names)
 
 
 def _each_case(show: Show, scene: Scene) -> Items:
@@ -112,12 +138,38 @@ class Page:
             self.scenes[key] = Scene(self.studies[problem], own, cases, self.commands)
         return self.scenes[key]
 
-    def written(self, write: Callable[..., str], settings: Settings, *names: str) -> str:
-        """`write(scene, *names)`, which is only called if the keys or a data file have changed."""
+    def _fails_alone(self, reason: str) -> bool:
+        """Whether the page's keys are refused for this reason with no block's help."""
+        for read in _READINGS:
+            try:
+                read(self._scene(self._completed({})))
+            except (InputError, CheckError) as error:
+                if str(error) == reason:
+                    return True
+        return False
+
+    def _is_to_blame(self, reason: str, own: Settings) -> bool:
+        overridden = set(own).union(*(own.get("cases") or {}).values())
+        inherited = {key: value for key, value in self.shared.items() if key not in overridden}
+        headline = reason.partition("\n")[0]
+        if any(_is_about(headline, key, value) for key, value in inherited.items()):
+            return True
+        return bool(inherited) and self._fails_alone(reason)
+
+    def _recalled(self, write: Callable[..., str], settings: Settings, names: tuple[str, ...]) -> str:
         given = self._completed(settings)
         stamps = tuple(self._stamp(one.get("data")) for one in (given, *given.get("cases", {}).values()))
         key = write, names, _text(given), stamps
         return self.memory.recall(key, lambda: write(self._scene(given), *names))
+
+    def written(self, write: Callable[..., str], settings: Settings, *names: str) -> str:
+        """`write(scene, *names)`, which is only called if the keys or a data file have changed."""
+        try:
+            return self._recalled(write, settings, names)
+        except InputError as error:
+            if self._is_to_blame(str(error), settings):
+                raise PageKeyError(str(error)) from None
+            raise
 
     def block(self, settings: Settings) -> str:
         shown = settings.get("show") or []

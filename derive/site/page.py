@@ -19,10 +19,10 @@ def colours(dark: bool) -> str:
 def needs(html: str) -> str:
     """The elements that this HTML relies on."""
     style = f":root{{{colours(False)}}}{_DARK}{{{colours(True)}}}"
-    style += asset("blocks.css") + (font.face(html) if "<math" in html else "")
+    style += asset("blocks.css") + (asset("maths.css") + font.face(html) if "<math" in html else "")
     script = f"<script>{asset('copy.js')}</script>" if 'class="dd-copy"' in html else ""
     games = playground.assets() if 'class="dd-playground"' in html else ""
-    return f"<div hidden><style>{style}</style>{script}{games}</div>"
+    return f'<div hidden class="dd-needs" data-search-exclude><style>{style}</style>{script}{games}</div>'
 
 
 def whole(title: str, body: str) -> str:

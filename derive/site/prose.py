@@ -1,26 +1,14 @@
-"""Maths and computed values inside a sentence."""
+"""Computed values inside a sentence or a formula."""
 
 import re
 from collections.abc import Callable
 
 from derive.site import settings, typeset, values
 from derive.site.blocks import Page
+from derive.site.delimiters import VALUE
 from derive.site.scene import Scene
 from derive.site.writer import HtmlWriter
 from numeric.errors import InputError
-
-_VALUE = r"`(derive: [^`]+)`"
-PATTERN = "|".join(
-    [
-        r"\\.|\]\([^)\s]*\)|<[a-z][^<>$]*=\"[^<>]*>",  # Escapes, addresses and tags are stepped over,
-        rf"{_VALUE}(?!`)",
-        r"(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`)",  # and so is any other code.
-        r"\$\$(?P<display>(?:\\.|[^$\\])+)\$\$",
-        r"(?<![\w$])\$(?![\s).,;:$])"
-        r"(?![0-9][^$\\`]*\s[A-Za-z]{2,}[\s,.;$])"  # A number and then a word: that is a price.
-        r"(?P<inline>(?:\\.|`derive: [^`]+`|[^$\\`])+)(?<![\s(])\$(?![0-9])(?P<after>[.,;:?)]*)",
-    ]
-)
 
 
 def _as_tex(scene: Scene, name: str) -> str:
@@ -46,18 +34,14 @@ def _value(source: str, page: Page, write: Callable[[Scene, str], str]) -> str:
     return page.written(write, settings.checked(found, nested=True), name)
 
 
-def rendered(match: re.Match[str], page: Page) -> str | None:
-    """The HTML for a match of `PATTERN`, or None if it is to be left as it is."""
-    if match[1]:
-        return _value(match[1], page, _as_html)
-    source = match["display"] or match["inline"]
-    if not source:
-        return None
-    # The copied TeX is one line, where a comment would hide all that follows it.
-    source = re.sub(r"(\\.)|%.*", r"\1", source)
-    tex = re.sub(_VALUE, lambda value: _value(value[1], page, _as_tex), source).strip()
-    if match["inline"]:
-        return typeset.inline([tex], tex, match["after"])
-    pieces = [piece for piece in re.split(r"(?=\\qquad)", tex) if piece]
-    whole = all(p.count("{") == p.count("}") and not re.search(r"\\(begin|left)\b", p) for p in pieces[:-1])
-    return typeset.display(typeset.line(pieces if whole and pieces else [tex], tex))
+def value_html(source: str, page: Page) -> str:
+    return _value(source, page, _as_html)
+
+
+def with_values(tex: str, page: Page) -> str:
+    """A value in a TeX comment is not computed."""
+
+    def computed(found: re.Match[str]) -> str:
+        return _value(found[1], page, _as_tex) if found[1] else found[0]
+
+    return re.sub(rf"\\.|%.*|{VALUE.pattern}", computed, tex)

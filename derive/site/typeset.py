@@ -12,7 +12,10 @@ MARK = r"\mk{#}"
 """The template for the part of a line that a step changed."""
 
 # math-core has no classes, so a colour that nobody uses stands for one.
-_CONVERTER = LatexToMathML(macros={"mk": r"{\color[RGB]{1,2,3}#1}"}, fancy_error=False)
+# What it calls unreliable is a wide accent, such as \widetilde, that some browsers do not stretch.
+_CONVERTER = LatexToMathML(
+    macros={"mk": r"{\color[RGB]{1,2,3}#1}"}, fancy_error=False, allow_unreliable_rendering=True
+)
 _REPAIRS = [
     ('style="color:#010203;"', 'class="dd-mark"'),
     # A drawn rule spans its argument in every browser; a stretched character does not. Firefox leaves no
@@ -27,6 +30,7 @@ _SIGN = r"[=<>←]|\\(?:le|ge|ne|leftarrow)\b"
 _RELATION = re.compile(rf"{_SIGN}|\\qquad\b")
 _OPENING, _MOST_OPENINGS = re.compile(r"(\\bigg?)l(?=\()"), 12
 """math-core's time doubles with each that is left open. A plain sized bracket looks much the same."""
+_STACKED = re.compile("<m(?:frac|su[bp]|under|over|sqrt|root|table|multiscripts)")
 COPY = '<button class="dd-copy" type="button" aria-label="Copy the TeX"></button>'
 
 
@@ -35,36 +39,59 @@ def text(words: str) -> str:
     return escape(re.sub(r"[\x00-\x1f]", " ", words)).replace("$", "&#36;")
 
 
-def _converted(tex: str, display: bool) -> str:
-    if len(_OPENING.findall(tex)) > _MOST_OPENINGS:
-        tex = _OPENING.sub(r"\1", tex)
-    try:
-        mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=display)
-    except LatexError as error:
-        raise InputError(f"this TeX cannot be typeset: {tex}\n  At character {error}") from None
+def _affordable(tex: str) -> str:
+    return _OPENING.sub(r"\1", tex) if len(_OPENING.findall(tex)) > _MOST_OPENINGS else tex
+
+
+def _repaired(mathml: str) -> str:
+    """And without the math element around it."""
     for pattern, replacement in _REPAIRS:
         mathml = re.sub(pattern, replacement, mathml)
     return mathml[mathml.index(">") + 1 : mathml.rindex("<")]
 
 
+def converted(tex: str, display: bool) -> str:
+    try:
+        return _repaired(_CONVERTER.convert_with_local_state(_affordable(tex), displaystyle=display))
+    except LatexError as error:
+        raise InputError(f"this TeX cannot be typeset: {tex}\n  At character {error}") from None
+
+
+def converted_together(formulas: Sequence[tuple[str, bool]]) -> list[str]:
+    """With one count of equations, and one set of labels. Each must be known to convert."""
+    affordable = [(_affordable(tex), display) for tex, display in formulas]
+    return [_repaired(mathml) for mathml in _CONVERTER.convert_all(affordable)]
+
+
+def element(mathml: str, display: bool, source: str | None = None) -> str:
+    """A search excerpt is plain text, so it gets only inline maths that is one row of symbols."""
+    attributes = ' displaystyle="true"' if display else ""
+    if display or _STACKED.search(mathml):
+        attributes += " data-search-exclude"
+    if source is not None:
+        tex = text(source.strip())
+        note = f'<annotation encoding="application/x-tex" data-search-exclude>{tex}</annotation>'
+        mathml = f"<semantics><mrow>{mathml}</mrow>{note}</semantics>"
+    return f"<math{attributes}>{mathml}</math>"
+
+
 def _maths(pieces: Sequence[str], source: str, display: bool) -> list[str]:
     """One element for each piece. The first keeps the TeX of the whole."""
-    opening = '<math displaystyle="true">' if display else "<math>"
     needs_company = rf"^(?={_SIGN}|\\[co]dot)|(?<=\\mk\{{)(?=[-+] |\\[co]dot|\\sum)"
     spaced = (re.sub(needs_company, "{}", piece) for piece in pieces)
-    first, *rest = (_converted(piece, display) for piece in spaced)
-    note = f'<annotation encoding="application/x-tex" data-search-exclude>{text(source.strip())}</annotation>'
-    return [
-        f"{opening}{body}</math>" for body in (f"<semantics><mrow>{first}</mrow>{note}</semantics>", *rest)
-    ]
+    first, *rest = (converted(piece, display) for piece in spaced)
+    return [element(first, display, source), *(element(mathml, display) for mathml in rest)]
+
+
+def tied(math: str, punctuation: str) -> str:
+    """The punctuation after maths stays on its line."""
+    return f'<span class="dd-tied">{math}{punctuation}</span>' if punctuation else math
 
 
 def inline(pieces: Sequence[str], source: str, punctuation: str = "") -> str:
-    """Maths in a sentence. The punctuation after it stays on its line."""
+    """Maths in a sentence."""
     *parts, last = _maths(pieces if len(source) > 40 else [source], source, False)
-    return "<wbr>".join(
-        [*parts, f'<span class="dd-tied">{last}{punctuation}</span>' if punctuation else last]
-    )
+    return "<wbr>".join([*parts, tied(last, punctuation)])
 
 
 def _recut(pieces: Sequence[str]) -> list[str]:
@@ -87,6 +114,12 @@ def line(pieces: Sequence[str], source: str) -> str:
 def display(*lines: str) -> str:
     rows = "".join(f'<span class="dd-equation">{shown}{COPY}</span>' for shown in lines)
     return f'<span class="dd-equations">{rows}</span>' if rows else ""
+
+
+def across(math: str) -> str:
+    """A display as wide as the page, so that equation numbers stand at its edge."""
+    line = f'<span class="dd-line">{math}</span>'
+    return f'<span class="dd-equations dd-across"><span class="dd-equation">{line}{COPY}</span></span>'
 
 
 def without_source(html: str) -> str:

@@ -12,7 +12,7 @@ from derive.formula.tree import Node, Statement
 from derive.render import document
 from derive.render.document import CHECKED, Heading, Table
 from derive.render.tex import Tex
-from derive.site import typeset
+from derive.site import search, typeset
 from derive.site.typeset import text
 from numeric import figures
 
@@ -38,6 +38,11 @@ _HOW = {
     "numerically": "This line and the one before agree to 30 digits at random points.",
 }
 _SHORT = CHECKED | {"at small sizes": "at small sizes"}
+
+
+def _table(classes: str, head: str, body: str) -> str:
+    table = f'<table class="{classes}">{head}<tbody>{body}</tbody></table>'
+    return f'<div class="dd-scroll" data-search-exclude>{table}</div>'
 
 
 def _is_one_step(item: Item) -> bool:
@@ -75,7 +80,8 @@ class HtmlWriter:
         return typeset.inline(self.tex.pieces(node), self.tex.tex(node), punctuation)
 
     def html(self, item: Html) -> str:
-        return item.markup
+        """Prose comes as paragraphs and lists. A div holds code or a playground."""
+        return search.excluded(item.markup)
 
     def fold(self, item: Fold) -> str:
         return f'<details class="dd-fold"><summary>{text(item.title)}</summary>{self(item.items)}</details>'
@@ -102,7 +108,7 @@ class HtmlWriter:
         meaning = f"<small>{text(' '.join(MEANINGS[rule] for rule in new))}</small>" if new else ""
         self.explained.update(new)
         return (
-            f'<div class="dd-step">{line}<span class="dd-why"><b>{step.rule}</b> '
+            f'<div class="dd-step" data-search-exclude>{line}<span class="dd-why"><b>{step.rule}</b> '
             f'<span class="dd-checked" title="{_HOW[step.checked]}">✓ {_SHORT[step.checked]}</span> '
             f"{meaning}</span></div>"
         )
@@ -121,7 +127,7 @@ class HtmlWriter:
         if _is_one_step(item):
             return self._single_steps([item, *more])
         left = self.tex.tex(item.left)
-        rows = [f'<div class="dd-step">{typeset.line([left], left)}</div>']
+        rows = [f'<div class="dd-step" data-search-exclude>{typeset.line([left], left)}</div>']
         for step in item.steps:
             first, *rest = self.marked.pieces(step.formula)
             line = typeset.line([f"= {first}", *rest], f"= {self.tex.tex(tree.unmarked(step.formula))}")
@@ -140,7 +146,7 @@ class HtmlWriter:
             return self.inline(cell) if isinstance(cell, Node) else text(cell).replace("-", "−")
 
         rows = "".join(f"<tr><td>{'</td><td>'.join(map(side, row))}</td></tr>" for row in item.cells())
-        return f'<div class="dd-scroll"><table class="dd-table dd-values"><tbody>{rows}</tbody></table></div>'
+        return _table("dd-table dd-values", "", rows)
 
     def table(self, item: Table) -> str:
         if item.equations:
@@ -155,4 +161,4 @@ class HtmlWriter:
 
         head = f"<thead>{row('th', item.header)}</thead>" if item.header else ""
         body = "".join(row("td", cells) for cells in item.rows)
-        return f'<div class="dd-scroll"><table class="dd-table">{head}<tbody>{body}</tbody></table></div>'
+        return _table("dd-table", head, body)

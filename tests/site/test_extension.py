@@ -11,6 +11,7 @@ from derive.formula import tree
 from derive.kernels.summed import Summed
 from tests.site.building import ROOT, mkdocs
 from tests.site.reading import Reading, block, read
+from tests.site.tools import require
 
 GRADIENT = block("model: w*x + b", "loss: squared", "show: gradient")
 BY_W = r"=\frac{1}{m}\sum_{i=1}^{m}\bigl(wx^{(i)}+b-y^{(i)}\bigr)x^{(i)}"
@@ -148,7 +149,8 @@ def test_a_mistake_names_the_block_and_the_reason(body, reason):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        (r"$\nosuch$", "cannot be typeset"),
+        (r"$\nosuch `derive: m`$", "cannot be typeset"),
+        (block(r"question: Why $\nosuch$?", "answer: So."), "cannot be typeset"),
         ("`derive: fit.q`", "no parameter 'q'"),
         ("`derive: stepest`", "Did you mean steepest"),
         ("`derive: limit, digits: 0`", "digits must be"),
@@ -209,7 +211,7 @@ def test_one_line_of_configuration_builds_a_site_and_a_mistake_stops_it(tmp_path
 
 
 def test_zensical_builds_several_pages_that_call_compiled_solvers(tmp_path):
-    pytest.importorskip("zensical")
+    require("zensical")
     (tmp_path / "docs").mkdir()
     (tmp_path / "mkdocs.yml").write_text("site_name: T\nmarkdown_extensions: [derive.markdown]\n")
     for k in range(3):
@@ -232,7 +234,7 @@ def test_zensical_builds_several_pages_that_call_compiled_solvers(tmp_path):
     ids=["yaml", "toml"],
 )
 def test_zensical_never_shows_the_numbers_of_an_old_data_file(tmp_path, name, config, watch):
-    pytest.importorskip("zensical")
+    require("zensical")
     project = tmp_path / "elsewhere"
     (project / "docs").mkdir(parents=True)
     (project / "tables").mkdir()
