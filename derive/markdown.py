@@ -10,7 +10,7 @@ from markdown import Markdown
 from markdown.extensions import Extension
 from markdown.preprocessors import Preprocessor
 from markdown.treeprocessors import Treeprocessor
-from markdown.util import AtomicString
+from markdown.util import ETX, STX, AtomicString
 
 from derive.cli.reference import COMMANDS
 from derive.site import fences, maths, page, search, settings, shields, typeset, worker
@@ -37,6 +37,21 @@ class _Fences(Preprocessor):
                 self.state.fences[placeholder] = part
                 kept += part.standing_in(placeholder)
         return kept
+
+
+class _Placeholders(Preprocessor):
+    """Markdown has taken the control characters from around our placeholders. This puts them back."""
+
+    def __init__(self, state: Conversion) -> None:
+        self.state = state
+
+    def run(self, lines: list[str]) -> list[str]:
+        restored = []
+        for line in lines:
+            bare = line.lstrip(" >")
+            placeholder = STX + bare + ETX
+            restored.append(line.replace(bare, placeholder) if placeholder in self.state.fences else line)
+        return restored
 
 
 def _set_apart(root: Element, placeholder: str) -> None:
@@ -122,7 +137,9 @@ class DeriveExtension(Extension):
 
     def extendMarkdown(self, md: Markdown) -> None:
         state = Conversion(md, str(self.getConfig("base")), COMMANDS)
-        md.preprocessors.register(_Fences(state), "derive_fences", 27)  # Before fenced code.
+        # After snippets, and before fenced code, which SuperFences takes at 31.05 if it preserves tabs.
+        md.preprocessors.register(_Fences(state), "derive_fences", 31.5)
+        md.preprocessors.register(_Placeholders(state), "derive_placeholders", 29.5)  # After whitespace.
         # After footnotes join the tree, and before indented code is highlighted.
         md.treeprocessors.register(_Blocks(state), "derive_blocks", 35)
         maths.register(state, bool(self.getConfig("math")))

@@ -14,7 +14,8 @@ _FENCE = re.compile(
     rf"(?P<margin>[ >]*)(?P<bullet>{_BULLET})?(?P<fence>`{{3,}}(?=[^`]*$)|~{{3,}}) *(?P<info>.*)"
 )
 _VERBATIM = re.compile(r"<!--|^ *<(pre|code|script|style|textarea)[ >]")
-_FOOTNOTE_INDENT = 4
+_INDENT = 4
+"""Markdown's: the width of a tab, and the margin of a footnote."""
 
 
 class Fence(NamedTuple):
@@ -60,17 +61,18 @@ def restored(code: str, placeholder: str, fence: Fence) -> str:
     return place.sub(lambda found: indent(code_escape("\n".join(fence.source)), found["margin"]), code)
 
 
-def split(lines: list[str]) -> Iterator[str | Fence]:
+def split(typed: list[str]) -> Iterator[str | Fence]:
     """The lines as they are, but for one `Fence` in place of each block's."""
+    lines = [line.rstrip("\r").expandtabs(_INDENT) for line in typed]
     k = 0
     while k < len(lines):
         opening = _FENCE.fullmatch(lines[k])
         if not opening:
             count = _verbatim_lines(lines, k)
-            yield from lines[k : k + count]
+            yield from typed[k : k + count]
             k += count
             continue
-        hanging = _FOOTNOTE_INDENT if opening["footnote"] else len(opening["bullet"] or "")
+        hanging = _INDENT if opening["footnote"] else len(opening["bullet"] or "")
         margin, fence = opening["margin"] + " " * hanging, opening["fence"]
         closing = re.compile(f"[ >]{{0,{len(margin) + 3}}}{fence}{fence[0]}* *")
         end = next((j for j in range(k + 1, len(lines)) if closing.fullmatch(lines[j])), None)
@@ -83,5 +85,5 @@ def split(lines: list[str]) -> Iterator[str | Fence]:
             above = bool(opening["bullet"]) or _has_text(lines, k - 1, margin)
             yield Fence(k + 1, margin, source, bool(end), above, _has_text(lines, k + len(chunk), margin))
         else:
-            yield from chunk
+            yield from typed[k : k + len(chunk)]
         k += len(chunk)

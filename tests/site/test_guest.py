@@ -126,6 +126,15 @@ def test_each_delimiter_is_typeset(source, site):
     assert Reading(with_us(source, site)).tex == ["x^2"]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_block_runs_where_tabs_are_preserved(ending):
+    nested = textwrap.indent(block("show: model"), "\t")
+    source = f"```make\na:\n\tb\n```\n\n- item\n\n{nested}".replace("\n", ending)
+    configs = {"derive.markdown": {}, "pymdownx.superfences": {"preserve_tabs": True}}
+    page = Reading(markdown.markdown(source, extensions=list(configs), extension_configs=configs))
+    assert page.tex == [r"\hat{y}=wx+b"] and "\tb" in page.text
+
+
 def test_a_price_does_not_take_the_dollar_of_later_maths():
     assert Reading(with_us(r"At $5, \(a\)s and **$x$**.")).tex == ["a", "x"]
 
