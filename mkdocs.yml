@@ -27,6 +27,7 @@ extra:
   polyfills: [assets/iframe-worker.js]
 exclude_docs: /site.png
 plugins: [search, offline]
+hooks: [docs/.theme/hooks.py]
 validation: { anchors: warn, omitted_files: warn, unrecognized_links: warn }
 
 markdown_extensions:

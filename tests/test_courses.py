@@ -1,7 +1,6 @@
 """What the first weeks of a course derive: each exercise as it is typed, and the lines that it must reach."""
 
 import json
-import shutil
 from contextlib import suppress
 
 import pytest
@@ -12,6 +11,7 @@ from derive.formula.updates import UPDATES, update_rule
 from derive.parts import PARTS
 from derive.parts.payload import payload
 from tests.site.test_latex import assert_compiles
+from tests.site.tools import require
 
 LINE, THETA = {"model": "f_{w,b}(x) = wx + b"}, {"model": r"\theta^T x"}
 RIDGE = THETA | {"penalty": "λ*norm(theta)^2/(2*m)", "constants": {"λ": None}}
@@ -91,8 +91,8 @@ def test_newton_takes_one_step_on_a_quadratic_and_a_handful_on_logistic_regressi
     assert runs[0].steps == 1 and runs[1].steps <= 8
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_every_part_of_every_exercise_compiles(tmp_path):
+    require("pdflatex")
     documents, reached = [], set()
     for typed in {repr(typed): typed for typed, *_ in EXERCISES}.values():
         problem = Problem(**typed)

@@ -12,6 +12,9 @@ from fontTools.ttLib import TTFont
 _RANGES = [(0x20, 0x7E), (0x391, 0x3C9), (0x1D434, 0x1D467), (0x1D6FC, 0x1D71B)]
 _USUAL = {chr(code) for low, high in _RANGES for code in range(low, high + 1)}
 _USUAL |= set("\xa0ℎ∑√∂∇−×⋅·±≤≥≠≈←→⊤′″…⋯⋮‖∞ˆ¯\u0302\u0304\u2061ϕϵ𝐰𝐱")
+_BOLD = {chr(code) for code in (*range(0x1D400, 0x1D434), *range(0x1D736, 0x1D74F))}
+_FOR_ARRAYS = _BOLD | set("⊙∏∣𝟎𝟏")
+"""A page that needs more than the usual gets all of these, so that such pages share a second cut."""
 
 
 @lru_cache(maxsize=16)
@@ -32,4 +35,5 @@ def _face(extra: frozenset[str]) -> str:
 
 def face(html: str) -> str:
     """The CSS that embeds STIX Two Math for this HTML. Most pages share one cut, which takes a second."""
-    return _face(frozenset("".join(re.findall("<m[ion](?: [^>]*)?>([^<]*)", html))) - _USUAL)
+    extra = set("".join(re.findall("<m[ion](?: [^>]*)?>([^<]*)", html))) - _USUAL
+    return _face(frozenset(extra and extra | _FOR_ARRAYS))

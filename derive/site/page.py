@@ -20,7 +20,7 @@ def needs(html: str) -> str:
     """The elements that this HTML relies on."""
     style = f":root{{{colours(False)}}}{_DARK}{{{colours(True)}}}"
     style += asset("blocks.css") + (asset("maths.css") + font.face(html) if "<math" in html else "")
-    script = f"<script>{asset('copy.js')}</script>" if 'class="dd-copy"' in html else ""
+    script = f"<script>{asset('copy.js')}{asset('shrink.js')}</script>" if 'class="dd-copy"' in html else ""
     games = playground.assets() if 'class="dd-playground"' in html else ""
     return f'<div hidden class="dd-needs" data-search-exclude><style>{style}</style>{script}{games}</div>'
 

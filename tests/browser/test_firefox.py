@@ -4,16 +4,16 @@ import shutil
 import subprocess
 
 import numpy as np
-import pytest
 from matplotlib.image import imread
 
 from tests.site.reading import read
+from tests.site.tools import require
 
 FIREFOX = shutil.which("firefox-esr")
 
 
-@pytest.mark.skipif(not FIREFOX, reason="firefox-esr is not installed")
 def test_a_bar_in_a_denominator_stands_clear_of_the_fraction_line(tmp_path):
+    require("firefox-esr")
     fraction = read(r"$$\frac{1}{\overline{xyxyx^2}}$$").html
     (tmp_path / "page.html").write_text(
         f'<!doctype html><meta charset="utf-8"><body style="font-size:40px">{fraction}', encoding="utf-8"

@@ -26,6 +26,10 @@ STICKING_OUT = """() => [...document.querySelectorAll("main :is(math, svg, table
 }).map((e) => e.outerHTML.slice(0, 200))"""
 
 
+def source_of(name):
+    return (DOCS / name).with_suffix(".md").read_text(encoding="utf-8")
+
+
 @pytest.fixture
 def site(browser, tmp_path_factory):
     return built_site(tmp_path_factory)
@@ -47,6 +51,7 @@ def read_on_a_phone(new_page, file):
     assert page.evaluate(STICKING_OUT) == []
     assert not failed and not page.locator("merror, .dd-still").count()
     if file.parent.name == "lesson":  # There, not even a formula needs to scroll.
+        page.evaluate("async () => { for (let k = 0; k < 4; k++) await new Promise(requestAnimationFrame); }")
         wide = "lines => lines.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.textContent)"
         assert page.locator(".dd-line").evaluate_all(wide) == []
     if page.locator("math").count():
@@ -96,3 +101,74 @@ def test_each_copy_button_stands_within_the_row_that_it_copies(site, new_page, w
     }).length"""
     buttons = page.locator(".dd-equation > .dd-copy")
     assert buttons.count() > 5 and buttons.evaluate_all(strays) == 0
+
+
+def snapshot(widget):
+    return widget.evaluate("root => root.querySelector('.dd-views').innerHTML + JSON.stringify(root.dataset)")
+
+
+def nudge(page, widget, control):
+    """By key and then by pointer. Each must change what is shown."""
+    before = snapshot(widget)
+    control.press("ArrowRight")
+    by_key = snapshot(widget)
+    box = control.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 35, y + 9)
+    page.mouse.up()
+    assert before != by_key != snapshot(widget), control.get_attribute("aria-label")
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if "show: playground" in source_of(name)])
+def test_every_widget_works_by_keyboard_and_by_pointer(site, new_page, name):
+    page = new_page(viewport={"width": 1280, "height": 1400})
+    page.goto((site / name).as_uri())
+    for widget in page.locator(".dd-playground").all():
+        widget.evaluate("""root => {
+          const tab = root.closest(".tabbed-block");
+          const inputs = tab?.closest(".tabbed-set").querySelectorAll(":scope > input");
+          inputs?.[[...tab.parentNode.children].indexOf(tab)].click();
+          root.scrollIntoView({ block: "center" });
+        }""")
+        for step in widget.get_by_role("button", name="Step", exact=True).all():
+            step.click()
+            step.press("Enter")
+            assert widget.get_attribute("data-steps") == "2"
+        for control in widget.locator("input[type=range]:visible, .dd-start, .dd-turner").all():
+            nudge(page, widget, control)
+        for point in widget.locator(".dd-example").all()[-1:]:
+            nudge(page, widget, point)
+        assert not re.search("NaN|undefined|Infinity", widget.locator(".dd-live").inner_html())
+
+
+@pytest.mark.parametrize(("query", "found"), [("hammock", "bowl.html"), ("derive convex", "#derive-convex")])
+def test_search_works_from_disk_and_its_excerpts_are_prose(site, new_page, query, found):
+    page = new_page(viewport={"width": 1280, "height": 900})
+    page.goto((site / "lesson" / "cost.html").as_uri())
+    page.get_by_role("textbox", name="Search").press_sequentially(query)
+    page.locator(f".md-search-result__link[href*='{found}']").first.wait_for(state="attached")
+    assert not re.search(r"\\[a-z]|--dd-|✓ proved|Copy TeX", page.locator(".md-search-result").text_content())
+
+
+@pytest.mark.parametrize(
+    ("name", "marker", "expected"),
+    [
+        ("gradients", "wrong sign", 'derive check --grad "w=(y - yhat)*x" --grad "b=w*x + b - y"'),
+        ("gradients", "Traceback", "from derive import Problem\nfrom mine import gradient\nProblem("),
+    ],
+)
+def test_a_copy_button_takes_no_prompt_and_no_output(site, new_page, name, marker, expected):
+    page = new_page(permissions=["clipboard-read", "clipboard-write"])
+    page.goto((site / "manual" / f"{name}.html").as_uri())
+    page.locator(".highlight", has_text=marker).first.locator("button").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.startswith(expected) and not re.search(r"\$|>>>|Likely|Traceback|\.\.\.", copied)
+
+
+def test_the_verdicts_of_the_agreement_table_are_in_sight_on_a_phone(site, new_page):
+    page = new_page(**PHONE)
+    page.goto((site / "lesson" / "agreement.html").as_uri())
+    box = page.get_by_role("cell", name="yes").first.bounding_box()
+    assert box["x"] + box["width"] < 390

@@ -100,7 +100,7 @@ export function controls(root, state, redraw, shown) {
       find(`output[name=${input.name}]`).textContent = text;
     }
     for (const [name, value] of Object.entries({ best: state.best, limit: roundedDown(state.limit) })) {
-      const share = placeAmong(state.stops, state[name]) / (state.stops.length - 1);
+      const share = placeAmong(state.stops, state[name] || 0) / (state.stops.length - 1);
       Object.assign(button(name), { textContent: `${name} ${written(value)}`, hidden: !value });
       button(name).style.setProperty("--at", share);
       button(name).classList.toggle("dd-early", share < 0.5);
