@@ -15,6 +15,7 @@ from derive.site.memory import Memory
 from derive.site.scene import Command, Scene
 from derive.site.settings import Settings, unknown
 from derive.site.shows import COMPARISONS, SHOWS
+from derive.site.shows.recipe import folded
 from derive.site.study import Study, data_file, study, study_key
 from derive.site.writer import HtmlWriter, Items
 from numeric.errors import CheckError, InputError
@@ -65,7 +66,8 @@ def items(scene: Scene, *names: str) -> Items:
             raise unknown("show", name, SHOWS)
         show = SHOWS[name]
         found = _each_case(show, scene) if scene.cases and show not in COMPARISONS else show(scene)
-        yield from map(in_detail(scene.settings.get("detail", "full")), found)
+        detail = scene.settings.get("detail", "full")
+        yield from folded(scene, name, found) if detail == "folded" else map(in_detail(detail), found)
 
 
 @np.errstate(all="ignore")

@@ -45,7 +45,7 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "batch-size": ((int,), "The examples in each step. Default: all."),
     "seed": ((int,), "A whole number that seeds the held-out rows and the mini-batches."),
     "test": (_NUMBER, "A share of the rows to hold out of the fit, such as 0.2."),
-    "detail": ((str,), "With brief, the routine lines of each derivation are left out."),
+    "detail": ((str,), "With brief, routine lines are left out. With folded, only results are in sight."),
     "of": ((str,), "The one parameter or function that the block is about."),
     "tie": ((dict,), "A parameter as a formula in another, as in {b: 5 - 2*w}."),
     "at": ((*_NUMBER, list), "The x of a prediction, as a number or a list; or the y of a loss curve."),

@@ -23,6 +23,8 @@ _REPAIRS = [
     ('<mo stretchy="true">\u0332</mo></mover>', '<mspace class="dd-bar" height="0.25em"/></mover>'),
     # Chromium drops a sized bracket that carries a power, unless the bracket has company in a row.
     ("<msup>(<mo minsize=[^>]*>.</mo>)", r"<msup><mrow>\1<mi></mi></mrow>"),
+    # Firefox would set ⊙ as large as a Σ.
+    (">⊙</mo>", ' largeop="false">⊙</mo>'),
     # The font's primes are raised already.
     ("<msup>(<mi>.</mi>)<mo>([′″])</mo></msup>", r"<mrow>\1<mi>\2</mi></mrow>"),
 ]

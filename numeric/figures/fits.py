@@ -83,7 +83,7 @@ def fit(objective: Objective, theta: Vector, residuals: bool = True) -> Panel:
         _examples(ax, np.column_stack([predicted.ravel(), data.y.ravel()]), feet if residuals else None)
         label(ax, [np.interp(0.85, [0, 1], limits)] * 2, "exact", MODEL)
 
-    values = point(objective.names, list(theta)) if len(theta) <= _MOST_NAMED else ""
+    values = point(objective.names, list(theta), 4) if len(theta) <= _MOST_NAMED else ""
     shown = f"{data.m} of {objective.data.m:,}" if data.m < objective.data.m else str(data.m)
     title = values if 0 < len(values) <= 40 else "The model and the data"
     if data.m < objective.data.m:

@@ -65,8 +65,8 @@ def number(value: float, digits: int = 3) -> str:
     return text.replace("e+0", "e").replace("e+", "e").replace("e-0", "e-").replace("-", "−")
 
 
-def point(names: Sequence[str], values: Sequence[float]) -> str:
-    return ", ".join(f"{name} = {number(value)}" for name, value in zip(names, values, strict=True))
+def point(names: Sequence[str], values: Sequence[float], digits: int = 3) -> str:
+    return ", ".join(f"{name} = {number(value, digits)}" for name, value in zip(names, values, strict=True))
 
 
 def clipped(text: str, most: int) -> str:

@@ -57,7 +57,7 @@ def test_a_playground_on_a_page_prints_as_still_figures(page):
     page.set_content(playground.assets() + playground.playground(problem.spec, objective, [2.5, -2 / 3]))
     (sheet,) = printed(page)
     assert not page.locator(".dd-still").count()
-    assert "w=2.5,b=−0.667" in words(sheet) and "Reset" not in words(sheet)
+    assert "w=2.5,b=−0.6667" in words(sheet) and "Reset" not in words(sheet)
 
 
 @pytest.mark.parametrize("model", ["a*exp(-k*x)", "a*exp(-k*x) + c", "a/(1 + k*x)"])

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from derive import Problem
 from numeric.errors import InputError
 from numeric.examples import EXAMPLES, example
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "fruit"])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in ("fruit", "ring")])
 def test_each_example_is_read_whole_and_says_what_it_is(name):
     table = np.loadtxt(EXAMPLES[name].path, delimiter=",", skiprows=1)
     data = example(name, [f"x{j}" for j in range(1, table.shape[1])])
@@ -31,3 +32,9 @@ def test_a_model_with_no_input_gets_the_usual_target():
 def test_an_unknown_example_lists_the_known_ones():
     with pytest.raises(InputError, match="houses, houses-raw"):
         example("flats", ["x"])
+
+
+def test_no_line_parts_the_ring():
+    problem = Problem("sigmoid(w @ x + b)", "cross-entropy")
+    fit = problem.fit(problem.read("ring"))
+    assert fit.classes == ("inside", "outside") and fit.accuracy < 0.7

@@ -89,7 +89,7 @@ def test_the_example_of_a_penalty_works_as_written():
 def test_a_recipes_line_is_a_block_that_gives_its_steps():
     recipe = read(block("show: recipe", "of: closed-form", "model: a*x + c"))
     line = recipe.text[: recipe.text.index("}") + 1]
-    assert set(read(block(line)).tex) <= set(recipe.tex)
+    assert read(block(line)).tex[-1] in recipe.tex
     assert recipe.tex[0].startswith("c=") and recipe.tex[1].startswith("a=")
 
 

@@ -104,7 +104,7 @@ def test_a_case_keeps_the_default_that_its_block_restored():
 
 def test_the_listing_runs():
     names = {}
-    exec("import numpy as np\n" + read(block("show: code")).text, names)
+    exec(read(block("show: code")).text, names)
     assert names["cost"](names["np"].array([1, 2, 3]), [2, 4, 7], 1, 0) == 3.5
 
 
@@ -122,6 +122,8 @@ NEEDS = {
     "index": "of: shows",
     "likelihood": "likelihood: normal",
     "stacked": "model: w @ x",
+    "noise": "likelihood: laplace",
+    "recipe": "of: hessian",
 }
 
 

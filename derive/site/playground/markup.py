@@ -46,9 +46,10 @@ def _controls(stage: Stage) -> str:
     if "turn" in stage.views:
         parts.append(_slider("angle", "direction"))
     is_by_hand = not (stage.descends or stage.follows)
-    if is_by_hand or (stage.descends and stage.size == 1):
-        parts += [_slider(f"theta{k}", name) for k, name in enumerate(parameters)]
+    if stage.descends and stage.size == 1:
+        parts.append(_slider("theta0", "start"))
     if is_by_hand:
+        parts += [_slider(f"theta{k}", name) for k, name in enumerate(parameters)]
         best = "Minimum" if stage.spec.is_plain else "Best fit"
         parts.append(_row(_buttons({"solve": best, "reset": "Reset"}) + along))
     elif along:

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from derive.parts import in_detail
 from derive.site.scene import Scene
 from derive.site.settings import KEYS, unknown
 from derive.site.shows import formulas, noise, pictures, reference, tables
-from derive.site.shows.recipe import recipe
+from derive.site.shows.recipe import folded, typed
 from derive.site.values import VALUES
 from derive.site.writer import Items
 
@@ -29,15 +28,9 @@ def _recipe(scene: Scene) -> Items:
     name = scene["of"]
     if name not in SHOWS:
         raise unknown("show", name, SHOWS)
-    own = replace(
-        scene, settings={k: value for k, value in scene.settings.items() if k not in ("of", "detail")}
-    )
-    steps = list(map(in_detail(scene.settings.get("detail", "full")), SHOWS[name](own)))
-    if name == "gradient":
-        return recipe(own, name, steps, list(formulas.partials(own)))
-    if name == "proof":
-        return recipe(own, name, steps, [*formulas.verdict(own)])
-    return recipe(own, name, steps)
+    own = replace(scene, settings={key: value for key, value in scene.settings.items() if key != "of"})
+    yield typed(own, name)
+    yield from folded(own, name, SHOWS[name](own))
 
 
 SHOWS: dict[str, Callable[[Scene], Items]] = {

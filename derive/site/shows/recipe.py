@@ -1,4 +1,4 @@
-"""An entry for a cookbook: the block to type, what it ends in, and its steps."""
+"""A derivation as its results, with the steps folded away."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,11 @@ import yaml
 from derive.calculus.differentiation import Chain
 from derive.formula import tree
 from derive.formula.tree import Node, Statement, say
+from derive.parts import in_detail
 from derive.site.scene import Scene
+from derive.site.shows import formulas
 from derive.site.typeset import text
 from derive.site.writer import Fold, Html, Item, Items
-from numeric.errors import InputError
 
 
 def _formula(item: Item) -> Node | None:
@@ -19,21 +20,38 @@ def _formula(item: Item) -> Node | None:
     return item.formula if isinstance(item, Statement) else None
 
 
-def _results(scene: Scene, steps: Sequence[Item]) -> list[Node]:
-    """Those that solve for a parameter, and the last formula. If that is a bound, its earlier forms too."""
-    parameters = list(map(scene.spec.leaf, scene.spec.parameters))
-    solved = [item for item in steps if isinstance(item, Chain) and item.left in parameters]
-    formulas = list(filter(None, map(_formula, steps)))
-    if not formulas:
-        raise InputError("a recipe needs a derivation, such as gradient or hessian.")
-    last = formulas[-1]
-    forms = [one for one in formulas if last.text == one.text == "<" and one.args[0] == last.args[0]]
-    return list(dict.fromkeys([*filter(None, map(_formula, solved)), *forms, last]))
+def _is_result(scene: Scene, item: Item) -> bool:
+    """Whether it solves for a parameter, or bounds α."""
+    if isinstance(item, Chain):
+        return item.left in map(scene.spec.leaf, scene.spec.parameters)
+    formula = _formula(item)
+    return formula is not None and formula.text == "<"
 
 
-def recipe(scene: Scene, name: str, steps: Sequence[Item], results: Sequence[Item] = ()) -> Items:
+def _results(scene: Scene, name: str, steps: Sequence[Item]) -> Items:
+    if name == "gradient":
+        yield from formulas.partials(scene)
+        return
+    chosen = [item for item in steps if _formula(item)]
+    if name == "proof":
+        yield from formulas.verdict(scene)
+        chosen = [item for item in steps if isinstance(item, Chain)]
+    elif name != "matrix-form":
+        chosen = [item for item in chosen[:-1] if _is_result(scene, item)] + chosen[-1:]
+    yield from (say(formula=formula) for formula in dict.fromkeys(map(_formula, chosen)))
+
+
+def folded(scene: Scene, name: str, items: Items) -> Items:
+    """What has no steps stays as it is."""
+    steps = list(map(in_detail("brief"), items))
+    if name == "proof" or any(isinstance(item, Chain) for item in steps):
+        yield from (*_results(scene, name, steps), Fold("The steps", steps))
+    else:
+        yield from steps
+
+
+def typed(scene: Scene, name: str) -> Html:
+    """The block that shows this, on one line."""
     keys = {**scene.settings, "show": name}
     line = yaml.safe_dump(keys, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6)
-    yield Html(f'<div class="highlight dd-code dd-typed"><pre><code>{text(line.strip())}</code></pre></div>')
-    yield from results or [say(formula=formula) for formula in _results(scene, steps)]
-    yield Fold("The steps", steps)
+    return Html(f'<div class="highlight dd-code dd-typed"><pre><code>{text(line.strip())}</code></pre></div>')

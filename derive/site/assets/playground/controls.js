@@ -101,7 +101,7 @@ export function controls(root, state, redraw, shown) {
     }
     for (const [name, value] of Object.entries({ best: state.best, limit: roundedDown(state.limit) })) {
       const share = placeAmong(state.stops, state[name] || 0) / (state.stops.length - 1);
-      Object.assign(button(name), { textContent: `${name} ${written(value)}`, hidden: !value });
+      Object.assign(button(name), { textContent: value ? `${name} ${written(value)}` : "", hidden: !value });
       button(name).style.setProperty("--at", share);
       button(name).classList.toggle("dd-early", share < 0.5);
     }

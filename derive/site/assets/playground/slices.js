@@ -61,6 +61,9 @@ export function sliceView(view, state) {
     drawSlice(plot, state, {
       across: { name: names[axis], limits: state.window.map((corner) => corner[axis]) },
       here: theta[axis],
+      // Far up its walls, a steep function would flatten its own valleys.
+      heights:
+        theta.length === 1 && state.minimum ? [state.costs[0], state.floor + 2 * state.frame.rise] : null,
       direction,
       words: `∂J/∂${names[axis]} = ${written(slopeAlong(state, direction))}`,
     });

@@ -68,7 +68,9 @@ export function stabilityView(view, state, redraw) {
       map = { objective: state.objective, k, ...survey(plot, state, k) };
     const now = rate(state.rule, state.curvatures, state.alpha, state.values);
     plot.title.textContent = `Each step multiplies the distance by ${written(now, 3)}`;
-    const marked = stops.map((_, n) => n).filter((n) => n % Math.round(stops.length / 5) === 0 && n < stops.length - 2);
+    const marked = stops
+      .map((_, n) => n)
+      .filter((n) => n % Math.round(stops.length / 5) === 0 && n < stops.length - 2);
     plot.axes(
       `Descent converges where the map of α and ${name} is shaded, and faster where it is darker.`,
       { name: "α", limits: map.limits[0] },
