@@ -1,6 +1,6 @@
 """Times the product beside its peers on fresh random data, and prints the manual's tables.
 
-python tests/benchmarks/run.py [descent] [fit] [arrays] [process] [growth] [site]
+python tests/benchmarks/run.py [descent] [fit] [layers] [rules] [arrays] [process] [growth] [site]
 """
 
 import compileall
@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import optax
 import peers
 from sklearn import datasets
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
@@ -24,6 +25,7 @@ from derive import Problem
 
 ROOT = Path(__file__).parents[2]
 RNG = np.random.default_rng()
+NETWORK = "z1 = W1 @ x + b1; h = tanh(z1); z2 = W2 @ h + b2; yhat = softmax(z2)"
 KINDS = {
     "Least-squares": ("{}", "squared", peers.squared, lambda z: z + RNG.normal(size=len(z))),
     "Logistic": (
@@ -133,6 +135,64 @@ def fit():
             compare("The same, beside the default tolerance", ours, loose)
 
 
+def classes(m, n, count):
+    """Made-up features, and labels that a softmax of them draws."""
+    x = RNG.normal(size=(m, n))
+    return x, (x @ RNG.normal(size=(n, count)) / n**0.5 * 2 + RNG.gumbel(size=(m, count))).argmax(axis=1)
+
+
+def drawn(problem, x, y):
+    return problem.descend(x[:500], y[:500], steps=0).parameters
+
+
+def layers():
+    for name, model, peer, m, n, count, units, steps in [
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**5, 4, 3, 0, 100),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**5, 20, 10, 0, 50),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 300_000, 9, 6, 0, 30),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 4, 3, 0, 20),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 20, 5, 0, 20),
+        ("tanh network", NETWORK, peers.tanh_network, 10**5, 4, 3, 8, 50),
+        ("tanh network", NETWORK, peers.tanh_network, 10**5, 20, 5, 32, 20),
+        ("ReLU network", NETWORK.replace("tanh", "relu"), peers.relu_network, 10**5, 10, 4, 24, 30),
+        ("Regression network", "tanh(W1 @ x + b) @ v + c", peers.regression_network, 10**5, 6, 0, 16, 30),
+    ]:
+        x, y = classes(m, n, count) if count else made_up("Least-squares", m, n)[1:]
+        problem = Problem(
+            model, "cross-entropy" if count else "squared", sizes={"W1": units} if units else None
+        )
+        start = drawn(problem, x, y)
+        same = peer, x, np.eye(count)[y] if count else y, list(start.values()), 0.1, steps
+        shape = "".join(f", {k} {noun}" for k, noun in ((units, "units"), (count, "classes")) if k)
+        run = partial(problem.descend, x, y, alpha=0.1, steps=steps, start=start)
+        compare(
+            f"{name}, {steps} steps, {size(m, n)}{shape}",
+            lambda run=run: run().theta,
+            {"NumPy": partial(peers.numpy_arrays, *same), "JAX": peers.jax_arrays(*same)},
+        )
+
+
+def rules():
+    for name, optimiser, n in [("momentum", optax.sgd(0.01, 0.9), 1), ("adam", optax.adam(0.01), 1)]:
+        problem, x, y = made_up("Least-squares", 10**6, n)
+        run = partial(problem.descend, x, y, alpha=0.01, steps=1000, update=name)
+        rivals = {"Optax": peers.optax_loop(optimiser, x, y, 1000)}
+        compare(
+            f"`{name}` on least squares, 1,000 steps, {size(10**6, n)}", lambda run=run: run().theta, rivals
+        )
+    for kind, method, n, options in [
+        ("Least-squares", "fit", 10, {}),
+        ("Logistic", "descend", 6, {"alpha": 0.1, "steps": 50}),
+    ]:
+        written, x, y = made_up(kind, 300_000, n)
+        link, loss, *_ = KINDS[kind]
+        ours, theirs = (
+            partial(lambda work: work().theta, partial(getattr(problem, method), x, y, **options))
+            for problem in (Problem(link.format("w @ x + b"), loss), written)
+        )
+        compare(f"{kind} `{method}` as `w @ x + b`, {size(300_000, n)}", ours, {"written out": theirs})
+
+
 def arrays():
     problem = Problem("softmax(W @ x + b)", "cross-entropy", "sum(W^2)/(2*m)")
 
@@ -140,6 +200,16 @@ def arrays():
         """Its quickest solver here: on raw features, lbfgs needs thousands of steps."""
         model = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(x, y)
         return np.r_[model.coef_.ravel(), model.intercept_]
+
+    def at(solver, x, y):
+        model = LogisticRegression(solver=solver, tol=1e-8, max_iter=1000).fit(x, y)
+        return np.r_[model.coef_.ravel(), model.intercept_]
+
+    for n, count in [(4, 3), (10, 5), (20, 10)]:
+        x, y = classes(10**5, n, count)
+        others = {solver: partial(at, solver, x, y) for solver in ("lbfgs", "newton-cg", "newton-cholesky")}
+        ours = partial(lambda x, y: problem.fit(x, y).theta, x, y)
+        compare(f"Penalised softmax `fit`, {size(10**5, n)}, {count} classes", ours, others)
 
     for name in ("iris", "wine", "digits"):
         x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
@@ -161,7 +231,7 @@ def arrays():
 
 def python(*arguments):
     out = subprocess.run([sys.executable, *arguments], capture_output=True, check=True, cwd=ROOT).stdout
-    return np.array(list(json.loads(out)["parameters"].values())) if out.startswith(b"{") else None
+    return peers.flat(json.loads(out)["parameters"].values()) if out.startswith(b"{") else None
 
 
 def process():
@@ -190,6 +260,25 @@ def process():
             partial(python, "-m", "derive", "fit", "--data", file, "--json"),
             {"pandas and scikit-learn": partial(python, "-c", peers.PANDAS_SCRIPT, file)},
         )
+        x, y = classes(2000, 4, 3)
+        np.savetxt(file, np.column_stack([x, y]), "%.10g", ",", header="x1,x2,x3,x4,y", comments="")
+        start = {
+            name: a.tolist()
+            for name, a in drawn(Problem(NETWORK, "cross-entropy", sizes={"W1": 16}), x, y).items()
+        }
+        words = [NETWORK, "--loss", "cross-entropy", "--size", "W1=16", "--data", file, "--alpha", "0.5"]
+        words += [f"--start={name}={json.dumps(value)}" for name, value in start.items()]
+        compare(
+            "A network from formula to trained, 1,000 steps, 2,000 rows, whole process",
+            partial(python, "-m", "derive", "descend", *words, "--steps", "1000", "--json"),
+            {"JAX": partial(python, "-c", peers.JAX_SCRIPT, file, json.dumps(start), "1000")},
+        )
+    show = partial(python, "-m", "derive", "show", NETWORK, "--loss", "cross-entropy")
+    compare(
+        "`derive show` on a network, whole process",
+        show,
+        {"`import sympy`": partial(python, "-c", "import sympy")},
+    )
     for command in ("show", "convex", "--help"):
         importing = {"`import sympy`": partial(python, "-c", "import sympy")}
         compare(f"`derive {command}`, whole process", partial(python, "-m", "derive", command), importing)
@@ -239,6 +328,6 @@ if __name__ == "__main__":
     print(
         "| Work | Ours | Beside | Speed-up on the best | Answers differ by |\n| --- | --- | --- | --- | --- |"
     )
-    for part in (descent, fit, arrays, process, growth, site):
+    for part in (descent, fit, layers, rules, arrays, process, growth, site):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
