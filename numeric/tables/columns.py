@@ -24,13 +24,13 @@ from numeric.tables.cells import (
 )
 from numeric.tables.layout import Layout, Table
 from numeric.tables.options import give_decimal
+from numeric.tables.shapes import read_by_shape
 
-SUMMARY = r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
+SUMMARY = re.compile(
+    r"(?i)^\s*((grand |sub-? ?)?tota(l|ls|le|al)|sum|summe|suma|somme|gesamt|mean|average|avg)\b"
+)
 """How the label of a summary row starts."""
-_FAILED = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-_SHAPE = str.maketrans("23456789", "11111111")
-_DRESS = dict.fromkeys(map(ord, ",$£€"))
-_BARE = re.compile(r"-?[01]+(\.[01]+)?([eE][-+]?[01]+)?")
+FAILED = ("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def assumed_marks(table: Table) -> set[str]:
 
 def read_columns(table: Table, used: Sequence[int], classes: Collection[int] = ()) -> Columns:
     """Those of the used columns that hold `classes` may hold text."""
-    width, summary = table.layout.width, re.compile(SUMMARY)
+    width = table.layout.width
     unused = [j for j in range(width) if j not in used]
     may_label = [*unused, *classes]
     # Only separators under a header show which cells a short row lacks.
@@ -111,7 +111,7 @@ def read_columns(table: Table, used: Sequence[int], classes: Collection[int] = (
         for j in used:
             cells[j].append(row[j])
         for j in may_label:
-            if isinstance(label := row[j], str) and summary.match(label):
+            if isinstance(label := row[j], str) and SUMMARY.match(label):
                 labels[line] = label
         lines.append(line)
     values, texts = {}, {}
@@ -123,16 +123,28 @@ def read_columns(table: Table, used: Sequence[int], classes: Collection[int] = (
             values[j] = text_codes(texts[j], codes)
         else:
             values[j] = column.floats()
+    return complete_rows(table, values, np.array(lines), labels, texts)
+
+
+def complete_rows(
+    table: Table,
+    values: Mapping[int, Array],
+    lines: NDArray[np.intp],
+    labels: Mapping[int, str],
+    texts: Mapping[int, Sequence[Cell]],
+) -> Columns:
+    """Skips each row that has a NaN. `labels` are by line number."""
     keep = ~np.any([np.isnan(column) for column in values.values()], axis=0)
     if not keep.any():
-        names = ", ".join(quoted(table.layout.name(j)) for j in used)
+        names = ", ".join(quoted(table.layout.name(j)) for j in values)
         raise InputError(f"no row has a value in each of {names}.\n  Fill them in, or choose other columns.")
-    kept = np.array(lines)[keep]
+    kept = lines[keep]
+    labelled = np.flatnonzero(np.isin(kept, list(labels))).tolist()
     return Columns(
         {j: column[keep] for j, column in values.items()},
         len(lines) - len(kept),
         table.place.at(kept),
-        {i: labels[line] for i, line in enumerate(kept.tolist()) if line in labels},
+        {i: labels[kept[i]] for i in labelled},
         texts,
     )
 
@@ -155,7 +167,7 @@ class _Column:
     def require_results(self) -> None:
         """A formula that failed, or was never calculated, gives no label."""
         for i, cell in enumerate(self.cells):
-            if cell is UNCALCULATED or str(cell).startswith(_FAILED):
+            if cell is UNCALCULATED or str(cell).startswith(FAILED):
                 raise InputError(
                     f"{self.where(i)}: its formula has no result.\n"
                     "  Correct it in a spreadsheet program, let it recalculate, and save it."
@@ -163,30 +175,13 @@ class _Column:
 
     def floats(self) -> Array:
         """NaN stands for a missing value."""
-        values = self.at_once() if self.table.separator and self.table.decimal != "," else None
-        if values is None:
-            values = self.formatted()
+        found = None
+        if self.table.separator:  # Then every cell is text.
+            found = read_by_shape(cast(Sequence[str], self.cells), assumed_marks(self.table))
+        values = found.values if found and len(found.currencies) <= 1 else self.formatted()
         if np.isinf(values).any():
             raise self.refusal(int(np.isinf(values).argmax()), "is too large", "Use larger units.")
         return values
-
-    def at_once(self) -> Array | None:
-        """What `formatted` gives for the commonest columns, judging each shape of cell only once."""
-        cells = cast(Sequence[str], self.cells)
-        text = "\0".join(cells)
-        shapes = set(text.translate(_SHAPE).split("\0"))
-        found = {shape: number(shape) for shape in shapes if not is_missing(shape)}
-        if not all(n and _BARE.fullmatch(shape.translate(_DRESS)) for shape, n in found.items()):
-            return None
-        marks = decimal_marks(found.values()) or ("," not in text and assumed_marks(self.table))
-        if marks != {"."} or len({n.currency for n in found.values() if n} - {""}) > 1:
-            return None
-        if text.count("\0") >= len(cells):
-            return None
-        gaps = shapes - set(found)
-        return np.array(
-            [math.nan if cell in gaps else float(cell) for cell in text.translate(_DRESS).split("\0")]
-        )
 
     def formatted(self) -> Array:
         numbers: dict[int, Number] = {}

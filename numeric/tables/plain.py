@@ -1,151 +1,178 @@
-"""The fast way through a large file of plain numbers. It declines anything else."""
+"""The fast way through a large file with one row on each line. It agrees with `read_columns`, or declines.
 
+NumPy reads the file in blocks, so a gap or a price slows down only the block that holds it.
+"""
+
+import csv
 import io
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from itertools import islice
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.data import Array, Place
-from numeric.tables.cells import MISSING, is_text
-from numeric.tables.columns import SUMMARY, Columns, assumed_marks, text_codes
-from numeric.tables.comments import SIGN, is_marked
+from numeric.data import Array
+from numeric.labels import coded
+from numeric.tables import comments
+from numeric.tables.cells import is_text
+from numeric.tables.columns import FAILED, SUMMARY, Columns, assumed_marks, complete_rows, text_codes
 from numeric.tables.layout import Table
-from numeric.tables.text import SAMPLE_CHARACTERS, SPACES
+from numeric.tables.shapes import read_by_shape
+from numeric.tables.text import SAMPLE_CHARACTERS, delimited, delimiter, split
 
 MIN_CHARACTERS = 100_000
-"""Below this, importing Arrow takes longer than it saves."""
-_BLOCK = 1 << 18
-"""This many bytes stay in the processor's cache."""
+"""Below this, reading cell by cell takes only a few hundredths of a second."""
+BLOCK_CHARACTERS = 20_000
+"""For each column. That is a few thousand rows, enough to hide the cost of a call to NumPy."""
 
 
-def _floats(column: Any) -> Array:
-    """NaN for nulls. Arrow's own `to_numpy` would import pandas, which takes longer than the read."""
-    parts = []
-    for chunk in filter(len, column.chunks):
-        valid, data = chunk.buffers()
-        span = slice(chunk.offset, chunk.offset + len(chunk))
-        values = np.frombuffer(data, np.float64, span.stop)[span]
-        if chunk.null_count:
-            present = np.unpackbits(np.frombuffer(valid, np.uint8), bitorder="little")[span]
-            values = np.where(present, values, np.nan)
-        parts.append(values)
-    return np.concatenate(parts)
+class _Declined(Exception):
+    """Only `read_columns` can tell what this file says, or what is wrong with it."""
 
 
-def _labels(column: Any) -> tuple[list[str], Array]:
-    """The distinct cells, and each row's position among them."""
-    encoded = column.combine_chunks().dictionary_encode()
-    distinct = [cell.strip() for cell in encoded.dictionary.to_pylist()]
-    return distinct, text_codes(distinct, np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded)))
+def _blocks(table: Table) -> Iterator[tuple[NDArray[np.intp], list[str]]]:
+    """The lines of data, a block at a time, after their line numbers."""
+    text, layout = table.text, table.layout
+    above = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), layout.start - 1))
+    list(split("".join(above), table.separator, strict=True))  # Refuses a stray quotation mark up there.
+    under_header = above[layout.header_line :] if layout.header else []
+    if 0 not in layout.numeric and any(map(comments.is_marked, under_header)):
+        raise _Declined  # Perhaps an example whose label starts like a comment.
+    start = sum(map(len, above))
+    first_line = layout.start
+    while start < len(text):
+        end = text.find("\n", start + BLOCK_CHARACTERS * layout.width) + 1 or len(text)
+        block = text[start:end]
+        if "\r" in block:
+            block = block.replace("\r\n", "\n").replace("\r", "\n")
+        lines = list(delimited(block.removesuffix("\n").split("\n"), table.separator))
+        line_numbers = np.arange(first_line, first_line + len(lines))
+        start = end
+        first_line += len(lines)
+        if comments.may_be_in(block) or not all(map(str.strip, lines)):
+            kept = [i for i, line in enumerate(lines) if line.strip() and not _is_comment(table, line)]
+            line_numbers = line_numbers[kept]
+            lines = [lines[i] for i in kept]
+        if lines:
+            _require_simple(lines, delimiter(table.separator))
+            yield line_numbers, lines
 
 
-def _needs_a_look(table: Table, j: int, column: Any) -> bool:
-    """Whether a column of text labels a summary row, starts a comment, or may have been split wrongly."""
-    import pyarrow.compute as pc  # type: ignore[import-untyped]
-
-    patterns = [SUMMARY, r"\s|^$" if table.separator == SPACES else r"[\r\n]"]
-    if j == 0:
-        patterns.append(SIGN if 0 in table.layout.numeric else SIGN + r"([^\w#%]|$)")
-    return bool(pc.any(pc.match_substring_regex(column, "|".join(patterns))).as_py())
+def _is_comment(table: Table, line: str) -> bool:
+    if not comments.is_marked(line):
+        return False
+    if 0 not in table.layout.numeric and delimiter(table.separator) in line:
+        raise _Declined  # Perhaps an example whose label starts like a comment.
+    return True
 
 
-def _copy(text: str, start: int) -> Any:
-    """Bytes that Arrow owns: its threads can abort the process if they release Python's memory at exit."""
-    import pyarrow as pa
-
-    copy = pa.allocate_buffer(len(text) if text.isascii() else len(text.encode()))
-    writer = pa.FixedSizeBufferWriter(copy)
-    for i in range(start, len(text), _BLOCK):
-        writer.write(text[i : i + _BLOCK].encode())
-    return copy.slice(0, writer.tell())
-
-
-def _count(body: NDArray[np.uint8], character: str) -> int:
-    blocks = (body[i : i + _BLOCK] for i in range(0, len(body), _BLOCK))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+def _require_simple(lines: Sequence[str], separator: str) -> None:
+    """NumPy and `csv` split lines alike if quotation marks only enclose whole cells, each on one line."""
+    text = "\n".join(lines)
+    if "\0" in text or max(map(len, lines)) > csv.field_size_limit():
+        raise _Declined
+    inside_a_cell = rf"[^{separator}\n]"
+    quoted_cell = rf'(?<!{inside_a_cell})(?:"[^"\n]*+")++(?!{inside_a_cell})'
+    if '"' in text and not re.fullmatch(rf'(?:[^"]*+{quoted_cell})*+[^"]*+', text):
+        raise _Declined
 
 
-def _place(table: Table, body: NDArray[np.uint8], rows: int) -> Place:
-    """The line of each row in these bytes. Arrow passes over empty lines without a word."""
-    while body[-1] in b"\r\n":
-        body = body[:-1]
-    returns = _count(body, "\r") if "\r" in table.text else 0
-    if {_count(body, "\n"), returns} - {0} == {rows - 1}:
-        return replace(table.place, first=table.layout.start)
-    breaks = np.flatnonzero((body == ord("\n")) | (body == ord("\r")))
-    following = body[breaks + 1]
-    ends_line = (body[breaks] == ord("\n")) | (following != ord("\n"))  # \r\n ends one line, not two.
-    next_is_filled = ~np.isin(following[ends_line], list(b"\r\n"))
-    return table.place.at(table.layout.start + np.flatnonzero(np.append(True, next_is_filled)))
+def _load(table: Table, lines: Sequence[str], columns: Collection[int], kind: type) -> dict[int, Any]:
+    """These columns as arrays. Raises ValueError for a cell of another kind, or a row of another width."""
+    if not columns:
+        return {}
+    # Unlike `usecols`, a field for every column has NumPy check the width. One character is cheap to keep.
+    fields = [(str(j), kind if j in columns else "U1") for j in range(table.layout.width)]
+    rows = np.loadtxt(
+        lines, fields, comments=None, delimiter=delimiter(table.separator), quotechar='"', ndmin=1
+    )
+    return {j: rows[str(j)] for j in columns}
+
+
+def _bare_numbers(table: Table, lines: Sequence[str], marks: set[str]) -> dict[int, Array]:
+    """The numeric columns, if every cell in them is a bare, finite number. Otherwise none."""
+    if marks != {"."}:
+        text = "\n".join(lines).replace(".", "?")  # A point may group thousands, so NumPy must not read it.
+        if marks == {","} and table.separator != ",":
+            text = text.replace(",", ".")
+        lines = text.split("\n")
+    try:
+        values = _load(table, lines, set(table.layout.numeric), float)
+    except ValueError:
+        return {}
+    return values if all(np.isfinite(column).all() for column in values.values()) else {}
+
+
+def _cells(table: Table, lines: Sequence[str], columns: Collection[int]) -> dict[int, list[str]]:
+    try:
+        loaded = _load(table, lines, columns, object)
+    except ValueError:
+        raise _Declined from None
+    return {j: list(map(str.strip, column.tolist())) for j, column in loaded.items()}
+
+
+def _summary_labels(cells: Sequence[str], line_numbers: NDArray[np.intp]) -> Mapping[int, str]:
+    found = set(filter(SUMMARY.match, set(cells)))
+    if not found:
+        return {}
+    return {line: cell for line, cell in zip(line_numbers.tolist(), cells, strict=True) if cell in found}
+
+
+def _read(table: Table, used: Sequence[int], classes: Collection[int]) -> Columns:
+    layout, marks = table.layout, assumed_marks(table)
+    unused = [j for j in range(layout.width) if j not in used]
+    words: dict[int, list[str]] = {j: [] for j in classes if j not in layout.numeric}
+    parts: dict[int, list[Array]] = {j: [] for j in used if j not in words}
+    currencies: dict[int, set[str]] = defaultdict(set)
+    labels: dict[int, str] = {}
+    all_line_numbers = []
+    for line_numbers, lines in _blocks(table):
+        numbers = _bare_numbers(table, lines, marks)
+        cells = _cells(table, lines, set(range(layout.width)) - set(numbers))
+        if not numbers and all("" in column for column in cells.values()):
+            filled = list(map(any, zip(*cells.values(), strict=True)))  # Bare separators are no row.
+            line_numbers = line_numbers[filled]
+            cells = {j: list(compress(column, filled)) for j, column in cells.items()}
+        if not len(line_numbers):
+            continue
+        for j in parts:
+            if j in numbers:
+                parts[j].append(numbers[j])
+                continue
+            found = read_by_shape(cells[j], marks)
+            if found is None:
+                raise _Declined
+            parts[j].append(found.values)
+            currencies[j] |= found.currencies
+        for j in words:
+            words[j] += map(sys.intern, cells[j])  # One copy of each label, not one for each row.
+        for j in [*unused, *words]:
+            labels.update(_summary_labels(cells.get(j, []), line_numbers))
+        all_line_numbers.append(line_numbers)
+
+    if not all_line_numbers or any(len(signs) > 1 for signs in currencies.values()):
+        raise _Declined
+    values = {j: np.concatenate(blocks) for j, blocks in parts.items()}
+    texts = {}
+    for j in words:
+        texts[j], codes = coded(words[j])
+        if not any(map(is_text, texts[j])) or any(cell.startswith(FAILED) for cell in texts[j]):
+            raise _Declined  # Numbers after all, or a formula that failed.
+        values[j] = text_codes(texts[j], codes)
+    if any(np.isinf(column).any() for column in values.values()):
+        raise _Declined
+    return complete_rows(table, {j: values[j] for j in used}, np.concatenate(all_line_numbers), labels, texts)
 
 
 def read_plain(table: Table, used: Sequence[int], classes: Collection[int] = ()) -> Columns | None:
     """What `read_columns` would give, or None."""
-    text, layout = table.text, table.layout
-    if len(text) < MIN_CHARACTERS or len(table.separator) != 1:
+    if len(table.text) < MIN_CHARACTERS or not table.separator:
         return None
-    marks = assumed_marks(table)
-    if len(marks) > 1:
-        return None
-    quotes = '"' in text
-    edge = f"[{table.separator}\r\n]"
-    if quotes and (text.count('"') % 2 or re.search(rf'"(?<=..)(?<!{edge}")(?!{edge}|$)', text, re.S)):
-        return None  # Arrow would read "7"1 as 71.
-    import pyarrow as pa
-    from pyarrow import csv
-
-    above = "".join(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), layout.start - 1))
-    if (
-        0 not in layout.numeric
-        and layout.header
-        and any(map(is_marked, above.splitlines()[layout.header_line :]))
-    ):
-        return None  # Perhaps an example whose label starts like a comment.
-    spaced = table.separator == SPACES  # Then two separators in a row leave no empty cell between them.
-    missing = MISSING - {""} if spaced else MISSING
-    worded = [j for j in classes if j not in layout.numeric]
-    numbers = [j for j in used if j not in worded]
-    types = {str(j): pa.float64() if j in numbers else pa.string() for j in range(layout.width)}
-    body = _copy(text, len(above))
     try:
-        read = csv.read_csv(
-            body,
-            csv.ReadOptions(column_names=list(types)),
-            csv.ParseOptions(delimiter=table.separator, newlines_in_values=quotes),
-            csv.ConvertOptions(
-                column_types=types,
-                null_values=["NaN", *missing, *map(str.upper, missing)],
-                # With no mark known, one that cannot occur lets only whole numbers through.
-                decimal_point=marks.pop() if marks else table.separator,
-            ),
-        )
-    except pa.ArrowInvalid:
+        return _read(table, used, classes)
+    except _Declined:
         return None
-    values = {j: _floats(read.column(j)) for j in numbers}
-    texts = {}
-    for j in worded:
-        texts[j], values[j] = _labels(read.column(j))
-        if not any(map(is_text, texts[j])) or any(cell.startswith(("#", '"')) for cell in texts[j]):
-            return None  # Perhaps numbers after all, a failed formula, or a quoted cell after a space.
-    absent = np.array([~np.isfinite(values[j]) for j in used])
-    keep = ~np.logical_or.reduce(absent)
-    gaps = sum(read.column(j).null_count for j in numbers) + sum(np.isnan(values[j]).sum() for j in worded)
-    if (
-        np.count_nonzero(absent) != gaps  # An infinity.
-        or absent.all(axis=0).any()  # Perhaps an empty row, which does not count as skipped.
-        or not keep.any()
-        or any(_needs_a_look(table, j, read.column(j)) for j in range(layout.width) if j not in numbers)
-    ):
-        return None
-
-    place = _place(table, np.frombuffer(body, np.uint8), len(keep))
-    skipped = len(keep) - int(np.count_nonzero(keep))
-    if skipped:
-        values = {j: column[keep] for j, column in values.items()}
-        place = place.take(np.flatnonzero(keep))
-    return Columns(values, skipped, place, {}, texts)

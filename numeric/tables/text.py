@@ -29,12 +29,23 @@ def _without_stray_quotes(comment: str, separator: str) -> str:
     return comment
 
 
-def _split(text: str, separator: str, strict: bool) -> Iterator[Row]:
-    lines: Iterable[str] = io.StringIO(text, newline="")
+def delimiter(separator: str) -> str:
+    """The one character between the cells of `delimited` lines."""
+    return "\t" if separator == GAPS else separator
+
+
+def delimited(lines: Iterable[str], separator: str) -> Iterable[str]:
+    """The lines, with each run of spaces that separates cells cut down to one character."""
     if separator == SPACES:
-        lines = (" ".join(line.split()) for line in lines)
-    elif separator == GAPS:
-        lines, separator = (re.sub(r"\s{2,}", "\t", line.strip()) for line in lines), "\t"
+        return (" ".join(line.split()) for line in lines)
+    if separator == GAPS:
+        return (re.sub(r"\s{2,}", "\t", line.strip()) for line in lines)
+    return lines
+
+
+def split(text: str, separator: str, strict: bool) -> Iterator[Row]:
+    lines = delimited(io.StringIO(text, newline=""), separator)
+    separator = delimiter(separator)
     line = 1
     marked = False
 
@@ -63,7 +74,7 @@ def _layout(head: str, separator: str, wanted: Sequence[str], headed: bool | Non
     sample: list[Row] = []
     marked: list[Row] = []
     with suppress(InputError):  # Reading the rows in full reports it, if this is the separator.
-        for line, row in _split(head, separator, strict=False):
+        for line, row in split(head, separator, strict=False):
             (marked if isinstance(row, comments.Marked) else sample).append((line, row))
             if len(sample) == SAMPLE_ROWS:
                 break
@@ -149,7 +160,7 @@ def text_table(content: bytes, wanted: Sequence[str], options: Options) -> Table
 
     def rows() -> Iterator[Row]:
         start = layout.start
-        for line, row in _split(text, separator, strict=True):
+        for line, row in split(text, separator, strict=True):
             if not isinstance(row, comments.Marked):
                 if line >= start:
                     yield line, row

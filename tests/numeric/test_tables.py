@@ -275,12 +275,12 @@ def test_a_table_over_the_limit_is_refused(read, monkeypatch, content):
         read(content)
 
 
-@pytest.mark.parametrize(("rows", "loaded"), [(10, "[]"), (20_000, "['pyarrow']")])
-def test_heavy_libraries_load_only_when_they_pay(rows, loaded):
+@pytest.mark.parametrize("rows", [10, 20_000])
+def test_text_is_read_without_heavy_libraries(rows):
     code = (
         "import sys; from numeric.tables import read_table; read_table('-', ['x']);"
         "print([name for name in ('pyarrow', 'pandas', 'python_calamine') if name in sys.modules])"
     )
     text = "n,x,y\n" + "p,1.5,2\nq,,3\n" * rows
     run = subprocess.run([sys.executable, "-c", code], input=text, text=True, capture_output=True, check=True)
-    assert run.stdout.strip() == loaded
+    assert run.stdout.strip() == "[]"
