@@ -51,7 +51,7 @@ def show(
     part: o.Parts = None, detail: o.Detail = "full", update: o.Update = None, hyper: o.Hyper = None,
     format: o.Format = "text", json: o.Json = False,
 ) -> None:
-    """Derive the gradient, or another part of the argument, one checked step a line."""
+    """Derive the gradient, Hessian and more, in checked steps."""
     from derive.formula.updates import update_rule
     from derive.parts.payload import payload
 
@@ -138,7 +138,7 @@ def check(
     start: o.Start = None,
     grad: o.Grad = None, code: o.Code = None, json: o.Json = False,
 ) -> None:
-    """Check your gradient, or symbolic against numeric."""
+    """Check your gradient, or else the program's own."""
     from derive.check.loading import load
     from derive.render.checks import check_payload
 
@@ -169,7 +169,7 @@ def site(
     header: o.Header = None, decimal: o.Decimal = None, keep_totals: o.KeepTotals = False,
     start: o.Start = None, test: o.Test = None, seed: o.Seed = 0,
 ) -> None:
-    """Write a report on this problem and data, as a site."""
+    """Write a report on this problem and data, as one web page."""
     from derive.fitting.testing import training
     from derive.site.listing import origin_of
     from derive.site.report import write_site

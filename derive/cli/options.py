@@ -13,17 +13,25 @@ from numeric.errors import InputError
 
 Model = Annotated[
     str | None,
-    Argument(metavar="MODEL", help="The prediction, in x (or x1, x2, ...) and parameters. Default: w*x + b."),
+    Argument(
+        metavar="MODEL",
+        help="A formula for the prediction, such as a*exp(k*x) or softmax(W @ x + b). Default: w*x + b.",
+    ),
 ]
 Loss = Annotated[
     str | None,
     Option(
-        metavar="NAME|FORMULA", help="A formula in yhat and y, or a name such as huber. Default: squared."
+        metavar="NAME|FORMULA",
+        help="squared (the default), absolute, huber, quantile, logcosh, cross-entropy, hinge, poisson, "
+        "or a formula in yhat and y.",
     ),
 ]
 Likelihood = Annotated[
     str | None,
-    Option(metavar="NAME|FORMULA", help="In place of --loss: p(y | yhat), such as normal or bernoulli."),
+    Option(
+        metavar="NAME|FORMULA",
+        help="In place of --loss: normal, laplace, bernoulli, poisson, categorical, or a formula for p.",
+    ),
 ]
 Parameters = Annotated[
     list[str] | None,
@@ -33,22 +41,23 @@ Parameters = Annotated[
 ]
 Cost = Annotated[
     str | None,
-    Option(metavar="FORMULA", help="A plain function with no data, in place of a model and a loss."),
+    Option(metavar="FORMULA", help="In place of a model and data: a plain function, such as 'x^2 + 3*y^2'."),
 ]
 Parts = Annotated[
     list[str] | None,
     Option(
         metavar="NAME",
-        help="gradient (the default), hessian, proof, closed-form, matrix-form, likelihood, update or "
-        "step-bound. Repeatable.",
+        help="What to derive: gradient (the default), hessian, proof, closed-form, matrix-form, "
+        "likelihood, update or step-bound. Repeatable.",
     ),
 ]
-Detail = Annotated[str, Option(metavar="full|brief", help="brief leaves out the routine lines.")]
+Detail = Annotated[str, Option(metavar="full|brief", help="Show every step, or merge the routine ones.")]
 Update = Annotated[
     str | None,
     Option(
         metavar="NAME|FORMULA",
-        help="gd (the default), momentum, nesterov, adagrad, rmsprop, adam, newton, or a formula.",
+        help="The update rule: gd (the default), momentum, nesterov, adagrad, rmsprop, adam, newton, "
+        "or a formula.",
     ),
 ]
 Hyper = Annotated[
@@ -59,14 +68,20 @@ Penalty = Annotated[str | None, Option(metavar="FORMULA", help="Added to the cos
 Constants = Annotated[
     list[str] | None,
     Option(
-        "--const", metavar="NAME=VALUE", help="A fixed name. With no value, any positive number. Repeatable."
+        "--const",
+        metavar="NAME=VALUE",
+        help="Fix a name, as in delta=2. With no value, it is any positive number. Repeatable.",
     ),
 ]
 Sizes = Annotated[
     list[str] | None,
-    Option("--size", metavar="NAME=N", help="A matrix's outputs, or a vector's length. Repeatable."),
+    Option(
+        "--size",
+        metavar="NAME=N",
+        help="A layer's size, as in W1=8: a matrix's outputs or a vector's length. Repeatable.",
+    ),
 ]
-_INPUT = "A name in the formulas that is an input, if it is not x. Repeatable."
+_INPUT = "An input that is not called x, such as t in a*t + b. Repeatable."
 Inputs = Annotated[list[str] | None, Option("--input", "--inputs", metavar="NAME", help=_INPUT)]
 InputsOrX = Annotated[list[str] | None, Option("--input", "--inputs", "--x", metavar="NAME", help=_INPUT)]
 Target = Annotated[
@@ -76,13 +91,14 @@ Target = Annotated[
         help="What y may be: real, binary, sign, nonnegative, positive or class. A named loss has its own.",
     ),
 ]
-FirstIndex = Annotated[int, Option(metavar="0|1", help="Where printed sums start.")]
+FirstIndex = Annotated[int, Option(metavar="0|1", help="The number of the first example in printed sums.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 DataFile = Annotated[
     str | None,
     Option(
         metavar="FILE",
-        help="CSV, TSV, text, .xlsx, - for standard input, or a built-in example such as engel.",
+        help="A CSV, text or .xlsx file, - for standard input, or a built-in example such as engel. "
+        "Default: an example that suits the problem.",
     ),
 ]
 X = Annotated[
@@ -111,10 +127,15 @@ Start = Annotated[
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the result to a .png, .svg or .pdf file.")]
 Format = Annotated[str, Option(metavar="KIND", help="text, markdown, latex, or python for a NumPy script.")]
-Alpha = Annotated[float | None, Option(metavar="A", help="The learning rate. Default: chosen, with scaling.")]
+Alpha = Annotated[
+    float | None,
+    Option(metavar="A", help="The learning rate. Default: chosen for gd, or else the rule's usual one."),
+]
 Steps = Annotated[int | None, Option(metavar="N", help="Take exactly N steps. Default: until converged.")]
 BatchSize = Annotated[int | None, Option(metavar="N", help="Examples in each step. Default: all.")]
-Seed = Annotated[int, Option(metavar="N", help="Seeds what is random: held-out rows, mini-batches.")]
+Seed = Annotated[
+    int, Option(metavar="N", help="The seed for held-out rows, and in descend for batches and random starts.")
+]
 Test = Annotated[
     float | None, Option(metavar="SHARE", help="Hold out this share of the rows, such as 0.2, as a test.")
 ]
@@ -123,12 +144,20 @@ Predict = Annotated[
     Option(metavar="VALUES", help="Predict at this x, with commas between several inputs. Repeatable."),
 ]
 Grad = Annotated[
-    list[str] | None, Option(metavar="NAME=FORMULA", help="Your term inside (1/m) Σ. Repeatable.")
+    list[str] | None,
+    Option(
+        metavar="NAME=FORMULA", help="Your derivative on one example, as in 'w=(yhat - y)*x'. Repeatable."
+    ),
 ]
 Code = Annotated[
-    str | None, Option(metavar="FILE.py:FUNCTION", help="Your function, in a script or a notebook.")
+    str | None,
+    Option(
+        metavar="FILE.py:FUNCTION", help="Your gradient function, in a script or a notebook. It will be run."
+    ),
 ]
-Out = Annotated[Path, Option(metavar="DIR", help="A new or empty folder, or one that this command made.")]
+Out = Annotated[
+    Path, Option(metavar="DIR", help="The report's folder: new, empty, or one that this command made.")
+]
 
 
 def as_flag(name: str, value: object) -> str:
