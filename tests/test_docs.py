@@ -29,8 +29,8 @@ def page(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     shutil.copy(EXAMPLES["houses"].path, tmp_path)
-    for name, source in fences(request.param, r'python title="([\w.]+)"'):
-        Path(name).write_text(source)
+    for name, source in fences(request.param, r'(?:python|text) title="([\w.]+)"'):
+        Path(name).write_text(source, encoding="utf-8")
     tables = [(table, dict(table)) for table in (FUNCTIONS, LOSSES)]
     yield request.param
     for table, before in tables:
@@ -67,3 +67,17 @@ def test_commands_give_what_they_show(page):
 
 def test_ci_runs_the_readmes_test_command():
     assert fences(PAGES[0], "sh")[1].strip() in (ROOT / ".ci/run").read_text()
+
+
+@pytest.mark.parametrize("path", [p for p in PAGES[1:] if p.name != "speed.md"], ids=lambda p: p.name)
+def test_a_table_follows_an_example_and_fits_a_phone(path):
+    text = re.sub(r"(?ms)^(`{3,}).*?^\1$", "<example>", path.read_text(encoding="utf-8"))
+    for section in re.split(r"(?m)^#+ ", text):
+        for rule in re.finditer(r"(?m)^\|( --- \|)+$", section):
+            assert "<example>" in section[: rule.start()], section
+            assert rule[0].count("---") <= 3, section
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [p.name for p in PAGES[1:] if f"(docs/manual/{p.name}) |" not in readme] == []
