@@ -3,7 +3,6 @@
 import doctest
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ import pytest
 
 from derive.formula.functions import FUNCTIONS
 from derive.formula.losses import LOSSES
-from numeric.examples import EXAMPLES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/manual/*.md"))]
@@ -25,10 +23,9 @@ def fences(page, kind):
 
 @pytest.fixture
 def page(request, tmp_path, monkeypatch):
-    """A folder with the files that the page's examples read."""
+    """A folder with the files that the page lists, and no others."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    shutil.copy(EXAMPLES["houses"].path, tmp_path)
     for name, source in fences(request.param, r'(?:python|text) title="([\w.]+)"'):
         Path(name).write_text(source, encoding="utf-8")
     tables = [(table, dict(table)) for table in (FUNCTIONS, LOSSES)]
