@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -19,12 +19,16 @@ _THREADS = min(4, os.cpu_count() or 1)
 _lock, _limits = Lock(), list[Any]()
 
 
-def slices(m: int, width: int = 1) -> list[slice]:
-    """Blocks of rows, shorter when each row needs `width` numbers at once."""
+def slices(m: int, width: int = 1, multiple: int = 1) -> list[slice]:
+    """Blocks of rows, shorter when each row needs `width` numbers at once.
+
+    All but the last have a whole `multiple` of rows.
+    """
     count = -(-m // max(1024, 2**18 // max(2, width)))
     if count == 1:
         return [slice(0, m)]
     size = -(-m // (count + count % 2))  # An even number of equal blocks shares out well.
+    size += -size % multiple
     return [slice(start, min(start + size, m)) for start in range(0, m, size)]
 
 
@@ -62,6 +66,19 @@ def serial_blas() -> Iterator[None]:
                 limit.restore_original_limits()
 
 
+def side_by_side(columns: Sequence[Array]) -> Array:
+    """A table that lies in memory column by column. Columns that are interleaved are read only once."""
+    table = np.empty((len(columns[0]), len(columns)), order="F")
+    blocks = slices(len(table), 2 * len(columns))
+
+    def copy(k: int) -> Array:
+        np.stack([column[blocks[k]] for column in columns], out=table[blocks[k]].T)
+        return np.zeros(0)
+
+    add_up(len(blocks), copy)  # For its threads.
+    return table
+
+
 def add_up(count: int, part: Callable[[int], Array]) -> Array:
     """part(0) + part(1) + …, added in that order whichever thread works each one out."""
     if count == 1:
@@ -74,7 +91,7 @@ def add_up(count: int, part: Callable[[int], Array]) -> Array:
             parts[k] = part(k)
 
     with serial_blas():
-        extra = range(min(_THREADS, count // 2) - 1)
+        extra = range(min(_THREADS, count) - 1)
         helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in extra]
         work()
         for helper in helpers:

@@ -147,7 +147,7 @@ class _Descent:
         self.is_plain = rule is None or rule.is_plain
         self.quadratic = quadratic
         self.path = Path(start)
-        self.costs = [np.array([objective.cost(start)])]
+        self.costs = [np.array([objective.evaluate(start)[0]])]
         self.alpha = rule.alpha if rule else 1.0
         self.batch_size = settings.batch_size if settings.deals_out(objective.data.m) else None
         """None if each step sees all the examples."""

@@ -9,7 +9,7 @@ from numeric.collapse import unit_rows
 from numeric.data import Array
 from numeric.dilation import Probe, dilation_steps
 from numeric.objective import Objective
-from numeric.survey import ROUNDING, Survey
+from numeric.survey import DIGITS, ROUNDING, Survey
 
 HUGE = 1e250
 """Beyond this, the arithmetic of a test may overflow."""
@@ -32,6 +32,19 @@ def keeps_its_digits(objective: Objective, theta: Array) -> bool:
     """Whether the cost is known to six digits, or is all but 0. Huge terms that cancel may leave fewer."""
     at_zero = np.nan_to_num(objective.cost(0 * theta), posinf=0, neginf=0)
     return bool(cost_tolerance(objective, theta) <= 1e-6 * abs(objective.cost(theta)) + 1e-10 * abs(at_zero))
+
+
+def plainly_falls(objective: Objective, theta: Array) -> bool:
+    """Whether a step along the gradient takes a millionth off the cost, just as the slope promises.
+
+    That settles most points that are no minimum, for one more pass over the data.
+    """
+    cost, gradient = objective.evaluate(theta)
+    promised = 1e-6 * abs(cost)
+    step = -promised / (gradient @ gradient) * gradient
+    if not np.abs(step).max() > DIGITS * np.abs(theta).max():
+        return False
+    return bool(abs(cost - objective.cost(theta + step) - promised) < promised / 2)
 
 
 def hessian_holds(objective: Objective, found: Survey) -> bool:

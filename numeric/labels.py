@@ -94,8 +94,10 @@ def labelled(distinct: Sequence[object], codes: NDArray[np.intp], where: Where) 
 
 def from_values(values: NDArray[Any], where: Where) -> Labelled:
     if values.dtype.kind in "biufU" and not np.ma.is_masked(values):
-        distinct, codes = np.unique(np.asarray(values), return_inverse=True)
-        return labelled(distinct.tolist(), codes, where)
+        distinct = np.unique(np.asarray(values), return_counts=True)[
+            0
+        ]  # Without the counts it is several times slower.
+        return labelled(distinct.tolist(), np.searchsorted(distinct, values), where)
     try:
         return labelled(*coded(values.tolist()), where)
     except TypeError:
@@ -145,9 +147,7 @@ def _one_hot(column: Labelled, name: str) -> NDArray[np.float64]:
             f"{name} has {count:,} classes in {m:,} rows. The limits are {MAX_CLASSES:,} classes, "
             f"and {MAX_ONE_HOT:,} for rows times classes."
         )
-    y = np.zeros((m, count))
-    y[np.arange(m), column.codes] = 1
-    return y
+    return np.equal.outer(np.arange(count), column.codes).astype(float).T
 
 
 def encoded(

@@ -17,6 +17,7 @@ from derive.kernels.summed import quietly
 from numeric.blocks import serial_blas
 from numeric.data import Array
 from numeric.downhill import downhill, method_name, patience
+from numeric.evidence import plainly_falls
 from numeric.newton import Step, last
 from numeric.quasi_newton import cheap_steps
 from numeric.survey import DIGITS
@@ -84,8 +85,10 @@ class ArrayGuide:
         """Where a run that is at θ stands in the centred parameters, with all its digits."""
         return self.centred.own(theta) if self.latest is None else self.latest
 
+    @quietly
     def at_minimum(self, theta: Array) -> bool:
-        if self.why_no_minimum:
+        if plainly_falls(self.objective, theta) or self.why_no_minimum:
+            self.verdict = Finding(not_reached())
             return False
         point = self.own(theta)
         if point is not self._accepted:

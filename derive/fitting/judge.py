@@ -119,6 +119,8 @@ def judge_arrays(objective: Batched, theta: Array, densely: bool = False) -> Fin
 
     `densely` hands a doubt on to `judge`, where the problem is small and that may settle it.
     """
+    if evidence.plainly_falls(objective, theta):
+        return Finding(not_reached())
     finding = _by_products(objective, theta)
     if not evidence.keeps_its_digits(objective, theta):
         return Finding(finding.doubt or _unresolved(objective))

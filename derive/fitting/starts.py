@@ -101,11 +101,11 @@ def _drawn(objective: Batched, generator: np.random.Generator) -> Array:
 @quietly
 def for_arrays(objective: Batched, values: Given, zeros: bool, seed: int = 0) -> Array:
     """Zeros if they are asked for and the cost is defined there, and else a seeded point."""
-    first, drawn = from_zeros(objective, values), _drawn(objective, np.random.default_rng(seed))
-    undefined.require_probabilities(objective, drawn)
-    drawn = _with_noise(objective, values, drawn)
+    first, generator = from_zeros(objective, values), np.random.default_rng(seed)
+    undefined.require_probabilities(objective)
     if (zeros or len(values) == len(first)) and objective.is_defined(first):
         return first
+    drawn = _with_noise(objective, values, _drawn(objective, generator))
     # A smaller point cures an overflow, and a positive one a logarithm or a root.
     for point in (drawn, drawn / 1e3, drawn / 1e9, np.abs(drawn)):
         if objective.is_defined(_keeping(values, point.copy())):

@@ -18,6 +18,9 @@ from numeric.data import Array
 from numeric.errors import InputError
 from numeric.wording import option
 
+_ENOUGH_TO_TELL = 100
+"""Examples, on which outputs will not add up to 1 by luck."""
+
 
 def _first_undefined(objective: Summed | Batched, theta: Array) -> int | None:
     """By halving. None if no one example is to blame, as when the penalty is undefined."""
@@ -65,12 +68,16 @@ def _rewards_only_the_true_class(spec: Spec) -> bool:
 
 
 @quietly
-def require_probabilities(objective: Batched, theta: Array) -> None:
+def require_probabilities(objective: Batched) -> None:
     """Such a loss means nothing unless the classes compete: it is least when all of them are predicted."""
     spec, output = objective.spec, objective.spec.model.output
     if not _rewards_only_the_true_class(spec):
         return
-    totals = objective.values(output, theta).sum(axis=1)
+    inputs = [column[:_ENOUGH_TO_TELL] for column in objective.columns[:-1]]
+    # Small enough not to saturate, which could make any outputs add up to 1.
+    size = 1 / (1 + max(np.abs(column).max() for column in inputs))
+    theta = size * np.random.default_rng(0).uniform(0.1, 1, objective.layout.size)
+    totals = objective.values(output, theta, inputs).sum(axis=1)
     if np.allclose(totals[np.isfinite(totals)], 1):
         return
     scores = spec.model.definitions[output]

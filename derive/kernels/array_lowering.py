@@ -18,12 +18,13 @@ from derive.formula.program import Program
 from derive.formula.spec import Spec
 from derive.formula.symbolic import combine, symbol
 from derive.formula.tree import Axes, Node
-from derive.kernels.code import Spelled, spelled
 from derive.kernels.flattening import LARGEST, Flattened
 from derive.kernels.lowering import Lowering
 from derive.kernels.routine import Routine
+from derive.kernels.spelled import Spelled, spelled
 
 _FILLED = "numpy.broadcast_to({}"
+_LARGEST = "{}.max(axis=-1)"
 
 
 def is_zeros(expr: sp.Expr) -> bool:
@@ -85,9 +86,11 @@ class _Arrays:
         if right.op == "ones":
             return spelled("{}.sum(axis=-1)", self.code(left))
         a, b = self.code(left), self.code(right)
-        if not self.readable and len(shape(right)) == 2 and shape(left)[0] == self.spec.count:
-            # The same product, laid out in memory column by column. Sums along a short row are then quick.
-            return _transposed(spelled("{} @ {}", _transposed(b), _transposed(a)))
+        if not self.readable and len(shape(left)) == len(shape(right)) == 2:
+            if shape(left)[0] == self.spec.count:
+                return spelled("each_example({}, {})", a, b)
+            if shape(right)[0] == self.spec.count:
+                return spelled("over_examples({}, {})", _transposed(a), b)
         return spelled("{} @ {}", a, b)
 
     def code(self, node: Node) -> sp.Expr:
@@ -101,6 +104,8 @@ class _Arrays:
             return _transposed(*args)
         if node.op == "einsum":
             return spelled(f"numpy.einsum('{node.text}'{', {}' * len(args)})", *args)
+        if is_call(node, "outer") and node.args[1].op == "ones" and not self.readable:
+            return self.filled(spelled("{}[:, None]", args[0]), shape(node))
         if is_call(node, "outer"):
             return spelled("numpy.outer({}, {})", *args)
         if is_call(node, "sum"):
@@ -109,7 +114,7 @@ class _Arrays:
 
     def whole(self, formula: Node) -> sp.Expr:
         if is_call(formula, LARGEST):
-            return spelled("{}.max(axis=-1)", symbol(formula.args[0]))
+            return spelled(_LARGEST, symbol(formula.args[0]))
         if varies(formula) or formula.op == "sum":
             formula = stacked(self.spec, formula, formula).result
         expr = self.code(formula)
@@ -145,6 +150,33 @@ class _Arrays:
             elif symbol(name) in formulas:
                 steps[symbol(name)] = self.broadcast(name, formulas[symbol(name)])
         return Routine(steps, [self.whole(result) for result in results]).pruned()
+
+
+def _is_total(expr: sp.Expr) -> bool:
+    return isinstance(expr, Spelled) and expr.template == "{}.sum()"
+
+
+def _total(routine: Routine, expr: sp.Expr) -> sp.Expr:
+    """The sum of all its entries. A sum of products, as most losses are, needs no array of them."""
+    number, rest = routine.steps.get(expr, expr).as_coeff_Mul()
+    if rest in routine.steps:
+        return number * _total(routine, rest)
+    if isinstance(rest, Spelled) and rest.template == "{}.sum(axis=-1)":
+        return number * _total(routine, rest.args[1])
+    if rest.is_Mul:
+        return number * spelled("sum_of_products({}, {})", *rest.as_two_terms())
+    if rest.is_Pow and rest.exp == 2:
+        return number * spelled("sum_of_products({}, {})", rest.base, rest.base)
+    return spelled("{}.sum()", expr)
+
+
+def unshifted(routine: Routine) -> Routine | None:
+    """With 0 for the c in Σ exp(u) = exp(c) Σ exp(u − c), which holds for any c. None if it has no such c."""
+    shifts = [name for name, e in routine.steps.items() if isinstance(e, Spelled) and e.template == _LARGEST]
+    if not shifts:
+        return None
+    zeros = {part: sp.S.Zero for name in shifts for part in (name, spelled("{}[:, None]", name))}
+    return routine.map(lambda expr: expr.xreplace(zeros)).pruned()
 
 
 def _without_single_uses(routine: Routine, names: set[sp.Symbol]) -> Routine:
@@ -184,7 +216,9 @@ def array_routine(
     arrays = _Arrays(spec, program.needed_for(*outputs), readable)
     routine = arrays.routine([arrays.flat.total(name) for name in outputs] if totals else outputs)
     if not readable:
-        return routine
+        return routine.map(
+            lambda expr: expr.replace(_is_total, lambda total: _total(routine, total.args[1]))
+        ).pruned()
     return _without_single_uses(
         routine, set(map(symbol, (*arrays.flat.added.values(), *([] if totals else outputs))))
     )

@@ -1,8 +1,9 @@
 """A cost with arrays on bound data. Its kernels multiply matrices, a block of examples at a time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,11 @@ from derive.formula.spec import Spec, per_problem
 from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
 from derive.kernels import units
-from derive.kernels.array_lowering import array_routine, size
+from derive.kernels.array_lowering import array_routine, size, unshifted
 from derive.kernels.code import Kernel, kernel
 from derive.kernels.decision import threshold
 from derive.kernels.layouts import by_input, layout, roles_of, sizes_on
+from derive.kernels.routine import Routine
 from derive.kernels.shape import has_kink, has_only_corners
 from derive.kernels.summed import quietly
 from numeric.blocks import add_up, slices
@@ -32,10 +34,15 @@ from numeric.data import Array, Data
 from numeric.errors import InputError
 from numeric.inputs import input_columns
 from numeric.objective import Local, Vector
+from numeric.products import TILE
 from numeric.scaled import ArrayObjective, Mask, Scaling
 
 MOST_FOR_HESSIAN = 3000
 """Entries of θ. A matrix with so many rows takes seconds to make and to factor."""
+_MANY = 4000
+"""Examples. On fewer, two more passes over the scores cost less than a second kernel takes to write."""
+_CLEAR_OF_ROUNDING = 1e-3
+"""A mean loss. A smaller one would lose digits that matter, as a score less the log of nearly its own exp."""
 _JUST_ABOVE_ZERO = 1e-200
 """On the right of a corner, yet too near it for any smooth slope to have changed."""
 
@@ -50,20 +57,42 @@ class Part:
         self.spec, self.slopes, self.totals = slopes.spec, slopes, totals
 
     def compiled(self, program: Program, outputs: Sequence[Node], more: Sequence[Node] = ()) -> Kernel:
+        return self._kernel(array_routine(self.spec, program, outputs, self.totals), more)
+
+    def _kernel(self, routine: Routine, more: Sequence[Node] = ()) -> Kernel:
         spec = self.spec
         assert spec.arrays
         sizes = map(size, (spec.count, *spec.arrays.axes))
         arguments = [*spec.columns, *sizes, *map(symbol, (*self.slopes.variables, *more))]
-        return kernel(arguments, array_routine(spec, program, outputs, self.totals))
+        return kernel(arguments, routine, overwrites=self.totals)
+
+    def _starting_with_value(self, program: Program, slopes: Sequence[Node]) -> Kernel:
+        """On many examples, a softmax is first tried without taking off its largest score."""
+        routine = array_routine(self.spec, program, [self.slopes.program.output, *slopes], self.totals)
+        safe, plain = cache(lambda: self._kernel(routine)), unshifted(routine)
+        if plain is None or not self.totals:
+            return safe()
+        quick = cache(lambda: np.errstate(over="raise", under="raise")(self._kernel(plain)))
+        count = len(self.spec.columns)
+
+        def either(*arguments: Any) -> list[Any]:
+            if arguments[count] > _MANY:
+                with suppress(FloatingPointError):
+                    results = quick()(*arguments)
+                    if results[0] > _CLEAR_OF_ROUNDING * arguments[count]:
+                        return results
+            return safe()(*arguments)
+
+        return either
 
     @cached_property
     def value(self) -> Kernel:
-        return self.compiled(self.slopes.program, [self.slopes.program.output])
+        return self._starting_with_value(self.slopes.program, [])
 
     @cached_property
     def first(self) -> Kernel:
         """The value, then its slope in each parameter."""
-        return self.compiled(self.slopes.derivative, [self.slopes.program.output, *self.slopes.outputs])
+        return self._starting_with_value(self.slopes.derivative, self.slopes.outputs)
 
     @cached_property
     def second(self) -> Kernel:
@@ -108,6 +137,8 @@ class Batched(ArrayObjective):
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
         self.columns = [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
+        self._latest: dict[str, tuple[bytes, Array]] = {}
+        """For each kernel, the last θ and its results. The loop, the steps and the judge ask in turn."""
 
     @property
     def threshold(self) -> float | None:
@@ -116,7 +147,7 @@ class Batched(ArrayObjective):
     @cached_property
     def _blocks(self) -> list[tuple[Any, ...]]:
         """A kernel's first arguments, for each block of examples."""
-        blocks = slices(self.data.m, width=max(self._sizes))
+        blocks = slices(self.data.m, max(self._sizes), TILE)
         return [(*(c[rows] for c in self.columns), rows.stop - rows.start, *self._sizes) for rows in blocks]
 
     def _arrays(self, *vectors: Vector) -> list[Array]:
@@ -137,12 +168,19 @@ class Batched(ArrayObjective):
     def penalty_is_defined(self, theta: Array) -> bool:
         return not self.spec.penalty or bool(np.isfinite(self._penalty("first", theta)).all())
 
+    def _at(self, order: str, theta: Vector) -> Array:
+        key = np.asarray(theta, float).tobytes()
+        latest = self._latest.get(order)
+        if latest is None or latest[0] != key:
+            latest = self._latest[order] = key, self._sum(order, theta)
+        return latest[1]
+
     def cost(self, theta: Vector) -> float:
-        return float(self._sum("value", theta)[0])
+        return float(self._at("value", theta)[0])
 
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
-        sums = self._sum("first", theta)
-        return float(sums[0]), sums[1:]
+        sums = self._at("first", theta)
+        return float(sums[0]), sums[1:].copy()
 
     def hessian_times(self, theta: Vector, direction: Vector) -> Array:
         return self._sum("second", theta, direction)
@@ -234,5 +272,6 @@ class Batched(ArrayObjective):
     def on(self, rows: NDArray[np.intp]) -> "Batched":
         part = copy(self)
         part.data, part.columns = self.data.take(rows), [column[rows] for column in self.columns]
+        part._latest = {}
         vars(part).pop("_blocks", None)
         return part

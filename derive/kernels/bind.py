@@ -69,10 +69,14 @@ def _in_arrays(spec: Spec, data: Data) -> Summed | Batched:
     scalar = _with_one_index(spec, data)
     if scalar:
         return _in_scalars(scalar, data)
-    roles = roles_of(spec).inputs(len(data.inputs))
-    for rows in slices(data.m):
-        require_finite(data, roles, rows)
-    return Batched(spec, data)
+    objective = Batched(spec, data)
+    with np.errstate(all="ignore"):
+        is_clean = np.isfinite(sum(column.sum() for column in objective.columns))  # A NaN reaches the sum.
+    if not is_clean:
+        roles = roles_of(spec).inputs(len(data.inputs))
+        for rows in slices(data.m):
+            require_finite(data, roles, rows)
+    return objective
 
 
 def bind(spec: Spec, data: Data) -> Summed | Batched:

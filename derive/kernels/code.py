@@ -8,34 +8,16 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from sympy.codegen.cfunctions import log1p
-from sympy.core.symbol import Str
 from sympy.printing.numpy import SciPyPrinter
 from sympy.printing.precedence import PRECEDENCE
 
 from derive.formula.special import Select, Sigmoid, Softplus, Stable
+from derive.kernels.in_place import in_place, into
 from derive.kernels.routine import Routine
+from derive.kernels.spelled import Spelled
+from numeric import products
 
 Kernel = Callable[..., list[Any]]
-
-
-class Spelled(sp.Function):
-    """An operation on whole arrays, of which SymPy knows only how NumPy spells it."""
-
-    is_real = True
-
-    @property
-    def template(self) -> str:
-        """With {} for each argument."""
-        return self.args[0].name
-
-    @property
-    def precedence(self) -> int:
-        """In Python, a*b @ c is (a*b) @ c. So among factors, a product of matrices needs brackets."""
-        return PRECEDENCE["Mul"] - 1 if " @ " in self.template else PRECEDENCE["Atom"]
-
-
-def spelled(template: str, *args: sp.Expr) -> Spelled:
-    return Spelled(Str(template), *args)
 
 
 class ArrayPrinter(SciPyPrinter):
@@ -43,7 +25,7 @@ class ArrayPrinter(SciPyPrinter):
         return re.sub(r"(numpy|scipy)[.\w]+", lambda name: self._module_format(name[0]), spelling)
 
     def _print_Spelled(self, e: Spelled) -> str:
-        level = 0 if e.template.startswith("numpy") else PRECEDENCE["Pow"]
+        level = 0 if e.template[0].isalpha() else PRECEDENCE["Pow"]
         return self._with_modules(e.template).format(*(self.parenthesize(arg, level) for arg in e.args[1:]))
 
     def _print_Integer(self, n: sp.Integer) -> str:
@@ -91,12 +73,30 @@ def _mean_log(total: Any, small: Any) -> Any:
     return np.log1p(small)
 
 
+def _larger(u: Any, v: Any) -> Any:
+    if np.ndim(u) == 2 and not np.ndim(v):
+        v = np.full((len(u), 1), v)  # NumPy is four times as quick if neither side is a single number.
+    return np.maximum(u, v)
+
+
+def _above_zero(test: Any) -> Any:
+    """1 or 0. Where the test is undefined, so is the result."""
+    if np.ndim(test) and test.size and not np.isnan(test.max()):
+        return (test > 0).astype(float)
+    return np.maximum(np.sign(test), 0)
+
+
 _HELPERS: dict[str, Any] = {
+    "each_example": products.each_example,
+    "over_examples": products.over_examples,
+    "sum_of_products": products.sum_of_products,
+    "into": into,
+    "above_zero": _above_zero,
     "select": _select,
     "mean_log": _mean_log,
     "size": np.abs,
     "side": np.sign,
-    "larger": np.maximum,
+    "larger": _larger,
     "smaller": np.minimum,
 }
 
@@ -117,7 +117,7 @@ def _without_branches(e: sp.Expr) -> sp.Expr:
     if below == Select(-test, -above, 0) and above.is_number:
         return above * _helper("side", test)
     if above.is_Rational and below.is_Rational:
-        return below + (above - below) * _helper("larger", _helper("side", test), sp.S.Zero)
+        return below + (above - below) * _helper("above_zero", test)
     if above - below == test:
         return _helper("larger", above, below)
     if below - above == test:
@@ -125,16 +125,33 @@ def _without_branches(e: sp.Expr) -> sp.Expr:
     return _helper("select", *e.args)
 
 
-def _lambdify(symbols: Sequence[sp.Symbol], routine: Routine) -> Kernel:
+def _with_names_reused(routine: Routine) -> tuple[list[tuple[sp.Symbol, sp.Expr]], list[sp.Expr]]:
+    """A step takes the name of one that is no longer needed. That frees its array while it is still cached."""
+    formulas = [*routine.steps.values(), sp.Tuple(*routine.results)]
+    last_use = {name: k for k, formula in enumerate(formulas) for name in formula.free_symbols}
+    names: dict[sp.Symbol, sp.Symbol] = {}
+    steps, free = [], []
+    for k, (name, formula) in enumerate(routine.steps.items()):
+        free += [names[used] for used in names if last_use.get(used) == k]
+        names[name] = free.pop() if free else name
+        # Names that are alive together differ, so SymPy cannot merge any terms here.
+        steps.append((names[name], formula.xreplace(names)))
+    return steps, [result.xreplace(names) for result in routine.results]
+
+
+def _lambdify(symbols: Sequence[sp.Symbol], routine: Routine, overwrites: bool) -> Kernel:
     shared = routine.map(_without_branches).shared(symbols)
+    if overwrites:
+        shared = in_place(shared)
+    steps, results = _with_names_reused(shared)
     printer = ArrayPrinter({"fully_qualified_modules": False, "user_functions": {n: n for n in _HELPERS}})
     return sp.lambdify(
         sp.symbols(f"a:{len(symbols)}"),
-        list(shared.results),
+        results,
         [_HELPERS],
         printer,
         use_imps=False,
-        cse=lambda results: (list(shared.steps.items()), results),
+        cse=lambda results: (steps, results),
         docstring_limit=0,
     )
 
@@ -157,8 +174,12 @@ def _with_one_exp(routine: Routine) -> Routine:
     return routine.map(plain)
 
 
-def kernel(symbols: Sequence[sp.Symbol], routine: Routine | Sequence[sp.Expr]) -> Kernel:
+def kernel(
+    symbols: Sequence[sp.Symbol], routine: Routine | Sequence[sp.Expr], overwrites: bool = False
+) -> Kernel:
     """A function from arrays to the list of results. A constant comes back as a plain number.
+
+    One that `overwrites` reuses its own arrays, never its arguments. That pays only if they are large.
 
     >>> z = sp.Symbol("z", real=True)
     >>> kernel([z], [Softplus(z), sp.S.One])(np.array([-800.0, 800.0]))
@@ -167,9 +188,9 @@ def kernel(symbols: Sequence[sp.Symbol], routine: Routine | Sequence[sp.Expr]) -
     if not isinstance(routine, Routine):
         routine = Routine({}, [sp.S(e) for e in routine])
     if not routine.has(Softplus, Sigmoid):
-        return _lambdify(symbols, routine)
-    quick = np.errstate(over="raise")(_lambdify(symbols, _with_one_exp(routine)))
-    safe = cache(lambda: _lambdify(symbols, routine))
+        return _lambdify(symbols, routine, overwrites)
+    quick = np.errstate(over="raise")(_lambdify(symbols, _with_one_exp(routine), overwrites))
+    safe = cache(lambda: _lambdify(symbols, routine, overwrites))
 
     def either(*args: Any) -> list[Any]:
         try:

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from derive.formula.spec import Spec, per_problem
+from numeric.blocks import side_by_side
 from numeric.data import Array, Data
 from numeric.layout import Layout
 from numeric.roles import Roles
@@ -45,7 +46,7 @@ def by_input(spec: Spec, columns: Sequence[Array]) -> list[Array]:
     if not (spec.arrays and spec.arrays.vector):
         return list(columns)
     n = entries_of_x(spec, columns)
-    return [np.stack(columns[:n]).T, *columns[n:]]
+    return [side_by_side(columns[:n]), *columns[n:]]
 
 
 def sizes_on(spec: Spec, data: Data) -> dict[str, int]:

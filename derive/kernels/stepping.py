@@ -12,8 +12,9 @@ from derive.formula.symbolic import combine, symbol
 from derive.formula.tree import Node
 from derive.formula.update_shapes import Lines, vector_names
 from derive.formula.updates import GRADIENT, HESSIAN, IDENTITY, STEP, THETA, Rule
-from derive.kernels.code import Kernel, kernel, spelled
+from derive.kernels.code import Kernel, kernel
 from derive.kernels.routine import Routine
+from derive.kernels.spelled import spelled
 from numeric.errors import InputError
 from numeric.linear import solve
 
