@@ -6,7 +6,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from numeric.data import Array
-from numeric.evidence import cost_tolerance, gradient_rounding
+from numeric.evidence import COST_DIGITS, cost_tolerance, gradient_rounding
 from numeric.scaled import Point, Scaled
 from numeric.survey import DIGITS, ROUNDING
 
@@ -14,7 +14,7 @@ _FAR_ABOVE_NOISE = 1e6
 """The noise is that of the parameters' 14th digit, so a slope this much larger is off in their 8th."""
 _NO_PART = 1e-3
 """A random vector has a part of about 1 in every direction. One this small is the solver's error."""
-_DISTANCES = np.geomspace(1e-6, 1e3, 10)
+_DISTANCES, _FAR_DISTANCES = np.geomspace(1e-6, 1e3, 10), np.array([1, 1e3])
 """Of a walk along a level direction, in multiples of the parameters' own size."""
 _STILL_LEVEL, _EXACTLY_LEVEL = 1e-6, 1e-20
 """Shares of what the cost rises by on a walk as long in a random direction."""
@@ -108,12 +108,13 @@ def curves_up_both_ways(scaled: Scaled, point: Point) -> bool:
     return bool(norm(ahead - behind) <= DIGITS**0.5 * norm(ahead))
 
 
-def stays_level(scaled: Scaled, point: Point, direction: Array, exactly: bool = False) -> bool:
+def stays_level(scaled: Scaled, point: Point, direction: Array, convex: bool, exactly: bool = False) -> bool:
     """Whether the cost neither falls nor rises far out, both ways. On a tail, it rises on the way back."""
     share = _EXACTLY_LEVEL if exactly else _STILL_LEVEL
     at_zero = np.nan_to_num(scaled.cost(0 * point.u), posinf=0, neginf=0)
-    negligible = ROUNDING * abs(point.cost) + _EXACTLY_LEVEL * abs(at_zero)  # The cost itself may be 0.
-    for distance in np.concatenate([_DISTANCES, -_DISTANCES]) * (norm(point.u) or 1):
+    negligible = COST_DIGITS * abs(point.cost) + _EXACTLY_LEVEL * abs(at_zero)  # The cost itself may be 0.
+    distances = _FAR_DISTANCES if convex else _DISTANCES  # A convex cost has no bumps to step over.
+    for distance in np.concatenate([distances, -distances]) * (norm(point.u) or 1):
         there = point.u + distance * direction
         rise = scaled.cost(there) - point.cost
         if abs(rise) <= negligible:
@@ -125,11 +126,11 @@ def stays_level(scaled: Scaled, point: Point, direction: Array, exactly: bool = 
     return True
 
 
-def is_idle(scaled: Scaled, point: Point, level: Array, noise: float, most: int) -> bool:
+def is_idle(scaled: Scaled, point: Point, level: Array, noise: float, most: int, convex: bool) -> bool:
     """Whether the cost stays exactly as it is along a level direction, the solver's error aside."""
-    if stays_level(scaled, point, level, exactly=True):
+    if stays_level(scaled, point, level, convex, exactly=True):
         return True
     refined = level_part(scaled, point, level, noise / 1000, most)
     if refined is None or norm(refined - level) > _NO_PART:  # Some of it was a faint curvature, not an error.
         return False
-    return stays_level(scaled, point, refined, exactly=True)
+    return stays_level(scaled, point, refined, convex, exactly=True)

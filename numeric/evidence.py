@@ -13,7 +13,7 @@ from numeric.survey import DIGITS, ROUNDING, Survey
 
 HUGE = 1e250
 """Beyond this, the arithmetic of a test may overflow."""
-_COST_DIGITS = 1e-11
+COST_DIGITS = 1e-11
 """Two costs are the same if they differ by this share, or by what rounding can do."""
 _CANCELLED = 1e-10
 """A sum of gradients is 0 if this share of its terms is left."""
@@ -25,7 +25,7 @@ def cost_tolerance(objective: Objective, theta: Array) -> float:
     signs = np.random.default_rng(0).choice([-1, 1], (2, len(theta)))
     nudges = ROUNDING / 10 * np.concatenate([signs, -signs])
     changes = np.abs(objective.costs(theta * (1 + nudges)) - cost)
-    return _COST_DIGITS * abs(cost) + float(np.nan_to_num(changes, posinf=0).max())
+    return COST_DIGITS * abs(cost) + float(np.nan_to_num(changes, posinf=0).max())
 
 
 def keeps_its_digits(objective: Objective, theta: Array) -> bool:

@@ -7,6 +7,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numeric.data import Array
 from numeric.wording import entry_name
@@ -46,6 +47,13 @@ class Layout:
 
     def views(self, theta: Array) -> list[Array]:
         return [theta[self.places[name]].reshape(shape) for name, shape in self.shapes.items()]
+
+    @property
+    def positions(self) -> dict[str, NDArray[np.intp]]:
+        """For each parameter, where in θ each of its entries is."""
+        return {
+            name: np.arange(at.start, at.stop).reshape(self.shapes[name]) for name, at in self.places.items()
+        }
 
     def parameters(self, theta: Array) -> dict[str, Any]:
         """Floats, and copies of the arrays."""

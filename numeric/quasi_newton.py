@@ -5,16 +5,17 @@ would change sign stops at exactly 0 (Andrew and Gao's OWL-QN).
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
-from numpy.linalg import norm
+from numpy.linalg import LinAlgError, norm
 
 from numeric import conjugate
 from numeric.data import Array
-from numeric.newton import Step, line_search
+from numeric.newton import Step, last, line_search
 from numeric.scaled import ArrayObjective, Point, Scaled
+from numeric.survey import DIGITS
 
 _PLAIN_STEPS = 300
 """A network starts with so many. L-BFGS alone fits quirks early, and predicts new examples worse."""
@@ -26,6 +27,14 @@ _NO_GAIN = 1e-9
 """L-BFGS hands over once that many steps bring only this share of the fall so far."""
 _MOST_NEWTON_STEPS = 30
 """Near a minimum a handful is enough. More would only run along a tail."""
+_MOST_DENSE_STEPS = 60
+_DAMPING = 1e-10
+"""Of the largest curvature: far above rounding, and below what a model with a sound minimum has."""
+_FAST = 6
+"""A step that leaves so small a part of the slope costs less than a new Hessian would."""
+_THINNING, _EXAMPLES_PER_ENTRY = 16, 20
+_MOST_ROUGH_STEPS = 6
+"""A sample's minimum is only near the true one, if it has one at all."""
 _WILD = 1000
 """A last step so many times the parameters' size is fitting the rounding in dependent features."""
 
@@ -79,6 +88,9 @@ class _Search:
         self.scaled, self.most = Scaled(objective), passes
         self.here = self.scaled.at(self.scaled.own(theta))
         self.corners = self.scaled.corners(np.zeros(len(theta)))
+        self.has_settled = False
+        self.inverse: Callable[[Array], Array] | None = None
+        """Of the last whole Hessian, if there has been one."""
 
     @property
     def passes_left(self) -> int:
@@ -127,6 +139,58 @@ class _Search:
             if len(costs) > _MEMORY and costs[-1 - _MEMORY] - step.cost <= _NO_GAIN * (costs[0] - step.cost):
                 return
 
+    def from_sample(self) -> Iterator[Step]:
+        """To the minimum on a few of many examples, which is near that on all."""
+        objective = self.scaled.objective
+        count = objective.data.m // _THINNING
+        if count < _EXAMPLES_PER_ENTRY * len(self.here.u):
+            return
+        sample, theta = objective.on(objective.data.sample(count)), self.scaled.original(self.here.u)
+        assert isinstance(sample, ArrayObjective)
+        search = _Search(sample, theta, self.passes_left)  # It keeps this one's scaling.
+        end = last(islice(search.dense_newton_steps(), _MOST_ROUGH_STEPS), theta)
+        step = self.move(self.scaled.own(end) - self.here.u)
+        self.inverse = search.inverse
+        if step:
+            yield step
+
+    def _inverse_hessian(self) -> Callable[[Array], Array]:
+        """(H + λ)⁻¹ − λ(H + λ)⁻² for a tiny λ. That is H⁻¹ where the cost curves, and 0 where it is level."""
+        from scipy.linalg import cho_factor, cho_solve
+
+        scaled = self.scaled
+        hessian = scaled.objective.hessian(scaled.original(self.here.u))
+        hessian = scaled.transposed @ (scaled.transposed @ hessian).T
+        damping = _DAMPING * hessian.diagonal().max()
+        factors = cho_factor(hessian + damping * np.eye(len(hessian)))
+
+        def inverse(slope: Array) -> Array:
+            damped = cho_solve(factors, slope, check_finite=False)
+            return damped - damping * cho_solve(factors, damped, check_finite=False)
+
+        return inverse
+
+    def dense_newton_steps(self) -> Iterator[Step]:
+        """For a convex cost. A Hessian serves for as long as each step with it gains most of a digit."""
+        first, before, noise = float(norm(self.here.slope)), np.inf, 0.0
+        for _ in range(_MOST_DENSE_STEPS):
+            slope = float(norm(self.here.slope))
+            if not noise and slope <= DIGITS * first:  # By now θ has the size that it will keep.
+                noise = conjugate.slope_noise(self.scaled, self.here)
+            if slope <= noise / 10:
+                self.has_settled = True
+                return
+            if self.inverse is None or slope > before / _FAST:
+                try:
+                    self.inverse = self._inverse_hessian()
+                except (LinAlgError, ValueError):
+                    return
+            step = self.move(-self.inverse(self.here.slope))
+            if step is None:
+                return
+            yield step
+            before = slope
+
     def newton_steps(self, convex: bool) -> Iterator[Step]:
         for _ in range(_MOST_NEWTON_STEPS):
             slope = float(norm(self.here.slope))
@@ -153,6 +217,11 @@ class _Search:
 def cheap_steps(objective: ArrayObjective, theta: Array, passes: int, convex: bool) -> Iterator[Step]:
     """Steps toward a minimum, until no more can be gained, or about so many passes over the data are made."""
     search = _Search(objective, theta, passes)
+    if convex and objective.has_cheap_hessian:
+        yield from search.from_sample()
+        yield from search.dense_newton_steps()
+        if search.has_settled:
+            return
     if not convex:
         yield from islice(search.gradient_steps(), min(_PLAIN_STEPS, passes // 4))
     yield from search.quasi_newton_steps()

@@ -31,6 +31,11 @@ class ArrayObjective(Objective):
     def hessian_times(self, theta: Vector, direction: Vector) -> Array:
         """Hd, for about the price of two gradients."""
 
+    @property
+    @abstractmethod
+    def has_cheap_hessian(self) -> bool:
+        """Whether the cost is smooth, and its whole Hessian takes just one pass over the data."""
+
     @abstractmethod
     def corners(self, theta: Array) -> Array:
         """For each entry that is 0, the c of a term c|θⱼ| that the cost has there. For any other, 0."""

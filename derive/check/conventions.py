@@ -70,8 +70,8 @@ class Convention:
 
     def places(self, group: Group, sizes: Sizes) -> Indices:
         """Where in θ each entry of the group's array is."""
-        whole = layout(self.spec, sizes)
-        parts = [np.arange(whole.size)[whole.places[name]].reshape(whole.shapes[name]) for name in group]
+        positions = layout(self.spec, sizes).positions
+        parts = [positions[name] for name in group]
         if len(parts) == 1:
             places = parts[0]
         elif sorted(part.ndim for part in parts) == [1, 2] and len(parts[0]) == len(parts[1]):

@@ -10,7 +10,7 @@ from derive.convexity import proved_convex
 from derive.fitting import effort, existence, separable, starts, undefined
 from derive.fitting.judge import Finding, judge_arrays, not_reached
 from derive.fitting.result import Fit
-from derive.fitting.uniqueness import idle_part
+from derive.fitting.uniqueness import has_idle_line, idle_part
 from derive.kernels.batched import Batched
 from derive.kernels.centred import Centred
 from derive.kernels.summed import quietly
@@ -38,6 +38,8 @@ class ArrayGuide:
         self.method = "gradient steps, then L-BFGS"
         if self.convex:
             self.method = "L-BFGS, then Newton's method by conjugate gradients"
+        if self.convex and objective.has_cheap_hessian:
+            self.method = "Newton's method"
         self.verdict = Finding(not_reached())
         """The judge's latest word."""
         self.latest: Array | None = None
@@ -96,7 +98,7 @@ class ArrayGuide:
         return not self.verdict.doubt
 
     def has_idle_direction(self, theta: Array) -> bool:
-        return idle_part(self.centred.objective, self.own(theta), theta) is not None
+        return self.verdict.is_idle or has_idle_line(self.centred.objective, self.own(theta))
 
 
 def _why_unfinished(guide: ArrayGuide) -> str:
@@ -134,12 +136,10 @@ def fit(objective: Batched, values: starts.Given) -> Fit:
     centred, point, unique = guide.centred, guide.own(theta), None
     if guide.convex and guide.verdict.strict:
         unique = True
-    elif guide.convex:
-        idle = idle_part(centred.objective, point, theta)
-        if idle is not None:
-            unique = False
-            matters = np.abs(idle).max() > DIGITS * np.abs(theta).max()
-            if matters and not judge_arrays(centred.objective, point - idle, densely=True).doubt:
-                point = point - idle
+    elif guide.convex and guide.has_idle_direction(theta):
+        unique, idle = False, idle_part(centred.objective, point, theta)
+        matters = np.abs(idle).max() > DIGITS * np.abs(theta).max()
+        if matters and not judge_arrays(centred.objective, point - idle, densely=True).doubt:
+            point = point - idle
     theta, cost = centred.original(point), centred.objective.cost(point)
     return Fit(objective, theta, cost, "converged", guide.method, unique, guide.convex)

@@ -103,7 +103,8 @@ def _stays_level(objective: Batched, shape: Survey) -> bool:
     level = shape.scaling[:, shape.curvature == 0]
     mixture = level @ np.random.default_rng(0).normal(size=level.shape[1])
     scaled = Scaled(objective)
-    return conjugate.stays_level(scaled, scaled.at(scaled.own(shape.theta)), scaled.own(mixture))
+    point = scaled.at(scaled.own(shape.theta))
+    return conjugate.stays_level(scaled, point, scaled.own(mixture), _is_convex(objective))
 
 
 class Finding(NamedTuple):
@@ -111,6 +112,8 @@ class Finding(NamedTuple):
 
     doubt: str
     strict: bool = False
+    is_idle: bool = False
+    """Whether the cost was found to stay exactly the same along some line."""
 
 
 @quietly
@@ -152,8 +155,8 @@ def _by_products(objective: Batched, theta: Array) -> Finding:
         if conjugate.newton_gains(scaled, point, noise, most):
             return Finding(not_reached())
         return Finding("", strict=not objective.kinked or conjugate.curves_up_both_ways(scaled, point))
-    if level is not None and conjugate.is_idle(scaled, point, level, noise, most):
-        return Finding("")
+    if level is not None and conjugate.is_idle(scaled, point, level, noise, most, convex):
+        return Finding("", is_idle=True)
     # What is left curves faintly, as nearly dependent features do. Rounding must not hide a slope there.
     if noise > _FAINT_SLOPE * abs(point.cost) ** 0.5:
         return Finding(_unresolved(objective))
@@ -162,7 +165,7 @@ def _by_products(objective: Batched, theta: Array) -> Finding:
         level = conjugate.level_direction(scaled, point._replace(free=cornerless), noise, most)
     if level is None:
         return Finding(not_reached())
-    if conjugate.stays_level(scaled, point, level):
+    if conjugate.stays_level(scaled, point, level, convex):
         return Finding("")
     return Finding(UNRESOLVED if convex and has_no_tails(objective.spec) else _runs_off())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -32,6 +32,8 @@ Along a direction with no negative margin, no loss rises. With a positive one to
 
 _QUICK_PROGRAMME, _LARGEST_PROGRAMME = 60, 500
 """Unknowns in a linear programme that takes less time than a descent, and in one that takes seconds."""
+_EXAMPLES_PER_UNKNOWN = 20
+"""In a sample. With two for each, random labels are as often separable as not."""
 _PASSES = 1000
 """If a boundary separates all the examples, a descent finds it well within so many passes."""
 _CLEAR = 1e-6
@@ -73,7 +75,7 @@ def _margins(objective: Batched, z: Node) -> tuple[Margins, bool] | None:
     """With whether they are about classes. None if no loss is known to fall for ever."""
     spec, y = objective.spec, objective.data.y
     if spec.target == "class" and z.axes and _slope_is_softmax_less_y(spec, z):
-        is_one_hot = np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all()
+        is_one_hot = ((y == 0) | (y == 1)).all() and (y.sum(axis=1) == 1).all()
         return (_against_each_class, True) if is_one_hot else None
     scalar = _loss_of_one_output(spec, z) if z.axes == spec.leaf("y").axes else None
     ways = falling(scalar) if scalar else {}
@@ -91,26 +93,50 @@ class _Separation:
         self.objective, self.margins = objective, margins
         self.free = np.flatnonzero(~objective.penalised)
 
-    def along(self, directions: Array, rows: slice) -> Array:
-        """The margins of these examples, with a column for each direction in the unpenalised entries."""
+    def _in_theta(self, directions: Array) -> Array:
         whole = np.zeros((len(directions), self.objective.layout.size))
         whole[:, self.free] = directions
-        return self.margins(self.objective.data.y[rows], self.objective.moves(whole, rows))
+        return whole
+
+    def along(self, directions: Array, rows: slice) -> Array:
+        """The margins of these examples, with a column for each direction in the unpenalised entries."""
+        moves = self.objective.moves(self._in_theta(directions), rows)
+        return self.margins(self.objective.data.y[rows], moves)
 
     def separates_all(self, theta: Array) -> bool:
         margins = self.along(theta[None, self.free], slice(None))
         return bool(margins.min() > _CLEAR * np.abs(margins).max())
 
+    @cached_property
+    def whitening(self) -> tuple[Array, Array]:
+        count = len(self.free)
+        blocks = slices(self.objective.data.m, count)
+        return whiten(np.concatenate([triangular(self.along(np.eye(count), rows)) for rows in blocks]))
+
     def by_programme(self) -> bool:
         count, m = len(self.free), self.objective.data.m
-        constraints = partial(self.along, np.eye(count))
-        basis, strength = whiten(np.concatenate([triangular(constraints(rows)) for rows in slices(m, count)]))
+        constraints, (basis, strength) = partial(self.along, np.eye(count)), self.whitening
         if not strength.any():
             return False
         return separating_direction(constraints, np.zeros((0, count)), m, basis[:, strength > 0]) is not None
 
+    def is_ruled_out_by_a_sample(self) -> bool:
+        """Each direction must be blocked by an example of the sample, or change no example's margin."""
+        objective, size = self.objective, _EXAMPLES_PER_UNKNOWN * len(self.free)
+        if objective.data.m < 10 * size or len(self.free) > _LARGEST_PROGRAMME:
+            return False
+        sample = _Separation(objective.on(objective.data.sample(size)), self.margins)
+        if sample.is_found():
+            return False
+        basis, strength = sample.whitening
+        unseen = basis @ (np.random.default_rng(0).normal(size=len(basis)) * (strength == 0))
+        moves = objective.moves(self._in_theta(unseen[None]), slice(None))
+        return bool(np.abs(self.margins(objective.data.y, moves)).max() <= _CLEAR**2 * np.abs(moves).max())
+
     def is_found(self) -> bool:
         """A large programme is slow, so a descent looks first. It settles most cases, either way."""
+        if self.is_ruled_out_by_a_sample():
+            return False
         if len(self.free) > _QUICK_PROGRAMME:
             theta = np.zeros(self.objective.layout.size)
             for taken, step in enumerate(cheap_steps(self.objective, theta, _PASSES, convex=True), 1):

@@ -9,25 +9,34 @@ from derive.kernels.summed import Summed, quietly
 from numeric import conjugate
 from numeric.collapse import whiten
 from numeric.data import Array
-from numeric.scaled import Scaled
+from numeric.scaled import Point, Scaled
 from numeric.survey import Survey
 
 _NUDGE = 1e-4
 """In units of the cost's root: far enough to cross any kink at the point, but seldom another."""
 
 
-@quietly
-def idle_part(objective: Batched, theta: Array, vector: Array) -> Array | None:
-    """A vector's part along the line or plane of minima through θ. For a softmax's b, that is its mean.
-
-    None if no change to the unpenalised entries is found to leave the cost as it is, however far it goes.
-    """
+def _unpenalised(objective: Batched, theta: Array) -> tuple[Scaled, Point, float, int]:
+    """What the searches for a level direction take, if only the unpenalised entries may move."""
     scaled = Scaled(objective)
     point = scaled.at(scaled.own(theta))._replace(free=~objective.penalised)
-    noise, most = conjugate.slope_noise(scaled, point), effort.passes(objective) // 2
+    return scaled, point, conjugate.slope_noise(scaled, point), effort.passes(objective) // 2
+
+
+@quietly
+def has_idle_line(objective: Batched, theta: Array) -> bool:
+    """Whether some change to the unpenalised entries leaves the cost as it is, however far it goes."""
+    scaled, point, noise, most = _unpenalised(objective, theta)
     idle = conjugate.level_direction(scaled, point, noise, most)
-    if idle is None or not idle.any() or not conjugate.is_idle(scaled, point, idle, noise, most):
-        return None
+    if idle is None or not idle.any():
+        return False
+    return conjugate.is_idle(scaled, point, idle, noise, most, convex=True)
+
+
+@quietly
+def idle_part(objective: Batched, theta: Array, vector: Array) -> Array:
+    """A vector's part along the line or plane of minima through θ. For a softmax's b, that is its mean."""
+    scaled, point, noise, most = _unpenalised(objective, theta)
     part = conjugate.level_part(scaled, point, scaled.own(vector * point.free), noise, most)
     return np.zeros(len(theta)) if part is None else scaled.original(part)
 

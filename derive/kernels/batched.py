@@ -1,6 +1,6 @@
 """A cost with arrays on bound data. Its kernels multiply matrices, a block of examples at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache, cached_property
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from derive.calculus.array_backward import ArrayBackward
 from derive.calculus.derivation import parameter_slopes, penalty_slopes
 from derive.calculus.differentiation import Backward
 from derive.calculus.linear_layer import linear_layer
@@ -25,6 +26,7 @@ from derive.kernels.array_lowering import array_routine, size, unshifted
 from derive.kernels.code import Kernel, kernel
 from derive.kernels.decision import threshold
 from derive.kernels.layouts import by_input, layout, roles_of, sizes_on
+from derive.kernels.one_layer import only_layer, places, summed_products, unfolded
 from derive.kernels.routine import Routine
 from derive.kernels.shape import has_kink, has_only_corners
 from derive.kernels.summed import quietly
@@ -34,11 +36,15 @@ from numeric.data import Array, Data
 from numeric.errors import InputError
 from numeric.inputs import input_columns
 from numeric.objective import Local, Vector
-from numeric.products import TILE
+from numeric.products import TILE, each_example
 from numeric.scaled import ArrayObjective, Mask, Scaling
 
 MOST_FOR_HESSIAN = 3000
 """Entries of θ. A matrix with so many rows takes seconds to make and to factor."""
+_MOST_IN_ONE_PASS = 1000
+"""Entries of θ. Up to here one layer's whole Hessian costs less than a solver's products with it."""
+_REMEMBERED, _SHORT = 16, 100_000
+"""Results of each kind, unless they are longer than this. The judge comes back to about so many points."""
 _MANY = 4000
 """Examples. On fewer, two more passes over the scores cost less than a second kernel takes to write."""
 _CLEAR_OF_ROUNDING = 1e-3
@@ -108,6 +114,14 @@ def _parts(spec: Spec) -> tuple[Part, Part | None]:
 
 
 @per_problem
+def _in_z(spec: Spec) -> Part:
+    """The loss on each example as a function of its linear layer."""
+    z = linear_layer(spec)
+    assert z
+    return Part(ArrayBackward(spec, textbook(spec).without([z]), [z], "code"), totals=False)
+
+
+@per_problem
 def _quantities(spec: Spec) -> dict[Node, Kernel]:
     """A kernel for each formula whose values have been asked for."""
     return {}
@@ -127,7 +141,7 @@ def _flat(arrays: Sequence[Any]) -> Array:
 
 
 class Batched(ArrayObjective):
-    def __init__(self, spec: Spec, data: Data) -> None:
+    def __init__(self, spec: Spec, data: Data, columns: list[Array] | None = None) -> None:
         assert spec.arrays
         self.spec, self.data, self.m = spec, data, np.float64(data.m)
         self.sizes = sizes_on(spec, data)
@@ -135,10 +149,10 @@ class Batched(ArrayObjective):
         self.kinked, self.quadratic = has_kink(spec), is_quadratic(spec)
         self.one_index = linear_layer(spec) is not None
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
-        self.columns = [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
+        self.columns = columns or [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
-        self._latest: dict[str, tuple[bytes, Array]] = {}
-        """For each kernel, the last θ and its results. The loop, the steps and the judge ask in turn."""
+        self._latest: dict[tuple[str, bytes], Array] = {}
+        """The last few results, by their kind and θ. The steps and the judge ask for the same ones."""
 
     @property
     def threshold(self) -> float | None:
@@ -168,12 +182,19 @@ class Batched(ArrayObjective):
     def penalty_is_defined(self, theta: Array) -> bool:
         return not self.spec.penalty or bool(np.isfinite(self._penalty("first", theta)).all())
 
+    def _remembered(self, name: str, theta: Vector, work: Callable[[], Array]) -> Array:
+        key = name, np.asarray(theta, float).tobytes()
+        found = self._latest.get(key)
+        if found is None:
+            found = work()
+            others = [pair for pair in self._latest.items() if pair[0][0] != name]
+            alike = [pair for pair in self._latest.items() if pair[0][0] == name]
+            room = _REMEMBERED if found.size + len(theta) < _SHORT else 1
+            self._latest = dict([*others, *[*alike, (key, found)][-room:]])
+        return found
+
     def _at(self, order: str, theta: Vector) -> Array:
-        key = np.asarray(theta, float).tobytes()
-        latest = self._latest.get(order)
-        if latest is None or latest[0] != key:
-            latest = self._latest[order] = key, self._sum(order, theta)
-        return latest[1]
+        return self._remembered(order, theta, lambda: self._sum(order, theta))
 
     def cost(self, theta: Vector) -> float:
         return float(self._at("value", theta)[0])
@@ -183,7 +204,46 @@ class Batched(ArrayObjective):
         return float(sums[0]), sums[1:].copy()
 
     def hessian_times(self, theta: Vector, direction: Vector) -> Array:
+        if self.has_cheap_hessian:
+            return self._layer_hessian(theta) @ direction
         return self._sum("second", theta, direction)
+
+    @cached_property
+    def has_cheap_hessian(self) -> bool:
+        return only_layer(self.spec) is not None and not self.kinked and self.layout.size <= _MOST_IN_ONE_PASS
+
+    def _layer_hessian(self, theta: Vector) -> Array:
+        return self._remembered("hessian", theta, lambda: self._in_one_pass(np.asarray(theta, float)))
+
+    def _penalty_hessian(self, theta: Array) -> Array:
+        return np.array([self._penalty("second", theta, axis) for axis in np.eye(len(theta))])
+
+    @quietly
+    def _in_one_pass(self, theta: Array) -> Array:
+        layer, run = only_layer(self.spec), _in_z(self.spec).second
+        assert layer and layer.features
+        at = places(layer, self.layout)
+        features_of = _quantity(self.spec, layer.features)
+        blocks, arrays = slices(self.data.m, at.shape[1] * 3, TILE), self._arrays(theta)
+        directions = np.eye(len(at)) if self.layout.shapes[layer.weights][1:] else [1.0]
+
+        def part(k: int) -> Array:
+            rows = blocks[k]
+            block = *(column[rows] for column in self.columns), rows.stop - rows.start, *self._sizes
+            features = np.ones((rows.stop - rows.start, at.shape[1]), order="F")
+            (given,) = features_of(*block, *arrays)
+            features[:, : given.shape[1]] = given
+            z = each_example(features, theta[at].T)
+            z = z if np.ndim(directions[0]) else z[:, 0]
+            return summed_products(features, [run(*block, z, direction)[0] for direction in directions])
+
+        hessian = unfolded(add_up(len(blocks), part) / self.data.m, at)
+        if self.spec.penalty:
+            # A quadratic penalty has one Hessian everywhere.
+            is_fixed = self.spec.model.degree(self.spec.penalty, self.spec.parameters) <= 2
+            point = np.zeros(len(theta)) if is_fixed else theta
+            hessian += self._remembered("penalty", point, lambda: self._penalty_hessian(point))
+        return hessian
 
     @cached_property
     def penalised(self) -> Mask:
@@ -238,6 +298,8 @@ class Batched(ArrayObjective):
         return self.whitening[0]
 
     def hessian(self, theta: Vector) -> Array:
+        if self.has_cheap_hessian:
+            return self._layer_hessian(theta).copy()
         return self.local(theta, np.eye(self._side())).hessian
 
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
@@ -246,7 +308,8 @@ class Batched(ArrayObjective):
             if not self.spec.penalty:  # What moves no index is exactly level, whatever rounding says.
                 basis = basis * (strength > 0)
         cost, gradient = self.evaluate(theta)
-        hessian = np.array([self.hessian_times(theta, direction) for direction in basis.T]) @ basis
+        # Products along the basis keep digits that a Hessian in θ loses, if features are nearly dependent.
+        hessian = np.array([self._sum("second", theta, direction) for direction in basis.T]) @ basis
         return Local(cost, gradient @ basis, (hessian + hessian.T) / 2)
 
     @property
@@ -259,7 +322,7 @@ class Batched(ArrayObjective):
         inputs = self.columns[:-1] if inputs is None else inputs
         count = len(inputs[0]) if inputs else self.data.m
         run = _quantity(self.spec, formula)
-        return np.array(run(*inputs, None, count, *self._sizes, *self._arrays(theta))[0], float)
+        return np.asarray(run(*inputs, None, count, *self._sizes, *self._arrays(theta))[0], float)
 
     def predict(self, theta: Vector, x: ArrayLike) -> Array:
         """A row for each example, with an entry for each output or class."""

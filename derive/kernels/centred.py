@@ -31,8 +31,9 @@ class Centred:
         if self.layers:
             x = plain.columns[0]
             self.mean = x.mean(axis=0).clip(x.min(axis=0), x.max(axis=0))  # A constant becomes exactly 0.
-            inputs = (*(x - self.mean).T, *plain.columns[1:-1])
-            self.objective = Batched(plain.spec, replace(plain.data, inputs=inputs))
+            moved = x - self.mean
+            data = replace(plain.data, inputs=(*moved.T, *plain.columns[1:-1]))
+            self.objective = Batched(plain.spec, data, [moved, *plain.columns[1:]])
             self.objective.m = plain.m
 
     def _shifted(self, theta: Array, sign: int) -> Array:

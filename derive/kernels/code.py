@@ -126,7 +126,7 @@ def _without_branches(e: sp.Expr) -> sp.Expr:
 
 
 def _with_names_reused(routine: Routine) -> tuple[list[tuple[sp.Symbol, sp.Expr]], list[sp.Expr]]:
-    """A step takes the name of one that is no longer needed. That frees its array while it is still cached."""
+    """A step takes the name of one that is done with. That frees its array while it is still cached."""
     formulas = [*routine.steps.values(), sp.Tuple(*routine.results)]
     last_use = {name: k for k, formula in enumerate(formulas) for name in formula.free_symbols}
     names: dict[sp.Symbol, sp.Symbol] = {}

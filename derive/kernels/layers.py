@@ -3,11 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from derive.calculus.textbook import textbook
 from derive.formula import tree
 from derive.formula.arrays import shape, varies
 from derive.formula.spec import Spec, per_problem
 from derive.formula.tree import Node
+from numeric.layout import Layout
 
 
 class Layer(NamedTuple):
@@ -22,14 +26,19 @@ class Layer(NamedTuple):
     is_last: bool
     """Whether the prediction is this layer, and so has its units."""
 
+    def positions(self, layout: Layout) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """In θ: the weights, with a row for each output and a column for each feature; and the biases."""
+        weights = np.atleast_2d(np.moveaxis(layout.positions[self.weights], self.axis, -1))
+        return weights, layout.positions[self.bias].ravel() if self.bias else np.arange(0)
 
-def _terms(node: Node) -> list[Node]:
-    return [term for arg in node.args for term in _terms(arg)] if node.op == "add" else [node]
+
+def terms_of(node: Node) -> list[Node]:
+    return [term for arg in node.args for term in terms_of(arg)] if node.op == "add" else [node]
 
 
 def _sums(node: Node) -> Iterator[list[Node]]:
     """The terms of each sum in a formula. What is no sum is its own only term."""
-    terms = _terms(node)
+    terms = terms_of(node)
     yield terms
     for term in terms:
         for arg in term.args:
@@ -56,7 +65,7 @@ def layers(spec: Spec) -> list[Layer]:
         for terms in _sums(formula):
             for product in (term for term in terms if term.op == "matmul"):
                 biases = (term.text for term in terms if term in parameters and term.axes == shape(product))
-                bias, is_last = next(biases, None), name == spec.model.output and terms == _terms(formula)
+                bias, is_last = next(biases, None), name == spec.model.output and terms == terms_of(formula)
                 left, right = product.args
                 for weights, operand, axis in ((left, right, len(shape(left)) - 1), (right, left, 0)):
                     if weights.op == "transpose":

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from math import prod
 
-import numpy as np
-
 from derive.formula.spec import Spec, per_problem
 from numeric.blocks import side_by_side
 from numeric.data import Array, Data

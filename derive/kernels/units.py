@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 def spread(table: Array, centred: bool = True) -> Array:
     """Of each column: the root mean square about its mean, or about 0. A constant has its size, or 1."""
-    about_zero = np.sqrt(np.mean(table**2, axis=0))
-    sizes = np.where(centred & (np.ptp(table, axis=0) > 0), table.std(axis=0), about_zero)
+    varies = centred & (np.ptp(table, axis=0) > 0)
+    distances = (table - np.where(varies, table.mean(axis=0), 0)).T
+    sizes = np.sqrt(np.vecdot(distances, distances) / len(table))
     return np.where((sizes > 0) & (sizes < np.inf), sizes, 1)
 
 
@@ -27,16 +28,13 @@ def scaling(objective: "Batched", penalty_curvature: Array | None = None) -> Sca
     from scipy import sparse
 
     spec, layout, p = objective.spec, objective.layout, objective.layout.size
-    positions = {name: np.arange(p)[at].reshape(layout.shapes[name]) for name, at in layout.places.items()}
     sizes, shifts = np.ones(p), sparse.csr_array((p, p))
     for name in centres(spec):
         sizes[layout.places[name]] = 1 / spread(objective.columns[0])
     for name in spec.outside:  # Most are the size of the noise, in the units of y.
         sizes[layout.places[name]] = 1 / spread(objective.data.y).max()
     for layer in layers(spec):
-        # A row for each output, and a column for each entry of the operand.
-        weights = np.atleast_2d(np.moveaxis(positions[layer.weights], layer.axis, -1))
-        bias = positions[layer.bias].ravel() if layer.bias else np.arange(0)
+        weights, bias = layer.positions(layout)
         if layer.features:
             table = objective.values(layer.features, np.zeros(p))
             is_free = penalty_curvature is None or not objective.penalised[bias].any()
