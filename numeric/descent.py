@@ -33,6 +33,8 @@ MAX_STEPS = 25_000_000
 """Every cost is kept."""
 FEW_ENTRIES = 100
 """Up to here, a quadratic cost's Hessian is formed, and its powers take many steps at once."""
+_MOST_SINGLY = 3
+"""Entries. An operation on a short array takes as long as about this many on single numbers."""
 _PATIENCE_WITH_GROWTH = 100
 """Steps. A cost that is not quadratic may rise at first and still come down."""
 _PATIENCE_WITH_STALLING = 24
@@ -146,7 +148,7 @@ class _Descent:
         self.rule = rule
         self.is_plain = rule is None or rule.is_plain
         self.quadratic = quadratic
-        self.path = Path(start)
+        self.start, self.path = start, Path(start)
         self.costs = [np.array([objective.evaluate(start)[0]])]
         self.alpha = rule.alpha if rule else 1.0
         self.batch_size = settings.batch_size if settings.deals_out(objective.data.m) else None
@@ -187,6 +189,8 @@ class _Descent:
             return updates.textbook(objective, theta, rule, repeat(objective), steps), CAP
         if rule.is_plain and len(theta) <= FEW_ENTRIES:
             return updates.by_powers(self.quadratic, theta, rule, self.hessian, steps), QUADRATIC_CAP
+        if rule.is_entrywise and len(theta) <= _MOST_SINGLY:
+            return updates.entry_by_entry(self.quadratic, theta, rule, steps), CAP
         return updates.without_data(self.quadratic, theta, rule, steps), CAP
 
     def record(self, stretch: updates.Stretch, most: int) -> bool:
@@ -233,6 +237,24 @@ class _Descent:
             return False
         return bool((self.path.latest == self.theta).all())
 
+    def stalled(self) -> Stop:
+        if not np.array_equal(self.theta, self.start) or self.objective.evaluate(self.start)[1].any():
+            return _STALLED
+        return "unfinished", (
+            "the slope is 0 at the start, so no step moves, and this is not shown to be a minimum.\n"
+            f"  Try another start with {option('start')}."
+        )
+
+    def ran_out(self) -> Stop:
+        reason = "the steps ran out before a minimum was reached."
+        if self.settings.steps is not None:
+            return "unfinished", reason
+        if self.batch_size:
+            return "unfinished", f"{reason}\n  Mini-batches jitter about one, so the fit may still be good."
+        if np.isfinite(self.alpha) and self.rule and self.alpha < (self.alpha_max or np.inf) / 2:
+            return "unfinished", f"{reason}\n  A larger {option('alpha')} may get there."
+        return "unfinished", reason
+
     def too_large(self) -> str:
         if self.is_plain or self.is_above_limit():
             what = "function" if self.objective.data.is_placeholder else "data"
@@ -259,7 +281,7 @@ class _Descent:
         if self.is_diverging(final):
             return "diverged", self.too_large()
         if self.settings.steps is None and not self.batch_size and self.is_stalled():
-            return _STALLED
+            return self.stalled()
         if self.settings.steps is None and self.is_circling():
             return _CIRCLING
         return None
@@ -275,7 +297,7 @@ class _Descent:
         while self.taken < most:
             stretch = next(stretches, None)
             if stretch is None:
-                return self.verdict(final=True) or _STALLED
+                return self.verdict(final=True) or self.stalled()
             if not self.record(stretch, most):
                 return self.cut_short(stretch)
             if progress:
@@ -285,7 +307,7 @@ class _Descent:
                 if stop:
                     return stop
                 next_test = self.taken + 1 + self.taken // 8  # Tests cost more than steps do.
-        return self.verdict(final=True) or ("unfinished", "the steps ran out before a minimum was reached.")
+        return self.verdict(final=True) or self.ran_out()
 
     def advice(self, reason: str) -> str:
         """For a run with a given α that diverged."""

@@ -7,14 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.data import Array
+from numeric.rounding import ROUNDED_ZERO
 from numeric.scaled import ArrayObjective
 from numeric.step import alpha_limit
 
 
 def plain_limit(eigenvalues: NDArray[Any]) -> float | None:
-    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it."""
+    """2/λ_max: on a quadratic cost, descent converges from every start exactly when α is below it.
+
+    On a saddle, no α does.
+    """
     steepest = float(eigenvalues[-1])
-    return alpha_limit(steepest) if steepest > 0 else None
+    is_bowl = steepest > 0 and eigenvalues[0] >= -ROUNDED_ZERO * steepest
+    return alpha_limit(steepest) if is_bowl else None
 
 
 def step_limit(hessian: Array) -> float | None:

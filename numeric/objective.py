@@ -67,6 +67,10 @@ class Objective(ABC):
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
         """The cost and its gradient. Where the cost is undefined it is NaN."""
 
+    def evaluate_in_loop(self, theta: Array) -> tuple[float, Array]:
+        """The same, for a caller that has turned NumPy's warnings off. On few rows that takes a tenth."""
+        return self.evaluate(theta)
+
     @abstractmethod
     def local(self, theta: Vector, basis: Array | None = None) -> Local:
         """Along the columns of `basis`, or else in the scaled parameters."""

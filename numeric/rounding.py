@@ -1,6 +1,9 @@
-"""Bounds for print."""
+"""Rounding in the bounds on α."""
 
 from decimal import ROUND_FLOOR, Context
+
+ROUNDED_ZERO = 1e-9
+"""A negative eigenvalue within this share of the largest is a 0 that has been rounded."""
 
 
 def rounded_down(bound: float, digits: int = 4) -> str:

@@ -1,4 +1,4 @@
-"""A cost with arrays, in scaled parameters. Nothing here or built on it holds a p × p matrix."""
+"""A cost with arrays, in scaled parameters. Nothing here holds a p × p matrix."""
 
 from abc import abstractmethod
 from typing import Any, NamedTuple

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from operator import mul, sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +41,8 @@ class Rule(NamedTuple):
     uses_hessian: bool
     limit: Callable[[Any], float | None]
     """The bound on α for a quadratic cost, from the eigenvalues of its Hessian."""
+    is_entrywise: bool = False
+    """Whether each entry's step needs only that entry of g, θ and the state."""
 
 
 class Stretch(NamedTuple):
@@ -93,7 +96,7 @@ def textbook(
             t += 1
             theta, *state = rule.step(t, gradient, hessian, theta, *state)
             if part is objective:
-                cost, gradient = objective.evaluate(theta)
+                cost, gradient = objective.evaluate_in_loop(theta)
             else:
                 cost = objective.cost(theta)
             thetas.append(theta)
@@ -111,6 +114,27 @@ def without_data(cost: Quadratic, theta: Array, rule: Rule, steps: int | None) -
             t += 1
             theta, *state = rule.step(t, gradient + hessian.dot(theta - start), hessian, theta, *state)
             thetas[k] = theta
+        yield Stretch(thetas, cost.costs(thetas), rule.alpha)
+
+
+def entry_by_entry(cost: Quadratic, theta: Array, rule: Rule, steps: int | None) -> Iterator[Stretch]:
+    """`without_data` in single numbers. With a few entries, that is far quicker than NumPy's arrays."""
+    t, step, hessian = np.float64(0), rule.step, cost.hessian(theta).tolist()
+    entries = [[value, *(np.float64(0) for _ in rule.state)] for value in theta]
+    for length in _lengths(rule, _LONGEST_QUADRATIC_STRETCH // 16, steps):
+        start, slopes = theta.tolist(), cost.evaluate(theta)[1]
+        rows, values = list(zip(slopes, hessian, strict=True)), start
+        path = []
+        for _ in range(length):
+            t += 1
+            moved = list(map(sub, values, start))
+            values = []
+            for k, (slope, row) in enumerate(rows):
+                entries[k] = entry = step(t, slope + sum(map(mul, row, moved)), None, *entries[k])
+                values.append(float(entry[0]))
+            path += values
+        thetas = np.reshape(path, (length, -1))
+        theta = thetas[-1]
         yield Stretch(thetas, cost.costs(thetas), rule.alpha)
 
 

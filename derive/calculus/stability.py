@@ -19,6 +19,7 @@ from derive.formula.symbolic import symbol
 from derive.formula.tree import Node
 from derive.formula.updates import ALPHA, Rule
 from numeric.errors import InputError
+from numeric.rounding import ROUNDED_ZERO
 
 MOST_NAMES = 8
 """θ and its state. Past this, the determinants in Jury's conditions take many seconds."""
@@ -26,8 +27,6 @@ MOST_NAMES = 8
 _EIGENVALUE = tree.name("λ'")  # No author can spell it.
 _LAMBDA, _ROOT, _Z = symbol(_EIGENVALUE), sp.Dummy("a", positive=True), sp.Dummy("z")
 _FIELD = sp.QQ.frac_field(_ROOT, _LAMBDA)
-_ROUNDING = 1e-9
-"""A negative eigenvalue within this share of the largest is a 0 that has been rounded."""
 
 
 def inners(a: Sequence[Any]) -> list[list[list[Any]]]:
@@ -185,7 +184,7 @@ def alpha_max(rule: Rule, eigenvalues: Sequence[float]) -> float | None:
     found = _stability(rule.lines, tuple(hyper_values(rule).items())) if ALPHA in rule.hyper else None
     if found is None or not all(map(isfinite, eigenvalues)):
         return None
-    noise = _ROUNDING * max(eigenvalues)
+    noise = ROUNDED_ZERO * max(eigenvalues)
     distinct = {0.0 if -noise < value < 0 else float(value) for value in eigenvalues}
     limit = min(map(found.limit, distinct))
     return limit if limit > 0 else None

@@ -87,6 +87,8 @@ def _report(spec: Spec, claim: Claim, found: Comparison, data: Data | None) -> C
             f"and the derived one {derived:.10g}."
         )
     setting, ways = _setting(spec, found, shown, data), ("yours", "derived")
+    if omitted := [name for name in spec.parameters if name not in claim.names]:
+        setting += f" You gave no derivative in {', '.join(omitted)}."
     # With more examples than features, its shapes tell the two apart.
     longest = max(found.trials, key=lambda trial: (not is_long(trial), trial.point.data.m))
     call = claim.call(longest.point) if isinstance(claim, Code) else None

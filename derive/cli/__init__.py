@@ -13,7 +13,7 @@ from numeric.wording import options_as
 
 def main() -> None:
     # Collecting the libraries' objects, while they load and at exit, takes a fifth of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]

@@ -32,20 +32,29 @@ class ArrayGuide:
     """The loop's `Guide`. `fit` follows it too."""
 
     def __init__(self, objective: Batched, steps: int | None = None) -> None:
-        self.objective, self.convex = objective, proved_convex(objective.spec)
-        self.most_steps = effort.passes(objective)
-        self.passes = max(self.most_steps, _PASSES_IN_A_STEP * (steps or 0))
-        self.method = "gradient steps, then L-BFGS"
-        if self.convex:
-            self.method = "L-BFGS, then Newton's method by conjugate gradients"
-        if self.convex and objective.has_cheap_hessian:
-            self.method = "Newton's method"
+        self.objective, self.steps = objective, steps
         self.verdict = Finding(not_reached())
         """The judge's latest word."""
         self.latest: Array | None = None
         """The latest chosen step, in the centred parameters."""
         self._accepted: Array | None = None
         """The point at which the steps ended, if the judge accepted it."""
+
+    @cached_property
+    def convex(self) -> bool:
+        return proved_convex(self.objective.spec)
+
+    @cached_property
+    def most_steps(self) -> int:
+        return effort.passes(self.objective)
+
+    @cached_property
+    def method(self) -> str:
+        if not self.convex:
+            return "gradient steps, then L-BFGS"
+        if self.objective.has_cheap_hessian:
+            return "Newton's method"
+        return "L-BFGS, then Newton's method by conjugate gradients"
 
     @cached_property
     def centred(self) -> Centred:
@@ -58,7 +67,8 @@ class ArrayGuide:
 
     def _steps(self, theta: Array) -> Iterator[Step]:
         objective = self.centred.objective
-        for step in cheap_steps(objective, theta, self.passes, self.convex):
+        passes = max(effort.passes(self.objective), _PASSES_IN_A_STEP * (self.steps or 0))
+        for step in cheap_steps(objective, theta, passes, self.convex):
             theta = step.theta
             yield step
         if not (self.convex and effort.may_be_dense(objective)) or self.why_no_minimum:

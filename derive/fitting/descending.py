@@ -19,7 +19,7 @@ from derive.kernels.batched import Batched
 from derive.kernels.collapsed import Collapsed
 from derive.kernels.condensed import condensed
 from derive.kernels.rebased import dependence_is_real, well_conditioned
-from derive.kernels.stepping import stepping
+from derive.kernels.stepping import is_entrywise, stepping
 from derive.kernels.summed import Summed
 from numeric import descent, updates
 from numeric.blocks import serial_blas
@@ -138,6 +138,7 @@ def _runnable(objective: Summed | Batched, rule: Rule) -> updates.Rule | None:
         rule.is_plain,
         rule.uses(HESSIAN),
         plain_limit if rule.is_plain else partial(_limit, rule, size),
+        is_entrywise(rule),
     )
 
 
@@ -158,7 +159,8 @@ def _start(
     objective: Summed | Batched, guide: _Guide | ArrayGuide, values: starts.Given, seed: int, chosen: bool
 ) -> Array:
     if isinstance(objective, Batched):
-        return starts.for_arrays(objective, values, guide.convex, seed)
+        is_given = len(values) == objective.layout.size  # Then no proof of convexity is waited for.
+        return starts.for_arrays(objective, values, not is_given and guide.convex, seed)
     if not chosen:
         zeros = starts.from_zeros(objective, values)
         if not objective.is_defined(zeros):

@@ -46,6 +46,11 @@ def on_vectors(node: Node) -> sp.Expr:
     return expr
 
 
+def is_entrywise(rule: Rule) -> bool:
+    parts = (part for _, formula in rule.lines for part in formula.walk())
+    return not any(part.op == "matmul" or is_call(part, "solve", *_ON_VECTORS) for part in parts)
+
+
 def require_runnable(rule: Rule) -> None:
     """SymPy works out such as g − g and g/0 as they are written."""
     vectors = vector_names(rule.lines)
@@ -61,13 +66,19 @@ def _kernels(spec: Spec) -> dict[Lines, Kernel]:
     return {}
 
 
+def _is_root(expr: sp.Expr) -> bool:
+    return bool(expr.is_Pow and expr.exp == sp.S.Half)
+
+
 def _compiled(rule: Rule) -> Kernel:
     require_runnable(rule)
     program, after = rule.step()
     steps = {symbol(name): on_vectors(formula) for name, formula in program.definitions.items()}
     arguments = map(symbol, (*rule.hyper, STEP, GRADIENT, HESSIAN, THETA, *rule.state))
     results = [symbol(after[name]) for name in (THETA, *rule.state)]
-    return kernel([SOLVE, *arguments], Routine(steps, results))
+    # As a power, a root is as quick on a single number as on an array.
+    routine = Routine(steps, results).map(lambda expr: expr.replace(_is_root, lambda u: u.base**0.5))
+    return kernel([SOLVE, *arguments], routine)
 
 
 def stepping(spec: Spec, rule: Rule, numbers: Mapping[str, float]) -> Kernel:

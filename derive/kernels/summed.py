@@ -55,6 +55,7 @@ class Summed(Objective):
     def __init__(self, code: Compiled, data: Data, m: int | None = None) -> None:
         self.code, self.data = code, data
         self.m = np.float64(m or data.m)
+        self._count = np.array(data.m, float)  # NumPy divides soonest by an array.
         self.kinked, self.quadratic, self.one_index = code.kinked, code.quadratic, len(code.z) == 1
         self._places, self._ends = code.selectors, code.ends
         self._kept: dict[int, Block] = {}
@@ -144,7 +145,9 @@ class Summed(Objective):
         features, linear, hoisted = self._block(k)
         if code not in hoisted:
             hoisted[code] = code.prepare(*self.columns(self._blocks[k]))
-        indices = [theta[at].dot(a) for at, a in zip(self._places, features, strict=True)]
+        indices = []
+        for j, at in enumerate(self._places):  # On few rows, `zip` and a comprehension would be felt.
+            indices.append(theta[at].dot(features[j]))
         # Hd for a step of 1 in each index at once, as a row each, is the whole Hessian.
         steps = () if basis is None or self.one_index else np.eye(len(indices))[:, :, None]
         loss, *values = code.run(*indices, *hoisted[code], *steps)
@@ -153,8 +156,8 @@ class Summed(Objective):
         sums = np.zeros(1 + p if basis is None else 1 + p + basis.shape[1] ** 2)
         sums[0] = np.add.reduce(loss) if getattr(loss, "ndim", 0) else rows * loss
         gradient = sums[1 : 1 + p]
-        for at, a, slope in zip(self._places, features, values, strict=False):
-            gradient[at] += a.dot(_per_row(slope, rows))
+        for j, at in enumerate(self._places):
+            gradient[at] += features[j].dot(_per_row(values[j], rows))
         if linear is not None:
             sums[0] += linear.dot(theta)
             gradient += linear
@@ -168,7 +171,7 @@ class Summed(Objective):
         scale_first = basis is not None and self.whitening[1][-1] < _NEARLY_DEPENDENT * self.whitening[1][0]
         if not self._kept:
             self._block(0)  # SymPy writes the code on first use, and must do so in this thread.
-        return add_up(len(self._blocks), partial(self._part, code, theta, basis, scale_first)) / self.data.m
+        return add_up(len(self._blocks), partial(self._part, code, theta, basis, scale_first)) / self._count
 
     def _curvature(
         self, features: list[Array], second_derivatives: list[Array], basis: Array, scale_first: bool
@@ -240,7 +243,9 @@ class Summed(Objective):
 
     @quietly
     def evaluate(self, theta: Vector) -> tuple[float, Array]:
-        theta = np.asarray(theta, float)
+        return self.evaluate_in_loop(np.asarray(theta, float))
+
+    def evaluate_in_loop(self, theta: Array) -> tuple[float, Array]:
         cost, gradient = self._loss(theta)
         if self.code.spec.penalty is None:
             return cost, gradient

@@ -193,6 +193,8 @@ class _Column:
                 )
             if found := number(cell):
                 numbers[i] = found
+            elif str(cell).endswith("%"):
+                raise self.refusal(i, "is not a number", "Write 12% as 12 or as 0.12, whichever you mean.")
             elif not is_missing(cell):
                 raise self.refusal(
                     i,

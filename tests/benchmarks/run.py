@@ -148,14 +148,14 @@ def drawn(problem, x, y):
 def layers():
     for name, model, peer, m, n, count, units, steps in [
         ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**5, 4, 3, 0, 100),
-        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**5, 20, 10, 0, 50),
-        ("Softmax", "softmax(W @ x + b)", peers.softmax, 300_000, 9, 6, 0, 30),
-        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 4, 3, 0, 20),
-        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 20, 5, 0, 20),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**5, 20, 10, 0, 100),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 300_000, 9, 6, 0, 50),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 4, 3, 0, 50),
+        ("Softmax", "softmax(W @ x + b)", peers.softmax, 10**6, 20, 5, 0, 50),
         ("tanh network", NETWORK, peers.tanh_network, 10**5, 4, 3, 8, 50),
-        ("tanh network", NETWORK, peers.tanh_network, 10**5, 20, 5, 32, 20),
-        ("ReLU network", NETWORK.replace("tanh", "relu"), peers.relu_network, 10**5, 10, 4, 24, 30),
-        ("Regression network", "tanh(W1 @ x + b) @ v + c", peers.regression_network, 10**5, 6, 0, 16, 30),
+        ("tanh network", NETWORK, peers.tanh_network, 10**5, 20, 5, 32, 50),
+        ("ReLU network", NETWORK.replace("tanh", "relu"), peers.relu_network, 10**5, 10, 4, 24, 50),
+        ("Regression network", "tanh(W1 @ x + b) @ v + c", peers.regression_network, 10**5, 6, 0, 16, 50),
     ]:
         x, y = classes(m, n, count) if count else made_up("Least-squares", m, n)[1:]
         problem = Problem(
@@ -285,16 +285,23 @@ def process():
 
 
 def growth():
+    layered = {
+        "Softmax": Problem("softmax(W @ x + b)", "cross-entropy", "sum(W^2)/(2*m)"),
+        "Network": Problem(NETWORK, "cross-entropy", sizes={"W1": 8}),
+    }
     print("\n| Work | 10⁶ rows | 10⁷ rows | Memory beyond the input at 10⁷ |\n| --- | --- | --- | --- |")
     for kind, method, options in [
         ("Least-squares", "descend", {"alpha": 0.01, "steps": 1000}),
         ("Least-squares", "fit", {}),
         ("Logistic", "descend", {"alpha": 0.01, "steps": 20}),
         ("Logistic", "fit", {}),
+        ("Softmax", "descend", {"alpha": 0.1, "steps": 20}),
+        ("Softmax", "fit", {}),
+        ("Network", "descend", {"alpha": 0.1, "steps": 10}),
     ]:
         times = []
         for m in (10**6, 10**7):
-            problem, x, y = made_up(kind, m, 1)
+            problem, x, y = (layered[kind], *classes(m, 4, 3)) if kind in layered else made_up(kind, m, 1)
             times.append(timed(work := partial(getattr(problem, method), x, y, **options))[0])
         tracemalloc.start()
         work()

@@ -160,3 +160,8 @@ def test_what_cannot_be_compared_is_bad_input(gradient, message):
 def test_a_constant_with_no_value_is_refused():
     with pytest.raises(InputError, match="lam has no value"):
         Problem(penalty="lam*w^2", constants={"lam": None}).check(right)
+
+
+def test_a_parameter_that_was_left_out_is_named():
+    assert "You gave no derivative in b." in str(Problem().check({"w": "(yhat - y)*x"}).setting)
+    assert "You gave no" not in Problem().check({"w": "(yhat - y)*x", "b": "yhat - y"}).setting

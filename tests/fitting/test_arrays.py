@@ -233,3 +233,20 @@ def test_softmax_matches_scikit_learn(name):
     problem = Problem("softmax(W @ x + b)", "cross-entropy", "sum(W^2)/(2*m)")
     ours = problem.fit(data(x, np.eye(y.max() + 1)[y])).parameters
     assert np.c_[ours["W"], ours["b"]] == pytest.approx(np.c_[theirs.coef_, theirs.intercept_], abs=1e-7)
+
+
+def test_a_rare_feature_that_separates_is_found_though_a_sample_misses_it():
+    generator = np.random.default_rng(0)
+    x, y = generator.normal(size=(20_000, 3)), generator.integers(3, size=20_000)
+    assert SOFTMAX.fit(x, y).status == "converged"
+    x[:, 2] = 0
+    x[[7, 12_002], 2], y[[7, 12_002]] = 1, 2
+    assert SOFTMAX.fit(x, y).status == "no minimum"
+
+
+def test_a_short_descent_does_not_wait_for_the_search_for_separation(monkeypatch):
+    monkeypatch.setattr("derive.fitting.separable.separation", lambda _: pytest.fail("It was searched for."))
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(500, 4))
+    labels = (x[:, :3] + generator.gumbel(size=(500, 3))).argmax(axis=1)
+    assert SOFTMAX.descend(x, labels, alpha=0.1, steps=5).status == "unfinished"

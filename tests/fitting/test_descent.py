@@ -187,3 +187,21 @@ def test_course_runs_match(case):
     assert run.parameters == pytest.approx(case["recomputed"], rel=1e-10)
     assert run.cost == pytest.approx(case["recomputed_cost"], rel=1e-8)
     assert (run.status == "diverged") == case["diverges"]
+
+
+@pytest.mark.parametrize("update", ["gd", "momentum"])
+def test_no_learning_rate_is_promised_on_a_saddle(update):
+    run = Problem(cost="x^2 - y^2").descend(start={"x": 1, "y": 1}, alpha=0.1, steps=5, update=update)
+    assert run.alpha_max is None
+
+
+def test_a_run_that_cannot_leave_its_start_asks_for_another():
+    run = Problem(cost="x^4 - 3*x^2").descend(alpha=0.01)
+    assert run.status == "unfinished"
+    assert "slope is 0 at the start" in run.reason and "`start=`" in run.reason
+
+
+def test_a_run_that_crawls_to_its_cap_suggests_a_larger_step():
+    assert "A larger `alpha=`" in Problem().descend(*D, alpha=1e-9).reason
+    assert "larger" not in Problem().descend(*D, alpha=1e-9, steps=10).reason
+    assert "larger" not in Problem().descend(*HOUSES, alpha=4e-7).reason  # It is near the bound.

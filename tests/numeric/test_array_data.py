@@ -25,7 +25,7 @@ def file(tmp_path):
 
 
 @pytest.mark.parametrize("header", ["", "a,b,pet\n"])
-@pytest.mark.parametrize("least", [0, plain.MIN_CHARACTERS], ids=["arrow", "csv"])
+@pytest.mark.parametrize("least", [0, plain.MIN_CHARACTERS], ids=["plain", "csv"])
 def test_text_labels_are_sorted_and_one_hot(file, monkeypatch, header, least):
     monkeypatch.setattr(plain, "MIN_CHARACTERS", least)
     data = SOFTMAX.read(file(header + BODY))

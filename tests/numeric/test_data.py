@@ -55,7 +55,7 @@ def test_times_need_a_unit():
     assert Problem().fit(days, [1, 5, 17]).parameters == pytest.approx({"w": 2, "b": 1})
 
 
-@pytest.mark.parametrize("dtype", ["Int64", "Float64", "category", "object", "string", "int64[pyarrow]"])
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "category", "object", "string"])
 def test_other_dtypes_give_their_values_and_name_their_gaps(dtype):
     whole = pd.Series([30, 10, 20], dtype="Int64")
     assert from_arrays(whole.astype(dtype), [1, 2, 3], ["x"]).inputs[0].tolist() == [30, 10, 20]

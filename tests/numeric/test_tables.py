@@ -159,7 +159,7 @@ def test_rows_missing_a_used_value_are_skipped_and_counted(read):
         ("a,b\n1,2\n3,1e999\n", ["line 3", "too large"]),
         ("a,b\n1,2\n3,10²\n", ["line 3", "'10²'"]),
         ("a,b\n1,2\n3,1_0\n", ["line 3", "'1_0'"]),
-        ("a,b\n1,2%\n3,4%\n", ["line 2", "'2%'"]),
+        ("a,b\n1,2%\n3,4%\n", ["line 2", "'2%'", "as 0.12"]),
         ("a;b\n1,234;2\n5,678;3\n", ["line 2", "'1,234'", "ambiguous"]),
         ("a;b\n1.234;2\n5.678;3\n", ["line 2", "'1.234'", "ambiguous"]),
         ('a,b\n"1,234",2\n"5,678",3\n', ["line 2", "'1,234'", "ambiguous"]),
