@@ -24,6 +24,9 @@ from numeric.wording import option
 _ARRAY_ROWS = 200
 """Enough made-up examples for the classes to overlap."""
 
+_DECIMAL = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,30})?(e-?[0-9]{1,2})?")
+"""It needs no parser, which counts in a long list. Longer numbers may be out of range."""
+
 
 def listed(columns: object) -> list[str]:
     """A choice of columns is none, one or several, and each is a name or a position."""
@@ -36,8 +39,10 @@ def listed(columns: object) -> list[str]:
 
 def real(name: str, value: object, depth: int = 2) -> Any:
     """A float, from a number or from text such as 1e-7 or 1/3. Lists stay lists, two deep at most."""
+    if isinstance(value, float) or (isinstance(value, str) and _DECIMAL.fullmatch(value.strip())):
+        return float(value)
     if not isinstance(value, list):
-        return value if isinstance(value, float) else float(to_sympy(constant(name, value)))
+        return float(to_sympy(constant(name, value)))
     if not depth:
         raise InputError(f"{name} must be a number, a list of numbers, or a list of such lists.")
     return [real(name, entry, depth - 1) for entry in value]

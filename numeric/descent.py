@@ -55,8 +55,9 @@ _OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region
 class Guide(Protocol):
     """What the derivation knows and the loop cannot see."""
 
-    most_steps: int
-    """For a run with no set length, where the size of the problem allows fewer than the cap."""
+    @property
+    def most_steps(self) -> int:
+        """For a run with no set length, where the size of the problem allows fewer than the cap."""
 
     def steps_from(self, theta: Array) -> Iterator[Step]:
         """The steps to take when no α is given. They end when no more can be gained."""

@@ -46,14 +46,15 @@ def made_up(kind, m, n):
     return Problem(link.format(linear), loss), x[:, 0].copy() if n == 1 else x, y
 
 
-def timed(work, budget=1.5):
-    """The best time after one warm-up call, and the answer."""
-    answer, times = work(), []
-    while len(times) < 3 or (sum(times) < budget and len(times) < 200):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times), answer
+def timed(*works, budget=1.5):
+    """For each, the best time after one warm-up call, and the answer. They take turns, as machines drift."""
+    answers, times = [work() for work in works], [[] for _ in works]
+    for turn in range(1, 4):
+        for work, own in zip(works, times, strict=True):
+            own.append(once(work))
+            while sum(own) < budget * turn / 3 and len(own) < 70 * turn:
+                own.append(once(work))
+    return list(zip(map(min, times), answers, strict=True))
 
 
 def once(work):
@@ -67,7 +68,8 @@ def shown(seconds):
 
 
 def compare(work, ours, rivals, note=""):
-    (mine, answer), others = timed(ours), {name: timed(rival) for name, rival in rivals.items()}
+    (mine, answer), *results = timed(ours, *rivals.values())
+    others = dict(zip(rivals, results, strict=True))
     best, theirs = min(others.values(), key=lambda result: result[0])
     gap = "" if answer is None else f"{np.abs(answer - theirs).max() / np.abs(theirs).max():.0e}"
     times = ", ".join(f"{name} {shown(seconds)}" for name, (seconds, _) in others.items())
@@ -302,7 +304,7 @@ def growth():
         times = []
         for m in (10**6, 10**7):
             problem, x, y = (layered[kind], *classes(m, 4, 3)) if kind in layered else made_up(kind, m, 1)
-            times.append(timed(work := partial(getattr(problem, method), x, y, **options))[0])
+            times.append(timed(work := partial(getattr(problem, method), x, y, **options))[0][0])
         tracemalloc.start()
         work()
         peak = tracemalloc.get_traced_memory()[1]
