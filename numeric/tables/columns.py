@@ -138,10 +138,11 @@ def complete_rows(
     if not keep.any():
         names = ", ".join(quoted(table.layout.name(j)) for j in values)
         raise InputError(f"no row has a value in each of {names}.\n  Fill them in, or choose other columns.")
-    kept = lines[keep]
+    rows = slice(None) if keep.all() else keep  # A slice copies nothing.
+    kept = lines[rows]
     labelled = np.flatnonzero(np.isin(kept, list(labels))).tolist()
     return Columns(
-        {j: column[keep] for j, column in values.items()},
+        {j: column[rows] for j, column in values.items()},
         len(lines) - len(kept),
         table.place.at(kept),
         {i: labels[kept[i]] for i in labelled},

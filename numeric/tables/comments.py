@@ -19,8 +19,8 @@ class Marked(list[Cell]):
 
 
 def may_be_in(text: str) -> bool:
-    """Far quicker than a look at each line."""
-    return any(sign in text for sign in ("#", "%", "//", "```"))
+    """Far quicker than a look at each line. One character is found many times sooner than two."""
+    return any(sign[0] in text and sign in text for sign in ("#", "%", "//", "```"))
 
 
 def is_marked(line: str) -> bool:

@@ -73,7 +73,8 @@ def _is_comment(table: Table, line: str) -> bool:
 def _require_simple(lines: Sequence[str], separator: str) -> None:
     """NumPy and `csv` split lines alike if quotation marks only enclose whole cells, each on one line."""
     text = "\n".join(lines)
-    if "\0" in text or max(map(len, lines)) > csv.field_size_limit():
+    longest = csv.field_size_limit()
+    if "\0" in text or (len(text) > longest and max(map(len, lines)) > longest):
         raise _Declined
     inside_a_cell = rf"[^{separator}\n]"
     quoted_cell = rf'(?<!{inside_a_cell})(?:"[^"\n]*+")++(?!{inside_a_cell})'
