@@ -27,6 +27,8 @@ _WORK = 1e8
 """About how many multiplications one least-squares search may take."""
 _FEW_PARAMETERS = 12
 """With more, a second or third search takes too long."""
+_STEPS_AFTER_A_SEARCH = 40
+"""Newton's, with many parameters. Near a minimum they settle in under 20, and elsewhere they only drift."""
 _MOST_RESTARTS = 4
 """From lower points that the judge comes upon."""
 _SAME_COST = 1e-9
@@ -69,7 +71,7 @@ def _from_sample(objective: Summed, theta: Array, convex: bool) -> tuple[Array, 
     return theta, False
 
 
-def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
+def _finish(objective: Summed, theta: Array, convex: bool, newton: int) -> Verdict:
     """Goes downhill from θ, and on from any lower point that the judge comes upon."""
     theta, refined = _from_sample(objective, theta, convex)
     if refined:
@@ -77,7 +79,7 @@ def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
         if not verdict.doubt:
             return verdict
     for _ in range(_MOST_RESTARTS):
-        theta = last(downhill(objective, theta, patience(convex)), theta)
+        theta = last(downhill(objective, theta, newton), theta)
         verdict = judge(objective, theta)
         if verdict.lower is None:
             break
@@ -88,20 +90,23 @@ def _finish(objective: Summed, theta: Array, convex: bool) -> Verdict:
 def _proposals(objective: Summed, start: Array, convex: bool) -> Iterator[_Proposal]:
     local = method_name(objective)
     if convex or not objective.least_squares:
-        yield _Proposal(_finish(objective, start, convex), local)
+        yield _Proposal(_finish(objective, start, convex, patience(convex)), local)
         return
     from derive.fitting import curves  # SciPy takes longer to import than many fits take.
 
     sample, p = objective.thinned(_SAMPLE), len(start)
     effort = int(np.clip(_WORK / (sample.data.m * p**2), 300, 3000))
-    searches = (
+    searches = [
         lambda: curves.search_all(sample, start, effort),
         lambda: curves.search_all(sample, start, effort, scale=1.0),
         lambda: curves.search_projected(sample, start, effort),
-    )
-    for search in searches if p <= _FEW_PARAMETERS else searches[:1]:
+    ]
+    newton = patience(convex)
+    if p > _FEW_PARAMETERS:
+        searches, newton = searches[:1], _STEPS_AFTER_A_SEARCH
+    for search in searches:
         theta = search()
-        verdict = _finish(objective, theta if objective.is_defined(theta) else start, convex)
+        verdict = _finish(objective, theta if objective.is_defined(theta) else start, convex, newton)
         yield _Proposal(verdict, f"trust-region least squares, then {local}")
 
 
