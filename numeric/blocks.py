@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from numeric.data import Array
+
+T = TypeVar("T")
 
 _THREADS = min(4, os.cpu_count() or 1)
 _lock, _limits = Lock(), list[Any]()
@@ -71,19 +73,18 @@ def side_by_side(columns: Sequence[Array]) -> Array:
     table = np.empty((len(columns[0]), len(columns)), order="F")
     blocks = slices(len(table), 2 * len(columns))
 
-    def copy(k: int) -> Array:
+    def copy(k: int) -> None:
         np.stack([column[blocks[k]] for column in columns], out=table[blocks[k]].T)
-        return np.zeros(0)
 
-    add_up(len(blocks), copy)  # For its threads.
+    _in_threads(len(blocks), copy)
     return table
 
 
-def add_up(count: int, part: Callable[[int], Array]) -> Array:
-    """part(0) + part(1) + …, added in that order whichever thread works each one out."""
+def _in_threads(count: int, part: Callable[[int], T]) -> list[T]:
+    """part(0), part(1), …, in that order whichever thread works each one out."""
     if count == 1:
-        return part(0)
-    parts: dict[int, Array] = {}
+        return [part(0)]
+    parts: dict[int, T] = {}
     waiting = iter(range(count))
 
     def work() -> None:
@@ -96,4 +97,11 @@ def add_up(count: int, part: Callable[[int], Array]) -> Array:
         work()
         for helper in helpers:
             helper.result()
-    return np.add.reduce([parts[k] for k in range(count)])
+    return [parts[k] for k in range(count)]
+
+
+def add_up(count: int, part: Callable[[int], Array]) -> Array:
+    """part(0) + part(1) + …, always in that order."""
+    if count == 1:
+        return part(0)
+    return np.add.reduce(_in_threads(count, part))

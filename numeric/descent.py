@@ -1,15 +1,15 @@
-"""The descent loop, and why it stopped."""
+"""The descent loop, and the tests that end it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from numbers import Integral, Real
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric import updates
+from numeric import stops, updates
 from numeric.data import Array
 from numeric.errors import InputError
 from numeric.limits import largest_eigenvalue, plain_limit
@@ -20,10 +20,10 @@ from numeric.path import Path
 from numeric.quadratic import Quadratic
 from numeric.rounding import rounded_down
 from numeric.scaled import ArrayObjective
+from numeric.stops import Status, Stop
 from numeric.trends import has_stopped_falling, is_far_above_start, rises_ever_faster, rises_tenfold
 from numeric.wording import option
 
-Status = Literal["converged", "unfinished", "diverged", "no minimum"]
 Progress = Callable[[int, int, float], None]
 """Called with the steps taken, the most there will be, and the cost."""
 
@@ -41,15 +41,6 @@ _PATIENCE_WITH_STALLING = 24
 """Steps before a run that stands still is given up."""
 _PATIENCE_WITH_CIRCLING = 1000
 """Steps. Momentum may carry a run uphill for hundreds."""
-
-Stop = tuple[Status, str]
-_CONVERGED: Stop = "converged", "the parameters are at a minimum."
-_STALLED: Stop = "unfinished", "the steps no longer lower the cost, and this is not shown to be a minimum."
-_CIRCLING: Stop = "unfinished", "the steps go on, but the cost has stopped falling. Smaller ones may settle."
-_SINGULAR: Stop = "unfinished", "the Hessian is singular here: the cost slopes where it does not curve."
-_THROWN: Stop = "diverged", "the steps overshot far uphill, to where the Hessian is singular."
-_UNDEFINED: Stop = "diverged", "the rule's next step overflows or is undefined, as 0/0 is."
-_OVERFLOW: Stop = "diverged", "the next step would overflow, or leave the region where the cost is defined."
 
 
 class Guide(Protocol):
@@ -239,22 +230,18 @@ class _Descent:
         return bool((self.path.latest == self.theta).all())
 
     def stalled(self) -> Stop:
-        if not np.array_equal(self.theta, self.start) or self.objective.evaluate(self.start)[1].any():
-            return _STALLED
-        return "unfinished", (
-            "the slope is 0 at the start, so no step moves, and this is not shown to be a minimum.\n"
-            f"  Try another start with {option('start')}."
-        )
+        if np.array_equal(self.theta, self.start) and not self.objective.evaluate(self.start)[1].any():
+            return stops.level_at_start()
+        return stops.STALLED
 
     def ran_out(self) -> Stop:
-        reason = "the steps ran out before a minimum was reached."
         if self.settings.steps is not None:
-            return "unfinished", reason
+            return stops.RAN_OUT
         if self.batch_size:
-            return "unfinished", f"{reason}\n  Mini-batches jitter about one, so the fit may still be good."
-        if np.isfinite(self.alpha) and self.rule and self.alpha < (self.alpha_max or np.inf) / 2:
-            return "unfinished", f"{reason}\n  A larger {option('alpha')} may get there."
-        return "unfinished", reason
+            return stops.JITTERING
+        if self.rule and self.alpha < (self.alpha_max or np.inf) / 2:
+            return stops.crawling()
+        return stops.RAN_OUT
 
     def too_large(self) -> str:
         if self.is_plain or self.is_above_limit():
@@ -270,21 +257,21 @@ class _Descent:
     def cut_short(self, stretch: updates.Stretch) -> Stop:
         """Why a step was not finite. At a minimum, g/‖g‖ is 0/0."""
         if self.is_plain:
-            return _OVERFLOW
+            return stops.OVERFLOW
         if self.guide.at_minimum(self.theta):
-            return _CONVERGED
+            return stops.CONVERGED
         first = int(np.isfinite(stretch.costs).argmin())
-        return _OVERFLOW if np.isfinite(stretch.thetas[first]).all() else _UNDEFINED
+        return stops.OVERFLOW if np.isfinite(stretch.thetas[first]).all() else stops.UNDEFINED
 
     def verdict(self, final: bool) -> Stop | None:
         if self.guide.at_minimum(self.theta):
-            return _CONVERGED
+            return stops.CONVERGED
         if self.is_diverging(final):
             return "diverged", self.too_large()
         if self.settings.steps is None and not self.batch_size and self.is_stalled():
             return self.stalled()
         if self.settings.steps is None and self.is_circling():
-            return _CIRCLING
+            return stops.CIRCLING
         return None
 
     def run(self, progress: Progress | None) -> Stop:
@@ -344,7 +331,7 @@ def descend(
         reason = descent.advice(reason)
     path, costs = descent.path.whole(), np.concatenate(descent.costs)
     if status == "unfinished" and descent.has_no_newton_step():
-        status, reason = _THROWN if is_far_above_start(costs) else _SINGULAR
+        status, reason = stops.THROWN if is_far_above_start(costs) else stops.SINGULAR
     scaled = rule is None
     return Run(
         objective, path, costs, status, reason, descent.alpha, descent.alpha_max, scaled, descent.path.stride

@@ -94,9 +94,8 @@ def labelled(distinct: Sequence[object], codes: NDArray[np.intp], where: Where) 
 
 def from_values(values: NDArray[Any], where: Where) -> Labelled:
     if values.dtype.kind in "biufU" and not np.ma.is_masked(values):
-        distinct = np.unique(np.asarray(values), return_counts=True)[
-            0
-        ]  # Without the counts it is several times slower.
+        # Without the counts it is several times slower.
+        distinct, _ = np.unique(np.asarray(values), return_counts=True)
         return labelled(distinct.tolist(), np.searchsorted(distinct, values), where)
     try:
         return labelled(*coded(values.tolist()), where)

@@ -28,11 +28,13 @@ _NO_GAIN = 1e-9
 _MOST_NEWTON_STEPS = 30
 """Near a minimum a handful is enough. More would only run along a tail."""
 _MOST_DENSE_STEPS = 60
+"""Twice as many, since a step with an old Hessian gains less."""
 _DAMPING = 1e-10
 """Of the largest curvature: far above rounding, and below what a model with a sound minimum has."""
 _FAST = 6
 """A step that leaves so small a part of the slope costs less than a new Hessian would."""
 _THINNING, _EXAMPLES_PER_ENTRY = 16, 20
+"""A sample has one example in 16, so its passes cost little. With under 20 an entry, it would mislead."""
 _MOST_ROUGH_STEPS = 6
 """A sample's minimum is only near the true one, if it has one at all."""
 _WILD = 1000

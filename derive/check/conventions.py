@@ -78,8 +78,10 @@ class Convention:
             places = np.column_stack(parts)  # A layer, with its biases as one more column.
         else:
             places = np.concatenate([(part.T if self.transposed else part).ravel() for part in parts])
+        if self.transposed:
+            places = places.T
         is_bias = len(group) == 1 and group[0] in biases(self.spec)
-        return _formed(places.T if self.transposed else places, self.biases if is_bias else self.weights)
+        return _formed(places, self.biases if is_bias else self.weights)
 
     def _x(self, role: Role, data: Data) -> Array:
         inputs = dict(zip(self.spec.inputs, by_input(self.spec, data.inputs), strict=True))

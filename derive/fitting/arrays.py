@@ -67,7 +67,7 @@ class ArrayGuide:
 
     def _steps(self, theta: Array) -> Iterator[Step]:
         objective = self.centred.objective
-        passes = max(effort.passes(self.objective), _PASSES_IN_A_STEP * (self.steps or 0))
+        passes = max(self.most_steps, _PASSES_IN_A_STEP * (self.steps or 0))
         for step in cheap_steps(objective, theta, passes, self.convex):
             theta = step.theta
             yield step

@@ -19,7 +19,7 @@ from derive.render.document import Item
 from derive.render.shown import Shown
 from numeric import descent
 from numeric.data import Array
-from numeric.descent import Status
+from numeric.stops import Status
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -129,7 +129,10 @@ class _Separation:
         if sample.is_found():
             return False
         basis, strength = sample.whitening
-        unseen = basis @ (np.random.default_rng(0).normal(size=len(basis)) * (strength == 0))
+        # One random mixture stands for all the directions that change no margin in the sample.
+        mixture = np.random.default_rng(0).normal(size=len(basis))
+        mixture[strength != 0] = 0
+        unseen = basis @ mixture
         moves = objective.moves(self._in_theta(unseen[None]), slice(None))
         return bool(np.abs(self.margins(objective.data.y, moves)).max() <= _CLEAR**2 * np.abs(moves).max())
 

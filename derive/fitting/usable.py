@@ -13,11 +13,11 @@ from derive.kernels.decision import estimates_y
 from derive.kernels.layouts import model_inputs, roles_of
 from derive.kernels.summed import Summed, quietly
 from numeric.data import Array, Data
-from numeric.descent import Status
 from numeric.errors import InputError
 from numeric.labels import Label
 from numeric.new_examples import examples_in
 from numeric.scores import chosen_classes, r_squared
+from numeric.stops import Status
 
 
 class Usable:

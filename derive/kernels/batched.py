@@ -151,18 +151,20 @@ class Batched(ArrayObjective):
         self._sizes = [self.sizes[axis] for axis in spec.arrays.axes]
         self.columns = columns or [*by_input(spec, data.inputs), np.asfortranarray(data.y)]
         """Each input and y, with a row for each example."""
-        self._latest: dict[tuple[str, bytes], Array] = {}
+        self._latest: dict[str, dict[bytes, Array]] = {}
         """The last few results, by their kind and θ. The steps and the judge ask for the same ones."""
 
     @property
     def threshold(self) -> float | None:
         return threshold(self.spec)
 
+    def _block(self, rows: slice) -> tuple[Any, ...]:
+        """A kernel's first arguments, for these examples."""
+        return *(column[rows] for column in self.columns), rows.stop - rows.start, *self._sizes
+
     @cached_property
     def _blocks(self) -> list[tuple[Any, ...]]:
-        """A kernel's first arguments, for each block of examples."""
-        blocks = slices(self.data.m, max(self._sizes), TILE)
-        return [(*(c[rows] for c in self.columns), rows.stop - rows.start, *self._sizes) for rows in blocks]
+        return list(map(self._block, slices(self.data.m, max(self._sizes), TILE)))
 
     def _arrays(self, *vectors: Vector) -> list[Array]:
         return [view for vector in vectors for view in self.layout.views(np.asarray(vector, float))]
@@ -183,14 +185,13 @@ class Batched(ArrayObjective):
         return not self.spec.penalty or bool(np.isfinite(self._penalty("first", theta)).all())
 
     def _remembered(self, name: str, theta: Vector, work: Callable[[], Array]) -> Array:
-        key = name, np.asarray(theta, float).tobytes()
-        found = self._latest.get(key)
+        key, known = np.asarray(theta, float).tobytes(), self._latest.get(name, {})
+        found = known.get(key)
         if found is None:
             found = work()
-            others = [pair for pair in self._latest.items() if pair[0][0] != name]
-            alike = [pair for pair in self._latest.items() if pair[0][0] == name]
             room = _REMEMBERED if found.size + len(theta) < _SHORT else 1
-            self._latest = dict([*others, *[*alike, (key, found)][-room:]])
+            results = [*known.items(), (key, found)]
+            self._latest[name] = dict(results[-room:])
         return found
 
     def _at(self, order: str, theta: Vector) -> Array:
@@ -229,7 +230,7 @@ class Batched(ArrayObjective):
 
         def part(k: int) -> Array:
             rows = blocks[k]
-            block = *(column[rows] for column in self.columns), rows.stop - rows.start, *self._sizes
+            block = self._block(rows)
             features = np.ones((rows.stop - rows.start, at.shape[1]), order="F")
             (given,) = features_of(*block, *arrays)
             features[:, : given.shape[1]] = given

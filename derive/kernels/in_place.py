@@ -12,7 +12,7 @@ from derive.kernels.routine import Routine
 from derive.kernels.spelled import Spelled, spelled
 
 _UFUNCS = {sp.exp: "exp", sp.log: "log", sp.tanh: "tanh", sp.sin: "sin", sp.cos: "cos"}
-_FRESH = ("each_example(", "{}.sum(", "{}.max(", "{} @ {}", "larger(", "sum_of_products(", "over_examples(")
+_FRESH = ("each_example(", "{}.sum(", "{}.max(", "{} @ {}", "sum_of_products(", "over_examples(")
 """These give a new array. Any other may give back an operand, or a view of one."""
 
 

@@ -1,7 +1,7 @@
 """What to say about a descent and a fit."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -63,6 +63,11 @@ def _parameters(found: "Fit | Run", digits: int) -> Iterator[Row]:
         yield found.spec.leaf(name), _array(value) if np.ndim(value) else figure(value, digits)
 
 
+def in_one_vector(errors: Mapping[str, Any]) -> Array:
+    """Standard errors, in the order of θ."""
+    return np.concatenate([np.ravel(error) for error in errors.values()])
+
+
 def _estimates(found: "Fit", errors: Array) -> Iterator[Row]:
     for name, value, error in zip(found.objective.layout.names, found.theta, errors, strict=True):
         yield tree.name(name), reports.plus_minus(value, error)
@@ -107,7 +112,7 @@ def _values_with_errors(found: "Fit", digits: int) -> Iterator[Item]:
         yield from _values(found, digits)
         yield say(f"No standard errors: {found.standard_errors_reason}")
     else:
-        errors = np.concatenate([np.ravel(error) for error in found.standard_errors.values()])
+        errors = in_one_vector(found.standard_errors)
         yield Table((), [*_estimates(found, errors), *_scores(found, digits)], equations=True)
         yield say("Each ± is one standard error.")
 

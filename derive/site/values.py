@@ -70,7 +70,7 @@ def _error(scene: Scene, name: str) -> Array:
     errors = scene.fit.standard_errors
     if errors is None:
         raise InputError(f"there are no standard errors: {scene.fit.standard_errors_reason}")
-    return _part(scene, np.concatenate([np.ravel(error) for error in errors.values()]), name)
+    return _part(scene, outcomes.in_one_vector(errors), name)
 
 
 def _estimate(scene: Scene, name: str) -> str:

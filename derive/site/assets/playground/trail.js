@@ -1,4 +1,5 @@
 // A descent as a line of beads, with the steps still to come drawn faintly.
+import { sum } from "./linear.js";
 import { along } from "./numbers.js";
 import { outline, SIZE } from "./plot.js";
 
@@ -17,7 +18,7 @@ function visiblePart(from, to) {
 export function drawTrail(plot, pixels, steps) {
   const parts = pixels.slice(1).map((pixel, k) => visiblePart(pixels[k], pixel));
   const lengths = parts.slice(0, steps).map(([from, to]) => (from ? Math.hypot(...along(to, from, -1)) : 0));
-  const ink = lengths.reduce((total, length) => total + length, 0);
+  const ink = sum(lengths);
   plot.path(parts.slice(steps).map(outline).join(""), "dd-coming");
   plot.path(parts.slice(0, steps).map(outline).join(""), ink > 900 ? "dd-trail dd-fine" : "dd-trail");
   plot.dots(
